@@ -1,0 +1,57 @@
+/* What a command provides. A new one is one file with an sd_command, and a row in commands.def. */
+#pragma once
+#include "core/base/settings.h"
+#include "formats/write/table.h"
+
+enum sd_exit { SD_EXIT_DONE = 0, SD_EXIT_GATE = 1, SD_EXIT_ERROR = 2 };
+
+enum sd_output_format {
+    SD_TEXT = 1 << 0,
+    SD_JSON = 1 << 1,
+    SD_CSV = 1 << 2,
+    SD_MARKDOWN = 1 << 3,
+    SD_FOLDED = 1 << 4,
+    SD_SVG = 1 << 5,
+    SD_HTML = 1 << 6,
+    SD_DOT = 1 << 7,
+    SD_CHROME = 1 << 8,
+};
+#define SD_TABLE_FORMATS (SD_TEXT | SD_JSON | SD_CSV)
+#define SD_TREE_FORMATS (SD_FOLDED | SD_SVG | SD_HTML)
+
+struct sd_arguments {
+    const struct sd_command *command;
+    sd_settings settings;
+    SD_VEC(const char *) operands;
+    char **after_dashes; /* what follows "--", ending with NULL, for a command that runs one */
+    enum sd_output_format format;
+};
+
+struct sd_command {
+    const char *name;
+    const char *operands;               /* "A [B]" */
+    const char *summary;                /* one line */
+    const char *examples;               /* whole lines, for --help */
+    unsigned formats;                   /* what --format takes; 0 for no such flag */
+    bool reads;                         /* takes the flags of the loader and every reader */
+    bool compares;                      /* takes -a, -b and sd_comparison_options */
+    bool runs_program;                  /* what follows "--" is a program, not operands */
+    const struct sd_option *options[4]; /* more lists of flags */
+    /* On SD_EXIT_ERROR, main prints `err`. It also checks that the output was written. */
+    enum sd_exit (*run)(struct sd_arguments *arguments, struct sd_error *err);
+};
+
+/* Ends with NULL. */
+extern const struct sd_command *const sd_commands[];
+
+static inline enum sd_exit sd_exit_of(bool done)
+{
+    return done ? SD_EXIT_DONE : SD_EXIT_ERROR;
+}
+
+static inline enum sd_table_style sd_table_style_of(enum sd_output_format format)
+{
+    return format == SD_CSV        ? SD_TABLE_CSV
+           : format == SD_MARKDOWN ? SD_TABLE_MARKDOWN
+                                   : SD_TABLE_TEXT;
+}

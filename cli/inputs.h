@@ -1,0 +1,21 @@
+/* Opening what a command was given. `wanted` is of enum sd_content. Warnings go to standard error
+ * here, and stay in the result for JSON. */
+#pragma once
+#include "cli/command.h"
+#include "core/compare/comparison.h"
+
+/* The operands from `first` on, as one incident. */
+struct sd_incident *sd_open_incident(struct sd_arguments *arguments, size_t first, unsigned wanted,
+                                     struct sd_error *err);
+/* A [B], or -a and -b. incident[SD_B] is NULL for one group. Prints no warnings. */
+bool sd_open_groups(struct sd_arguments *arguments, unsigned wanted,
+                    struct sd_incident *incident[SD_SIDES], struct sd_error *err);
+/* Those, compared. It works without spans too: the diff is then empty. */
+struct sd_comparison *sd_open_comparison(struct sd_arguments *arguments, unsigned wanted,
+                                         struct sd_error *err);
+void sd_print_warnings(const sd_notes *warnings);
+
+/* Whether standard output takes colour, by --color, NO_COLOR and the terminal. */
+bool sd_output_has_colour(const struct sd_arguments *arguments);
+/* The terminal's width, or COLUMNS, or 100. */
+int sd_output_columns(void);

@@ -1,0 +1,64 @@
+/* Allocation and growable arrays. Nothing here returns NULL: when memory runs out, the program
+ * ends through the handler below with a message and exit status 2, so callers need no checks. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define SD_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#define SD_NONNULL __attribute__((returns_nonnull))
+#define SD_LENGTH(array) (sizeof(array) / sizeof(*(array)))
+#define SD_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define SD_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define SD_CLAMP(x, low, high) SD_MAX(low, SD_MIN(x, high))
+/* -1, 0 or 1, for comparison functions. */
+#define SD_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+/* "No row", for any 32-bit index. */
+#define SD_NONE UINT32_MAX
+
+/* All of these are released with free(). sd_alloc zeroes; sd_resize does not. */
+SD_NONNULL void *sd_alloc(size_t count, size_t size);
+SD_NONNULL void *sd_resize(void *block, size_t count, size_t size);
+SD_NONNULL char *sd_strdup(const char *text);
+SD_NONNULL char *sd_strndup(const char *text, size_t length);
+SD_NONNULL SD_PRINTF(1, 2) char *sd_format(const char *format, ...);
+#define SD_NEW(type, count) ((type *)sd_alloc(count, sizeof(type)))
+
+/* Also for a library's failed allocation. The handler reports, and must not return. */
+_Noreturn void sd_out_of_memory(void);
+void sd_on_out_of_memory(void (*handler)(void));
+
+/* A growable array: all zeros is empty. Growing moves the items, so keep indexes, not pointers. */
+#define SD_VEC(type)            \
+    struct {                    \
+        type *at;               \
+        size_t count, capacity; \
+    }
+SD_NONNULL void *sd_grow(void *items, size_t *capacity, size_t needed, size_t size);
+/* Makes room for `more` items beyond the present ones. */
+#define SD_RESERVE(vec, more)                                                         \
+    ((vec).at && (vec).count + (more) <= (vec).capacity                               \
+         ? (void)0                                                                    \
+         : (void)((vec).at = sd_grow((vec).at, &(vec).capacity, (vec).count + (more), \
+                                     sizeof(__typeof__(*(vec).at)))))
+#define SD_PUSH(vec, ...)                      \
+    do {                                       \
+        SD_RESERVE(vec, 1);                    \
+        (vec).at[(vec).count] = (__VA_ARGS__); \
+        (vec).count++;                         \
+    } while (0)
+#define SD_LAST(vec) ((vec).at[(vec).count - 1])
+#define SD_FREE(vec) (free((vec).at), (vec).at = NULL, (vec).count = (vec).capacity = 0)
+/* `item` points at each element in turn. The array must not grow meanwhile. */
+#define SD_EACH(item, vec) \
+    for (__typeof__((vec).at) item = (vec).at; item && item < (vec).at + (vec).count; item++)
+
+/* qsort_r that accepts an empty array. Not stable: break ties in `order`. */
+void sd_sort(void *items, size_t count, size_t size,
+             int (*order)(const void *, const void *, void *context), void *context);
+#define SD_SORT(vec, order, context) \
+    sd_sort((vec).at, (vec).count, sizeof(__typeof__(*(vec).at)), order, context)
+
+typedef SD_VEC(uint32_t) sd_rows;
+typedef SD_VEC(double) sd_numbers;

@@ -1,0 +1,10 @@
+/* Work shared among threads. Results must not depend on how many there are. */
+#pragma once
+#include "core/base/memory.h"
+
+/* --jobs; 0, the default, is the number of usable processors. */
+void sd_set_jobs(unsigned jobs);
+unsigned sd_jobs(void);
+/* Calls work(context, i) for each i below `count`, taken in rising order, and waits for all.
+ * Within such a call, or when no thread can start, it runs on the caller's thread. */
+void sd_parallel(size_t count, void (*work)(void *context, size_t index), void *context);

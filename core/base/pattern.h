@@ -1,0 +1,19 @@
+/* PCRE2 patterns. A pattern keeps its last match, so one thread uses it at a time. */
+#pragma once
+#include "core/base/buffer.h"
+#include "core/base/error.h"
+
+struct sd_pattern;
+
+/* NULL on a syntax error. With `smart_case`, a pattern without capitals ignores case. */
+struct sd_pattern *sd_pattern_new(const char *source, bool smart_case, struct sd_error *err);
+void sd_pattern_free(struct sd_pattern *pattern);
+bool sd_pattern_find(struct sd_pattern *pattern, const char *text, size_t length);
+bool sd_pattern_matches(struct sd_pattern *pattern, const char *text);
+/* Where a group of the last match lies; 0 is the whole match. False if it took no part. */
+bool sd_pattern_group(const struct sd_pattern *pattern, int group, size_t *start, size_t *length);
+/* The number of (?<name>...), or -1. */
+int sd_pattern_named(const struct sd_pattern *pattern, const char *name);
+/* Appends `text` with every match replaced ($1, ${name}). */
+bool sd_pattern_replace(struct sd_pattern *pattern, const char *text, size_t length,
+                        const char *replacement, sd_buffer *out, struct sd_error *err);

@@ -1,0 +1,60 @@
+/* Two groups under comparison: what was chosen, and the diff that follows. Commands and screens
+ * change the choices, call sd_comparison_update, and draw. */
+#pragma once
+#include "core/compare/selection.h"
+
+enum sd_grouping {
+    SD_TWO_INPUTS,
+    SD_SLOW_AND_REST, /* one input: B is its slow requests */
+    SD_SPLIT_BY_TIME,
+    SD_SPLIT_BY_VALUE,
+};
+
+struct sd_comparison {
+    /* Choices. */
+    enum sd_metric metric;
+    uint32_t type;  /* a root of the tree, or SD_NONE for all */
+    uint32_t focus; /* the tree node that the ranges measure, or SD_NONE for each root */
+    struct sd_selection selection[SD_SIDES];
+
+    /* Results of sd_comparison_update. */
+    struct sd_diff diff;
+    struct sd_summary summary[SD_SIDES];
+
+    /* Set up by sd_comparison_new. */
+    struct sd_incident *incident[SD_SIDES]; /* owned; the same twice for one input */
+    char *label[SD_SIDES];                  /* "before.json", "slow", "version=2" */
+    enum sd_grouping grouping;
+    int64_t split_ns;            /* SD_SPLIT_BY_TIME: A began before this, unless swapped */
+    sd_str split_key;            /* SD_SPLIT_BY_VALUE */
+    SD_VEC(sd_str) split_values; /* A is the first; B is one of the others */
+    size_t split_choice;
+    bool swapped;
+    struct sd_tree tree;
+    sd_notes warnings; /* the incidents' and its own */
+    struct sd_naming *naming;
+    struct sd_comparison_cache *cache;
+    atomic_bool cancel; /* set from another thread to abandon an update */
+};
+
+/* Naming, splitting and selecting: --metric, --type, --a-duration, --split and so on. */
+extern const struct sd_option sd_comparison_options[];
+
+/* Takes the incidents, even on failure; `b` is NULL for one input. The result is up to date. */
+struct sd_comparison *sd_comparison_new(struct sd_incident *a, struct sd_incident *b,
+                                        const sd_settings *settings, struct sd_error *err);
+/* Brings exclusions and groups up to date, which is quick. Fails on a bad filter. */
+bool sd_comparison_select(struct sd_comparison *comparison, struct sd_error *err);
+/* That, and then the diff. On failure or cancellation the old diff stays. */
+bool sd_comparison_update(struct sd_comparison *comparison, struct sd_error *err);
+/* Neither of these updates. */
+void sd_comparison_swap(struct sd_comparison *comparison);
+void sd_comparison_choose_value(struct sd_comparison *comparison, size_t choice);
+/* The same groups with a node for each (service, name), over all request types. */
+void sd_comparison_flat(const struct sd_comparison *comparison, struct sd_diff *flat);
+/* Appends the calls of a tree node in a side's selected requests, as span rows. */
+void sd_comparison_instances(const struct sd_comparison *comparison, enum sd_side side,
+                             uint32_t tree_node, sd_rows *rows);
+/* Appends the flags that reproduce the present choices, ticks included. */
+void sd_comparison_describe(const struct sd_comparison *comparison, sd_settings *settings);
+void sd_comparison_free(struct sd_comparison *comparison);

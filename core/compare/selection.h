@@ -1,0 +1,43 @@
+/* Which requests of a side are compared: filters, then ranges, then ticks. */
+#pragma once
+#include "core/base/settings.h"
+#include "core/compare/summary.h"
+
+/* Both ends count. */
+struct sd_range {
+    int64_t low, high;
+};
+#define SD_ANY_RANGE ((struct sd_range){INT64_MIN, INT64_MAX})
+static inline bool sd_range_holds(struct sd_range range, int64_t value)
+{
+    return range.low <= value && value <= range.high;
+}
+static inline bool sd_range_is_any(struct sd_range range)
+{
+    return range.low == INT64_MIN && range.high == INT64_MAX;
+}
+
+/* Why a request is left out. */
+enum sd_exclusion {
+    SD_OUT_OF_GROUP = 1 << 0, /* it belongs to the other side of a split input */
+    SD_FILTERED = 1 << 1,     /* by type, filter or time */
+    SD_OUT_OF_DURATION = 1 << 2,
+    SD_OUT_OF_SELF = 1 << 3,
+    SD_UNTICKED = 1 << 4,
+};
+
+struct sd_selection {
+    char *filter;             /* owned; NULL for none. Its syntax is in filter.h */
+    struct sd_range time;     /* of the request's start */
+    struct sd_range duration; /* of the focus */
+    struct sd_range self;     /* of the focus */
+    /* By request. Callers set and clear SD_UNTICKED and SD_OUT_OF_GROUP; updating sets the rest. */
+    uint8_t *excluded;
+    int64_t *focus_duration_ns, *focus_self_ns; /* -1 where a request lacks the focus */
+    struct sd_group group;                      /* those with no exclusion */
+};
+
+/* "2ms..5ms", "2ms..", "..5ms". */
+bool sd_parse_duration_range(const char *text, struct sd_range *range);
+/* The text that reads back as exactly this range. */
+struct sd_label sd_duration_range_text(struct sd_range range);

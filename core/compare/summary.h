@@ -1,0 +1,45 @@
+/* One group's figures for each node of a call tree: all that a comparison needs of it. */
+#pragma once
+#include "core/compare/diff.h"
+#include "core/compare/distribution.h"
+#include "core/trace/incident.h"
+#include <stdatomic.h>
+
+/* Some requests of an incident whose spans were merged into a tree. */
+struct sd_group {
+    const struct sd_incident *incident;
+    const uint32_t *node; /* each span's tree node; a root's is its request type */
+    sd_rows requests;     /* rising rows of spans.requests */
+};
+
+struct sd_node_summary {
+    uint64_t calls, present, errors, on_critical;
+    double total[SD_METRICS];
+    double start_offset;         /* summed over calls, from the request's start: orders siblings */
+    size_t first_bin, bin_count; /* the chosen metric, a value for each request that has the node */
+};
+
+struct sd_summary {
+    struct sd_group_figures figures;
+    SD_VEC(struct sd_node_summary) nodes; /* by tree node; may stop short of the tree's end */
+    sd_bins bins;
+};
+
+/* False if `cancel`, which may be NULL, was set meanwhile. */
+bool sd_summarise(const struct sd_group *group, const struct sd_tree *tree, enum sd_metric metric,
+                  const atomic_bool *cancel, struct sd_summary *summary);
+void sd_summary_free(struct sd_summary *summary);
+void sd_diff_summaries(struct sd_diff *diff, const struct sd_tree *tree,
+                       const struct sd_summary summary[SD_SIDES], enum sd_metric metric);
+
+/* A store that summarises its whole population, of which the incident holds only examples. */
+struct sd_comparison;
+struct sd_aggregator {
+    /* For the side's selection and the comparison's metric. May add nodes to the tree. */
+    bool (*summarise)(struct sd_aggregator *self, struct sd_comparison *comparison,
+                      enum sd_side side, struct sd_summary *summary, struct sd_error *err);
+    /* Appends the root's `metric` over the side's whole population. */
+    bool (*distribution)(struct sd_aggregator *self, struct sd_comparison *comparison,
+                         enum sd_side side, enum sd_metric metric, sd_bins *bins,
+                         struct sd_error *err);
+};

@@ -1,0 +1,58 @@
+/* The one vocabulary that LTTng, perf, ftrace and strace readers translate into, and the way they
+ * feed it to the state machine. */
+#pragma once
+#include "core/trace/incident.h"
+
+enum sd_kernel_event_type {
+    SD_EVENT_SWITCH,       /* tid gives way to other_tid; value: the raw prev_state */
+    SD_EVENT_WAKING,       /* other_tid, in the waker's context */
+    SD_EVENT_WAKEUP,       /* other_tid, also a new thread's first */
+    SD_EVENT_INTERRUPT_IN, /* detail: an sd_interrupt; value: its number or vector; name */
+    SD_EVENT_INTERRUPT_OUT,
+    SD_EVENT_SYSCALL_IN,  /* name: "read" */
+    SD_EVENT_SYSCALL_OUT, /* value: what it returned; name may be 0 */
+    SD_EVENT_FORK,        /* tid starts other_tid in process other_pid */
+    SD_EVENT_EXEC,        /* name: the program's path */
+    SD_EVENT_EXIT,
+    SD_EVENT_THREAD,     /* a state dump: other_tid, other_pid, other_name; value: its vtid */
+    SD_EVENT_PACKET_OUT, /* value: sd_segment_key */
+    SD_EVENT_PACKET_IN,
+    SD_EVENT_DISK_ISSUE,
+    SD_EVENT_DISK_COMPLETE,
+    SD_EVENT_LOST, /* this CPU's events are missing from time_ns until value */
+};
+
+enum sd_interrupt { SD_HARD_IRQ, SD_SOFT_IRQ, SD_TIMER_IRQ };
+
+/* prev_state for readers that get letters rather than the kernel's number. */
+#define SD_PREV_RUNNABLE 0
+#define SD_PREV_SLEEPING 1
+#define SD_PREV_UNINTERRUPTIBLE 2
+/* In `tid`: whichever thread is running on the CPU. */
+#define SD_TID_OF_CPU (-1)
+
+struct sd_kernel_event {
+    int64_t time_ns;
+    int64_t value;
+    uint32_t cpu;
+    int32_t tid, other_tid, other_pid;
+    sd_str name, other_name; /* of tid and other_tid in scheduler events; 0 if not given */
+    uint8_t type, detail;
+};
+
+struct sd_recording_info {
+    const char *host;           /* or NULL */
+    const char *kernel_release; /* "6.1.0-47", or NULL: prev_state depends on it */
+    bool wall_clock;            /* times are since the epoch */
+};
+
+/* One host's kernel trace, owned by the incident. */
+struct sd_recording;
+struct sd_recording *sd_recording_begin(struct sd_incident *incident,
+                                        const struct sd_recording_info *info);
+/* Events come in time order, in batches. */
+void sd_recording_feed(struct sd_recording *recording, const struct sd_kernel_event *events,
+                       size_t count);
+/* The same for a TCP segment as sent and as received, on any host. */
+int64_t sd_segment_key(uint16_t source_port, uint16_t destination_port, uint32_t sequence,
+                       uint32_t acknowledged, uint32_t payload_bytes, uint16_t flags);

@@ -1,0 +1,100 @@
+/* What the kernel did during spans. Times here are on the spans' clock. */
+#pragma once
+#include "core/base/settings.h"
+#include "core/trace/incident.h"
+
+enum sd_state {
+    SD_USER,
+    SD_SYSCALL,
+    SD_INTERRUPTED,
+    SD_WAIT_CPU,
+    SD_BLOCKED,
+    SD_WAIT_FORK,
+    SD_UNKNOWN,
+    SD_STATES
+};
+enum sd_reason {
+    SD_FOR_LOCK,
+    SD_FOR_DISK,
+    SD_FOR_NETWORK,
+    SD_FOR_TIMER,
+    SD_FOR_PIPE,
+    SD_FOR_CHILD,
+    SD_FOR_OTHER,
+    SD_REASONS
+};
+extern const char *const sd_state_names[], *const sd_reason_names[];
+/* "file", "process", "memory", "network", "signal", "timer" or "other". */
+const char *sd_syscall_family(sd_str name);
+
+struct sd_syscall_time {
+    sd_str name;
+    uint64_t count, errors;
+    int64_t ns, blocked_ns;
+};
+
+/* A sum over stretches of threads' time. All zeros is empty; SD_FREE the system calls. */
+struct sd_kernel_time {
+    int64_t state_ns[SD_STATES], blocked_ns[SD_REASONS];
+    SD_VEC(struct sd_syscall_time) syscalls;
+};
+
+struct sd_thread {
+    int32_t tid, pid;
+    sd_str name, process, host;
+};
+
+/* A stretch in which one thread stayed in one state. Threads are rows, over all hosts. */
+struct sd_interval {
+    int64_t start_ns, end_ns;
+    uint32_t thread;
+    enum sd_state state;
+    enum sd_reason reason; /* if blocked */
+    sd_str syscall;        /* the open one, or 0 */
+    uint32_t waker; /* if blocked: the thread that ended the wait, also by a packet; or SD_NONE */
+    uint32_t cpu;   /* where it ran or, when waiting for a CPU, where it then ran; or SD_NONE */
+};
+typedef SD_VEC(struct sd_interval) sd_intervals;
+
+struct sd_host {
+    sd_str name;
+    int64_t offset_ns; /* how far its clock is ahead of the reference */
+    int64_t bound_ns;  /* -1 if unknown */
+    double drift;
+    const char *method; /* "reference", "packets", "spans", ... */
+};
+
+/* The loader's two steps, around linking. Both accept an incident with no kernel trace. */
+extern const struct sd_option sd_kernel_options[];
+bool sd_kernel_finish(struct sd_incident *incident, const sd_settings *settings,
+                      struct sd_error *err);
+void sd_kernel_join(struct sd_incident *incident);
+
+size_t sd_kernel_hosts(const struct sd_incident *incident, const struct sd_host **hosts);
+/* How many spans found their thread. */
+uint32_t sd_kernel_matched(const struct sd_incident *incident);
+const struct sd_thread *sd_kernel_thread(const struct sd_kernel *kernel, uint32_t thread);
+/* SD_NONE when the span joined no thread. */
+uint32_t sd_span_thread(const struct sd_incident *incident, uint32_t row);
+/* The innermost span that a thread was in at a time, or SD_NONE. */
+uint32_t sd_thread_span_at(const struct sd_incident *incident, uint32_t thread, int64_t time_ns);
+
+/* Adds a span's whole time, or its self time, to `sum`. The states add up to that time exactly.
+ * False, adding nothing, when the span joined no thread. */
+bool sd_span_kernel_time(const struct sd_incident *incident, uint32_t row, bool self_only,
+                         struct sd_kernel_time *sum);
+/* Appends intervals that cover [start_ns, end_ns) exactly. */
+void sd_thread_intervals(const struct sd_kernel *kernel, uint32_t thread, int64_t start_ns,
+                         int64_t end_ns, sd_intervals *out);
+/* Appends what ran on the CPU that `wait` waited for, meanwhile. The idle task is left out. */
+void sd_kernel_rivals(const struct sd_kernel *kernel, const struct sd_interval *wait,
+                      sd_intervals *out);
+/* The kernel's critical path: as sd_thread_intervals, with each wait replaced by what its waker
+ * did meanwhile, across threads, processes and hosts. */
+void sd_kernel_wake_path(const struct sd_kernel *kernel, uint32_t thread, int64_t start_ns,
+                         int64_t end_ns, sd_intervals *out);
+/* Appends the threads that a span started or woke and that have no span of their own. */
+void sd_span_helpers(const struct sd_incident *incident, uint32_t row, sd_rows *threads);
+/* The share of the recording for which the traced cgroups were throttled, and that the host stole;
+ * 0 when not recorded. */
+void sd_kernel_cpu_limits(const struct sd_kernel *kernel, double *throttled, double *stolen);

@@ -1,0 +1,43 @@
+/* Everything read from one group's inputs. A part that the inputs lack is NULL. */
+#pragma once
+#include "core/trace/link.h"
+
+/* What a reader yields, and what a command wants read. */
+enum sd_content {
+    SD_SPANS = 1 << 0,
+    SD_ATTRIBUTES = 1 << 1, /* of spans, with their events; errors and thread ids always count */
+    SD_KERNEL = 1 << 2,
+    SD_EVENTS = 1 << 3, /* an index, for listing events */
+    SD_PROFILES = 1 << 4,
+    SD_LOGS = 1 << 5,
+    SD_COUNTERS = 1 << 6,
+    SD_EVERYTHING = (1 << 7) - 1,
+};
+
+struct sd_owned {
+    void *object;
+    void (*release)(void *object);
+};
+
+struct sd_incident {
+    char *name; /* short, for headings: "before.json" */
+    struct sd_spans spans;
+    struct sd_repairs repairs;
+    struct sd_kernel *kernel;         /* core/kernel/kernel.h */
+    struct sd_events *events;         /* core/events/events.h */
+    struct sd_profiles *profiles;     /* core/profile/ */
+    struct sd_logs *logs;             /* core/logs/ */
+    struct sd_counters *counters;     /* core/counters/ */
+    struct sd_aggregator *aggregator; /* core/compare/summary.h: the spans are only a sample */
+    SD_VEC(sd_str) formats;           /* readers' names, each once */
+    sd_notes warnings;
+    uint64_t event_count, lost_events; /* readers of event traces add to these */
+    uint32_t files_read, files_skipped;
+    SD_VEC(struct sd_owned) owned;
+};
+
+struct sd_incident *sd_incident_new(const char *name);
+/* Has `object` released with the incident, the last one first. */
+void sd_incident_own(struct sd_incident *incident, void *object, void (*release)(void *object));
+void sd_incident_add_format(struct sd_incident *incident, const char *name);
+void sd_incident_free(struct sd_incident *incident);

@@ -1,0 +1,15 @@
+/* Reads inputs of any format into one incident, linked and joined. */
+#pragma once
+#include "formats/reader.h"
+
+/* --root, --fix-skew and the like. Readers and the kernel have their own lists. */
+extern const struct sd_option sd_load_options[];
+
+/* An input is a file, a folder, an archive, "-" or a URL. `wanted` is of enum sd_content. Fails
+ * when an input holds nothing of that. */
+struct sd_incident *sd_load(const char *const *inputs, size_t count, unsigned wanted,
+                            const sd_settings *settings, struct sd_error *err);
+/* The same for bytes in memory. */
+struct sd_incident *sd_load_bytes(const void *bytes, size_t length, const char *name,
+                                  unsigned wanted, const sd_settings *settings,
+                                  struct sd_error *err);

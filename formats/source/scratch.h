@@ -1,0 +1,14 @@
+/* The program's private temporary folder, and what must be undone on any exit. */
+#pragma once
+#include "core/base/error.h"
+
+/* A new, unused path in the folder, which is made on first use. Free it. */
+char *sd_scratch_path(struct sd_error *err);
+/* Fails unless the folder's file system has room for `bytes` more. */
+bool sd_scratch_has_room(uint64_t bytes, struct sd_error *err);
+
+/* Runs `undo` at exit, on running out of memory, and on a fatal signal (Ctrl-C, TERM, HUP, PIPE,
+ * a crash), the last one first. It must be async-signal-safe. */
+void sd_at_any_exit(void (*undo)(void));
+/* Runs them now, once. */
+void sd_undo_all(void);
