@@ -188,8 +188,8 @@ void sd_credentials_hide(const struct sd_credentials *credentials, sd_buffer *te
     hide(text, credentials->token);
     hide(text, credentials->password);
     hide(text, credentials->tenant);
-    SD_EACH (header, credentials->headers) {
-        const char *value = *header + strcspn(*header, ":");
+    for (size_t i = 0; i < credentials->headers.count; i++) {
+        const char *value = strchrnul(credentials->headers.at[i], ':');
         hide(text, value + strspn(value, ": \t"));
         hide(text, strrchr(value, ' ') ? strrchr(value, ' ') + 1 : NULL);
     }

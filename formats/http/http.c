@@ -126,8 +126,8 @@ static void add_credentials(struct transfer *transfer)
     CURL *easy = transfer->easy;
     add_header(transfer, "Authorization: Bearer ", credentials->token);
     add_header(transfer, "X-Scope-OrgID: ", credentials->tenant);
-    SD_EACH (header, credentials->headers)
-        add_header(transfer, "", *header);
+    for (size_t i = 0; i < credentials->headers.count; i++)
+        add_header(transfer, "", credentials->headers.at[i]);
     curl_easy_setopt(easy, CURLOPT_USERNAME, credentials->user);
     curl_easy_setopt(easy, CURLOPT_PASSWORD, credentials->password);
     curl_easy_setopt(easy, CURLOPT_SSLCERT, credentials->certificate);

@@ -1,8 +1,13 @@
 /* Asking the user for a service, when a server is searched without --service. */
 #pragma once
-#include "core/base/memory.h"
+#include "core/base/error.h"
 
 /* Returns the index picked, or -1 if none was. */
 typedef int sd_service_chooser(const char *title, const char *const *services, size_t count);
-/* Without a chooser, such a search fails with a list of the services. */
 void sd_choose_service_with(sd_service_chooser *chooser);
+
+/* One of a server's services, which this sorts: the only one, the one picked earlier, or the user's
+ * pick. Without a chooser it fails with a list of them. The result lasts. */
+const char *sd_choose_service(const char *server, sd_notes *services, struct sd_error *err);
+/* The service that the user picked, or NULL: a command that repeats this run needs it. */
+const char *sd_chosen_service(void);
