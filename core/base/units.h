@@ -26,3 +26,6 @@ bool sd_parse_decimal(const char *text, size_t length, int scale, int64_t *value
 bool sd_parse_duration(const char *text, size_t length, int64_t *ns);
 /* "512M", "2GiB", "1000": powers of 1,024. */
 bool sd_parse_size(const char *text, uint64_t *bytes);
+
+/* printf into a label, cut to fit. */
+SD_PRINTF(1, 2) struct sd_label sd_label_of(const char *format, ...);

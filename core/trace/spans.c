@@ -1,0 +1,269 @@
+#include "core/trace/spans.h"
+#include <inttypes.h>
+#include <string.h>
+
+static void reserve_rows(struct sd_spans *spans, uint32_t more)
+{
+    if (spans->count + more <= spans->capacity)
+        return;
+    spans->capacity = SD_MAX(spans->count + more, spans->capacity + spans->capacity / 2 + 64);
+#define GROW(type, column) spans->column = sd_resize(spans->column, spans->capacity, sizeof(type));
+    SD_READ_COLUMNS(GROW)
+#undef GROW
+    if (!spans->resources.count)
+        SD_PUSH(spans->resources, (struct sd_resource){0});
+}
+
+void sd_spans_add_attribute(struct sd_spans *spans, sd_str key, sd_str value)
+{
+    if (spans->attributes.count == UINT32_MAX)
+        sd_out_of_memory();
+    SD_PUSH(spans->attributes, (struct sd_attribute){key, value});
+}
+
+void sd_spans_add_event(struct sd_spans *spans, int64_t time_ns, sd_str text)
+{
+    SD_PUSH(spans->events, (struct sd_span_event){spans->count, text, time_ns});
+}
+
+void sd_spans_discard_pending(struct sd_spans *spans)
+{
+    spans->attributes.count = spans->taken_attributes;
+    while (spans->events.count && SD_LAST(spans->events).span == spans->count)
+        spans->events.count--;
+}
+
+uint32_t sd_spans_trace(struct sd_spans *spans, struct sd_trace_id id)
+{
+    if (spans->count) { /* a trace's spans mostly come together */
+        uint32_t last = spans->trace[spans->count - 1];
+        if (spans->trace_ids.at[last].low == id.low && spans->trace_ids.at[last].high == id.high)
+            return last;
+    }
+    uint32_t *row = sd_map_slot(&spans->trace_rows, id.high, id.low);
+    if (*row == SD_NONE) {
+        *row = (uint32_t)spans->trace_ids.count;
+        SD_PUSH(spans->trace_ids, id);
+    }
+    return *row;
+}
+
+uint32_t sd_spans_add(struct sd_spans *spans, const struct sd_span_record *record)
+{
+    if (spans->count >= SD_MAX_SPANS)
+        return SD_NONE;
+    reserve_rows(spans, 1);
+    uint32_t row = spans->count;
+    size_t attributes = spans->attributes.count - spans->taken_attributes;
+    spans->trace[row] = sd_spans_trace(spans, record->trace);
+    spans->id[row] = record->id;
+    spans->parent_id[row] = record->parent_id;
+    spans->start_ns[row] = record->start_ns;
+    spans->duration_ns[row] = record->duration_ns;
+    spans->name[row] = record->name;
+    spans->resource[row] = record->resource;
+    spans->tid[row] = record->tid;
+    spans->end_tid[row] = record->end_tid;
+    spans->first_attribute[row] = spans->taken_attributes;
+    spans->attribute_count[row] = (uint16_t)SD_MIN(attributes, UINT16_MAX);
+    spans->flags[row] = record->flags;
+    spans->kind[row] = record->kind;
+    spans->taken_attributes = (uint32_t)spans->attributes.count;
+    return spans->count++;
+}
+
+uint32_t sd_spans_resource(struct sd_spans *spans, sd_str service, sd_str host, int32_t pid,
+                           const struct sd_attribute *attributes, size_t count)
+{
+    if (!spans->resources.count)
+        SD_PUSH(spans->resources, (struct sd_resource){0});
+    if (!service && !host && !pid && !count)
+        return 0;
+    uint64_t details = sd_hash(attributes, count * sizeof *attributes) + (uint32_t)pid;
+    uint32_t *row = sd_map_slot(&spans->resource_rows, (uint64_t)service << 32 | host, details);
+    if (*row == SD_NONE) {
+        *row = (uint32_t)spans->resources.count;
+        SD_PUSH(spans->resources,
+                (struct sd_resource){service, host, pid, (uint32_t)spans->resource_attributes.count,
+                                     (uint32_t)count});
+        for (size_t i = 0; i < count; i++)
+            SD_PUSH(spans->resource_attributes, attributes[i]);
+    }
+    return *row;
+}
+
+/* Rewrites the rows' references to traces, resources and attributes as `spans` numbers them. */
+static void adopt_references(struct sd_spans *spans, struct sd_spans *from)
+{
+    uint32_t *trace = SD_NEW(uint32_t, from->trace_ids.count);
+    uint32_t *resource = SD_NEW(uint32_t, from->resources.count);
+    for (size_t i = 0; i < from->trace_ids.count; i++)
+        trace[i] = sd_spans_trace(spans, from->trace_ids.at[i]);
+    for (size_t i = 0; i < from->resources.count; i++) {
+        const struct sd_resource *r = &from->resources.at[i];
+        resource[i] = sd_spans_resource(
+            spans, r->service, r->host, r->pid,
+            r->attribute_count ? from->resource_attributes.at + r->first_attribute : NULL,
+            r->attribute_count);
+    }
+    for (uint32_t row = 0; row < from->count; row++) {
+        from->trace[row] = trace[from->trace[row]];
+        from->resource[row] = resource[from->resource[row]];
+        from->first_attribute[row] += spans->taken_attributes;
+    }
+    free(trace);
+    free(resource);
+}
+
+void sd_spans_take(struct sd_spans *spans, struct sd_spans *from)
+{
+    spans->recording_end_ns = SD_MAX(spans->recording_end_ns, from->recording_end_ns);
+    if (from->count) {
+        sd_spans_discard_pending(spans);
+        sd_spans_discard_pending(from);
+        adopt_references(spans, from);
+        SD_EACH (attribute, from->attributes)
+            sd_spans_add_attribute(spans, attribute->key, attribute->value);
+        spans->taken_attributes = (uint32_t)spans->attributes.count;
+        SD_EACH (event, from->events) {
+            event->span += spans->count;
+            SD_PUSH(spans->events, *event);
+        }
+        reserve_rows(spans, from->count);
+        /* Freeing as we go keeps the peak at one column more than the two tables. */
+#define MOVE(type, column)                                                          \
+    memcpy(spans->column + spans->count, from->column, from->count * sizeof(type)); \
+    free(from->column);                                                             \
+    from->column = NULL;
+        SD_READ_COLUMNS(MOVE)
+#undef MOVE
+        spans->count += from->count;
+    }
+    sd_spans_free(from);
+}
+
+static int by_span_and_time(const void *left, const void *right, void *context)
+{
+    const struct sd_span_event *a = left, *b = right;
+    (void)context;
+    if (a->span != b->span)
+        return SD_ORDER(a->span, b->span);
+    return a->time_ns != b->time_ns ? SD_ORDER(a->time_ns, b->time_ns)
+                                    : sd_str_order(a->text, b->text);
+}
+
+static void reorder_events(struct sd_spans *spans, const uint32_t *order, uint32_t count)
+{
+    if (!spans->events.count)
+        return;
+    uint32_t *new_row = sd_resize(NULL, spans->count + 1, sizeof *new_row);
+    memset(new_row, 0xff, (spans->count + 1) * sizeof *new_row);
+    for (uint32_t i = 0; i < count; i++)
+        new_row[order[i]] = i;
+    size_t kept = 0;
+    SD_EACH (event, spans->events) {
+        event->span = new_row[event->span];
+        if (event->span != SD_NONE)
+            spans->events.at[kept++] = *event;
+    }
+    spans->events.count = kept;
+    SD_SORT(spans->events, by_span_and_time, NULL);
+    free(new_row);
+}
+
+static void drop_links(struct sd_spans *spans)
+{
+#define DROP(type, column) \
+    free(spans->column);   \
+    spans->column = NULL;
+    SD_LINKED_COLUMNS(DROP)
+#undef DROP
+    SD_FREE(spans->requests);
+}
+
+void sd_spans_reorder(struct sd_spans *spans, const uint32_t *order, uint32_t count)
+{
+    drop_links(spans);
+    reorder_events(spans, order, count);
+    void *scratch = sd_resize(NULL, count, sizeof(uint64_t));
+#define GATHER(type, column)                            \
+    for (uint32_t i = 0; i < count; i++)                \
+        ((type *)scratch)[i] = spans->column[order[i]]; \
+    if (count)                                          \
+        memcpy(spans->column, scratch, count * sizeof(type));
+    SD_READ_COLUMNS(GATHER)
+#undef GATHER
+    free(scratch);
+    spans->count = count;
+}
+
+void sd_spans_free(struct sd_spans *spans)
+{
+    drop_links(spans);
+#define FREE(type, column) free(spans->column);
+    SD_READ_COLUMNS(FREE)
+#undef FREE
+    SD_FREE(spans->trace_ids);
+    SD_FREE(spans->resources);
+    SD_FREE(spans->attributes);
+    SD_FREE(spans->resource_attributes);
+    SD_FREE(spans->events);
+    sd_map_free(&spans->trace_rows);
+    sd_map_free(&spans->resource_rows);
+    *spans = (struct sd_spans){0};
+}
+
+sd_str sd_span_attribute(const struct sd_spans *spans, uint32_t row, sd_str key)
+{
+    for (uint32_t i = 0; i < spans->attribute_count[row]; i++)
+        if (spans->attributes.at[spans->first_attribute[row] + i].key == key)
+            return spans->attributes.at[spans->first_attribute[row] + i].value;
+    const struct sd_resource *resource = sd_span_resource(spans, row);
+    for (uint32_t i = 0; i < resource->attribute_count; i++)
+        if (spans->resource_attributes.at[resource->first_attribute + i].key == key)
+            return spans->resource_attributes.at[resource->first_attribute + i].value;
+    return 0;
+}
+
+size_t sd_span_events(const struct sd_spans *spans, uint32_t row,
+                      const struct sd_span_event **events)
+{
+    size_t low = 0, high = spans->events.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (spans->events.at[middle].span < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (high < spans->events.count && spans->events.at[high].span == row)
+        high++;
+    *events = high > low ? spans->events.at + low : NULL;
+    return high - low;
+}
+
+uint32_t sd_span_request(const struct sd_spans *spans, uint32_t row)
+{
+    uint32_t low = 0, high = (uint32_t)spans->requests.count;
+    while (high - low > 1) {
+        uint32_t middle = (low + high) / 2;
+        *(spans->requests.at[middle].root <= row ? &low : &high) = middle;
+    }
+    return low;
+}
+
+struct sd_label sd_trace_id_text(struct sd_trace_id id)
+{
+    return id.high ? sd_label_of("%016" PRIx64 "%016" PRIx64, id.high, id.low)
+                   : sd_span_id_text(id.low);
+}
+
+struct sd_label sd_span_trace_text(const struct sd_spans *spans, uint32_t row)
+{
+    return sd_trace_id_text(spans->trace_ids.at[spans->trace[row]]);
+}
+
+struct sd_label sd_span_id_text(uint64_t id)
+{
+    return sd_label_of("%016" PRIx64, id);
+}
