@@ -63,7 +63,7 @@ static const char *split(struct sd_csv_in *csv, const char *at, const char *end)
     }
 }
 
-static size_t filled_fields(const struct sd_csv_in *csv)
+static size_t filled_fields(struct sd_csv_in *csv)
 {
     size_t count = 0;
     SD_EACH (field, csv->fields)

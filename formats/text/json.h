@@ -14,8 +14,8 @@
  *
  * Each document, member and element must be consumed by exactly one of the calls under "Values".
  * The first fault sticks: every loop ends and every value is empty from then on, so check once,
- * at the end, and check `failed` before keeping a record. Of the texts returned (keys and values),
- * the last two are valid.
+ * at the end, and check `failed` before keeping a record. A text (a key or a value) is valid
+ * until the call after the one that returns the next text: a key outlives the reading of its value.
  *
  * Beyond RFC 8259 it accepts NaN and Infinity, tabs in strings, and invalid UTF-8; half a
  * surrogate pair becomes U+FFFD. In what is skipped, only strings and nesting are checked. */
