@@ -9,9 +9,9 @@ enum sd_kernel_event_type {
     SD_EVENT_WAKEUP,       /* other_tid, also a new thread's first */
     SD_EVENT_INTERRUPT_IN, /* detail: an sd_interrupt; value: its number or vector; name */
     SD_EVENT_INTERRUPT_OUT,
-    SD_EVENT_SYSCALL_IN,  /* name: "read" */
+    SD_EVENT_SYSCALL_IN,  /* name: "read"; value: its first argument, for futex and clone */
     SD_EVENT_SYSCALL_OUT, /* value: what it returned; name may be 0 */
-    SD_EVENT_FORK,        /* tid starts other_tid in process other_pid */
+    SD_EVENT_FORK,        /* tid starts other_tid in process other_pid; value: its vtid */
     SD_EVENT_EXEC,        /* name: the program's path */
     SD_EVENT_EXIT,
     SD_EVENT_THREAD,     /* a state dump: other_tid, other_pid, other_name; value: its vtid */
@@ -20,17 +20,26 @@ enum sd_kernel_event_type {
     SD_EVENT_DISK_ISSUE,
     SD_EVENT_DISK_COMPLETE,
     SD_EVENT_LOST, /* this CPU's events are missing from time_ns until value */
+    SD_EVENT_PAGE_FAULT,
+    SD_EVENT_RECLAIM_IN, /* the thread itself must reclaim or compact memory */
+    SD_EVENT_RECLAIM_OUT,
 };
 
 enum sd_interrupt { SD_HARD_IRQ, SD_SOFT_IRQ, SD_TIMER_IRQ };
+/* In `detail` of a wake-up: the tracer's flags say that it came from an interrupt. */
+#define SD_FROM_INTERRUPT 1
 
 /* prev_state for readers that get letters rather than the kernel's number. */
 #define SD_PREV_RUNNABLE 0
 #define SD_PREV_SLEEPING 1
 #define SD_PREV_UNINTERRUPTIBLE 2
+#define SD_PREV_DEAD 16
 /* In `tid`: whichever thread is running on the CPU. */
 #define SD_TID_OF_CPU (-1)
+/* Events of a CPU with a higher number are ignored. */
+#define SD_MAX_CPUS 8192
 
+/* A pid, vtid or name that the trace does not give is 0. */
 struct sd_kernel_event {
     int64_t time_ns;
     int64_t value;
@@ -56,3 +65,25 @@ void sd_recording_feed(struct sd_recording *recording, const struct sd_kernel_ev
 /* The same for a TCP segment as sent and as received, on any host. */
 int64_t sd_segment_key(uint16_t source_port, uint16_t destination_port, uint32_t sequence,
                        uint32_t acknowledged, uint32_t payload_bytes, uint16_t flags);
+
+/* Ties a recording's clock to the wall clock: both were read at one moment. */
+void sd_recording_set_clock(struct sd_recording *recording, int64_t own_ns, int64_t wall_ns);
+/* Says, at any time, that some CPU's events are missing in [from_ns, to_ns). */
+void sd_recording_add_gap(struct sd_recording *recording, int64_t from_ns, int64_t to_ns);
+/* Whether a recording that began with an event at this time, by its own clock, was read already. */
+bool sd_recording_exists(const struct sd_incident *incident, int64_t first_ns);
+
+/* Once the incident is loaded: a time of the recording on the spans' clock, and back. Both keep
+ * order and stop at INT64_MIN and INT64_MAX. With a NULL recording they change nothing. */
+int64_t sd_recording_to_spans(const struct sd_recording *recording, int64_t own_ns);
+int64_t sd_recording_from_spans(const struct sd_recording *recording, int64_t spans_ns);
+
+/* What a recorder noted beside its trace. These may come before or after the trace is read, and
+ * apply to the recordings of `host`, and to those that name no host. */
+void sd_kernel_note_clock(struct sd_incident *incident, const char *host, int64_t monotonic_ns,
+                          int64_t wall_ns);
+/* `vtid` is the thread's id in its own pid namespace. */
+void sd_kernel_note_thread(struct sd_incident *incident, const char *host, int32_t tid, int32_t pid,
+                           int32_t vtid);
+/* Shares of the recording, from 0 to 1: see sd_kernel_cpu_limits. */
+void sd_kernel_note_cpu_limits(struct sd_incident *incident, double throttled, double stolen);

@@ -37,11 +37,14 @@ struct sd_syscall_time {
 struct sd_kernel_time {
     int64_t state_ns[SD_STATES], blocked_ns[SD_REASONS];
     SD_VEC(struct sd_syscall_time) syscalls;
+    uint64_t page_faults; /* these two stay 0 unless the trace has such events */
+    int64_t reclaim_ns;   /* in direct reclaim or compaction, whatever the state */
 };
 
 struct sd_thread {
     int32_t tid, pid;
     sd_str name, process, host;
+    bool whole_process; /* no real thread: at each moment, the most active one of process `pid` */
 };
 
 /* A stretch in which one thread stayed in one state. Threads are rows, over all hosts. */
@@ -51,8 +54,10 @@ struct sd_interval {
     enum sd_state state;
     enum sd_reason reason; /* if blocked */
     sd_str syscall;        /* the open one, or 0 */
-    uint32_t waker; /* if blocked: the thread that ended the wait, also by a packet; or SD_NONE */
-    uint32_t cpu;   /* where it ran or, when waiting for a CPU, where it then ran; or SD_NONE */
+    uint32_t waker;   /* if blocked: the thread that ended the wait, also by a packet; or SD_NONE */
+    uint32_t cpu;     /* where it ran or, when waiting for a CPU, where it then ran; or SD_NONE */
+    int64_t woken_ns; /* with a waker: when it woke the thread, or sent the packet */
+    uint64_t address; /* if blocked in futex: the futex's, or 0 */
 };
 typedef SD_VEC(struct sd_interval) sd_intervals;
 
@@ -71,10 +76,11 @@ bool sd_kernel_finish(struct sd_incident *incident, const sd_settings *settings,
 void sd_kernel_join(struct sd_incident *incident);
 
 size_t sd_kernel_hosts(const struct sd_incident *incident, const struct sd_host **hosts);
-/* How many spans found their thread. */
+/* How many spans found their own thread. */
 uint32_t sd_kernel_matched(const struct sd_incident *incident);
 const struct sd_thread *sd_kernel_thread(const struct sd_kernel *kernel, uint32_t thread);
-/* SD_NONE when the span joined no thread. */
+/* SD_NONE when the span joined no thread. One with no usable thread id joins its process as a
+ * whole, which must be labelled so: see `whole_process`. */
 uint32_t sd_span_thread(const struct sd_incident *incident, uint32_t row);
 /* The innermost span that a thread was in at a time, or SD_NONE. */
 uint32_t sd_thread_span_at(const struct sd_incident *incident, uint32_t thread, int64_t time_ns);
@@ -93,6 +99,8 @@ void sd_kernel_rivals(const struct sd_kernel *kernel, const struct sd_interval *
  * did meanwhile, across threads, processes and hosts. */
 void sd_kernel_wake_path(const struct sd_kernel *kernel, uint32_t thread, int64_t start_ns,
                          int64_t end_ns, sd_intervals *out);
+/* The thread that was woken by the last packet that `thread` sent up to a time, or SD_NONE. */
+uint32_t sd_kernel_last_receiver(const struct sd_kernel *kernel, uint32_t thread, int64_t time_ns);
 /* Appends the threads that a span started or woke and that have no span of their own. */
 void sd_span_helpers(const struct sd_incident *incident, uint32_t row, sd_rows *threads);
 /* The share of the recording for which the traced cgroups were throttled, and that the host stole;
