@@ -1,6 +1,7 @@
 #include "formats/text/json.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -493,30 +494,46 @@ bool sd_pull_member_slowly(struct sd_json_in *json, struct sd_chars *key)
     return true;
 }
 
-/* Takes a plain integer of up to 19 digits, quoted or not, that lies wholly in the window. */
-static bool take_digits(struct sd_json_in *json, uint64_t *value)
+/* Adds eight digits to *sum, if they are digits. */
+static bool add_eight_digits(const char *at, uint64_t *sum)
 {
-    bool quoted = *json->at == '"';
+    const uint64_t ones = UINT64_MAX / 255;
+    uint64_t word;
+    memcpy(&word, at, 8);
+    word = le64toh(word) ^ ones * '0';
+    if ((word | (word + ones * (0x80 - 10))) & ones * 0x80)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
+    *sum = *sum * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
+    return true;
+}
+
+bool sd_pull_plain_integer(struct sd_json_in *json, int scale, int64_t *value)
+{
+    static const uint32_t powers[] = {1,      10,      100,      1000,      10000,
+                                      100000, 1000000, 10000000, 100000000, 1000000000};
+    bool quoted = next_byte(json) == '"';
     char *first = json->at + quoted, *at = first;
     uint64_t sum = 0;
+    while (add_eight_digits(at, &sum))
+        at += 8;
     for (; is_digit(*at); at++)
         sum = sum * 10 + (uint64_t)(*at - '0');
-    bool ends = quoted ? *at == '"' : *at == ',' || *at == '}' || *at == ']';
-    if (!ends || at == first || at - first > 19 || (*first == '0' && at - first > 1))
+    bool ends = quoted ? *at == '"' : *at == ',' || *at == '}' || *at == '\n';
+    int64_t product;
+    if (!ends || at == first || at - first > 19 || (*first == '0' && at - first > 1) ||
+        (size_t)scale >= SD_LENGTH(powers) || __builtin_mul_overflow(sum, powers[scale], &product))
         return false;
     json->at = at + quoted;
-    *value = sum;
+    *value = product;
     return true;
 }
 
 bool sd_pull_integer(struct sd_json_in *json, int scale, int64_t *value)
 {
-    static const uint32_t powers[] = {1,      10,      100,      1000,      10000,
-                                      100000, 1000000, 10000000, 100000000, 1000000000};
-    uint64_t digits;
-    next_byte(json);
-    if ((size_t)scale < SD_LENGTH(powers) && take_digits(json, &digits))
-        return !__builtin_mul_overflow(digits, powers[scale], value);
+    if (sd_pull_plain_integer(json, scale, value))
+        return true;
     struct sd_chars text = sd_pull_text(json);
     return sd_parse_decimal(text.at, text.length, scale, value);
 }

@@ -90,6 +90,8 @@ static inline bool sd_pull_array(struct sd_json_in *json);
 static inline struct sd_chars sd_pull_text(struct sd_json_in *json);
 /* A number, or a string that holds one, times 10^scale: exact, and rounded to an integer. */
 bool sd_pull_integer(struct sd_json_in *json, int scale, int64_t *value);
+/* A short cut for the commonest of those, plain digits. When false it has consumed nothing. */
+bool sd_pull_plain_integer(struct sd_json_in *json, int scale, int64_t *value);
 bool sd_pull_double(struct sd_json_in *json, double *value);
 /* Any value, as written. */
 struct sd_chars sd_pull_raw(struct sd_json_in *json);

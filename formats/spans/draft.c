@@ -1,0 +1,314 @@
+#include "formats/spans/draft.h"
+#include "core/base/text.h"
+#include "core/base/timestamp.h"
+#include <math.h>
+
+enum meaning {
+    PLAIN,
+    ERROR,
+    STATUS,
+    KIND,
+    SAMPLER,
+    RUNTIME_THREAD, /* may be the runtime's own number */
+    KERNEL_THREAD,
+    PROCESS,
+    HOST,
+    HOST_ALIAS, /* on a span it often names the peer */
+    SERVICE,
+};
+
+static inline enum meaning meaning_of(struct sd_chars key)
+{
+    switch (key.length ? *key.at : 0) {
+    case 'e':
+        return SD_IS(key, "error") ? ERROR : PLAIN;
+    case 'h':
+        return SD_IS(key, "host.name")                                 ? HOST
+               : SD_IS(key, "hostname") || SD_IS(key, "host.hostname") ? HOST_ALIAS
+                                                                       : PLAIN;
+    case 'o':
+        return SD_IS(key, "otel.status_code") ? STATUS
+               : SD_IS(key, "os.thread.id")   ? KERNEL_THREAD
+                                              : PLAIN;
+    case 'p':
+        return SD_IS(key, "process.pid") || SD_IS(key, "pid") ? PROCESS
+               : SD_IS(key, "process.thread.id")              ? KERNEL_THREAD
+                                                              : PLAIN;
+    case 's':
+        return SD_IS(key, "span.kind")                                     ? KIND
+               : SD_IS(key, "service.name")                                ? SERVICE
+               : SD_IS(key, "status.code")                                 ? STATUS
+               : SD_IS(key, "sampler.type") || SD_IS(key, "sampler.param") ? SAMPLER
+                                                                           : PLAIN;
+    case 't':
+        return SD_IS(key, "thread.id") || SD_IS(key, "thread_id") ? RUNTIME_THREAD
+               : SD_IS(key, "tid") || SD_IS(key, "thread.tid") || SD_IS(key, "thread.native_id")
+                   ? KERNEL_THREAD
+                   : PLAIN;
+    case 'v':
+        return SD_IS(key, "vtid") ? KERNEL_THREAD : SD_IS(key, "vpid") ? PROCESS : PLAIN;
+    default:
+        return PLAIN;
+    }
+}
+
+void sd_draft_free(struct sd_draft *draft)
+{
+    sd_spans_discard_pending(draft->spans);
+    SD_FREE(draft->resource_attributes);
+    SD_FREE(draft->event_name);
+    SD_FREE(draft->event_fields);
+}
+
+void sd_draft_report(const struct sd_draft *draft, struct sd_load *load,
+                     const struct sd_source *source)
+{
+    if (draft->incomplete)
+        sd_load_warn(load, source, "left out %s span%s with no id or no start time",
+                     sd_count(draft->incomplete).text, sd_plural(draft->incomplete));
+}
+
+bool sd_draft_wants(const struct sd_draft *draft, enum sd_attribute_owner owner,
+                    struct sd_chars key)
+{
+    return draft->details || owner == SD_OF_RESOURCE || meaning_of(key) != PLAIN;
+}
+
+/* 0 unless it could be a pid or a tid. */
+static int32_t task_number(struct sd_chars text)
+{
+    int64_t number;
+    bool fits = sd_parse_decimal(text.at, text.length, 0, &number) && number == (int32_t)number;
+    return fits && number > 0 ? (int32_t)number : 0;
+}
+
+static void describe_resource(struct sd_draft *draft, struct sd_chars key, struct sd_chars value)
+{
+    enum meaning meaning = meaning_of(key);
+    sd_str text = sd_intern_chars(value);
+    if (meaning == SERVICE && !draft->resource.service)
+        draft->resource.service = text;
+    else if (meaning == HOST || (meaning == HOST_ALIAS && !draft->resource.host))
+        draft->resource.host = text;
+    else if (meaning == PROCESS)
+        draft->resource.pid = task_number(value);
+    SD_PUSH(draft->resource_attributes, (struct sd_attribute){sd_intern_chars(key), text});
+}
+
+static void describe_span(struct sd_draft *draft, struct sd_chars key, struct sd_chars value)
+{
+    enum meaning meaning = meaning_of(key);
+    if (meaning == KIND && !draft->span.kind)
+        sd_draft_kind(draft, value);
+    else if (meaning == ERROR && !sd_chars_equal_any_case(value, "false") && !SD_IS(value, "0"))
+        draft->span.flags |= SD_SPAN_ERROR;
+    else if (meaning == STATUS)
+        sd_draft_status(draft, value);
+    else if (meaning == KERNEL_THREAD || (meaning == RUNTIME_THREAD && !draft->span.tid))
+        draft->span.tid = task_number(value);
+    else if (meaning == PROCESS && !draft->resource.pid)
+        draft->resource.pid = task_number(value);
+    else if (meaning == HOST && !draft->resource.host)
+        draft->resource.host = sd_intern_chars(value);
+    if (draft->details || meaning == SAMPLER)
+        sd_spans_add_attribute(draft->spans, sd_intern_chars(key), sd_intern_chars(value));
+}
+
+static void describe_event(struct sd_draft *draft, struct sd_chars key, struct sd_chars value)
+{
+    if (SD_IS(key, "event") && !draft->event_name.count) { /* as OpenTracing names its logs */
+        sd_draft_event_name(draft, value);
+        return;
+    }
+    sd_append(&draft->event_fields, " ", 1);
+    sd_append(&draft->event_fields, key.at, key.length);
+    sd_append(&draft->event_fields, "=", 1);
+    sd_append(&draft->event_fields, value.at, value.length);
+}
+
+void sd_draft_attribute(struct sd_draft *draft, enum sd_attribute_owner owner, struct sd_chars key,
+                        struct sd_chars value)
+{
+    if (owner == SD_OF_SPAN)
+        describe_span(draft, key, value);
+    else if (owner == SD_OF_RESOURCE)
+        describe_resource(draft, key, value);
+    else
+        describe_event(draft, key, value);
+}
+
+/* Whether `text` ends in these lower-case letters, in any case. */
+static inline bool ends_with(struct sd_chars text, struct sd_chars word)
+{
+    if (text.length < word.length)
+        return false;
+    for (size_t i = 0; i < word.length; i++)
+        if ((text.at[text.length - word.length + i] | 0x20) != word.at[i])
+            return false;
+    return true;
+}
+
+void sd_draft_kind(struct sd_draft *draft, struct sd_chars kind)
+{
+    if (kind.length == 1 && *kind.at >= '0' && *kind.at <= '0' + SD_KIND_CONSUMER)
+        draft->span.kind = (uint8_t)(*kind.at - '0');
+    else if (ends_with(kind, SD_CHARS("client")))
+        draft->span.kind = SD_KIND_CLIENT;
+    else if (ends_with(kind, SD_CHARS("server")))
+        draft->span.kind = SD_KIND_SERVER;
+    else if (ends_with(kind, SD_CHARS("internal")))
+        draft->span.kind = SD_KIND_INTERNAL;
+    else if (ends_with(kind, SD_CHARS("producer")))
+        draft->span.kind = SD_KIND_PRODUCER;
+    else if (ends_with(kind, SD_CHARS("consumer")))
+        draft->span.kind = SD_KIND_CONSUMER;
+}
+
+void sd_draft_status(struct sd_draft *draft, struct sd_chars code)
+{
+    if (SD_IS(code, "2") || ends_with(code, SD_CHARS("error")))
+        draft->span.flags |= SD_SPAN_ERROR;
+}
+
+void sd_draft_status_message(struct sd_draft *draft, struct sd_chars message)
+{
+    if (message.length)
+        describe_span(draft, SD_CHARS("otel.status_description"), message);
+}
+
+void sd_draft_link(struct sd_draft *draft, struct sd_trace_id trace, uint64_t id)
+{
+    if (!draft->details)
+        return;
+    struct sd_label text =
+        sd_label_of("%s:%s", sd_trace_id_text(trace).text, sd_span_id_text(id).text);
+    describe_span(draft, SD_CHARS("link"), sd_chars_of(text.text));
+}
+
+void sd_draft_event_name(struct sd_draft *draft, struct sd_chars name)
+{
+    draft->event_name.count = 0;
+    sd_append(&draft->event_name, name.at, name.length);
+}
+
+static bool is_time(int64_t ns)
+{
+    return ns >= -SD_MAX_TIME && ns <= SD_MAX_TIME;
+}
+
+void sd_draft_end_event(struct sd_draft *draft, int64_t time_ns)
+{
+    sd_buffer *text = &draft->event_name;
+    size_t space = !text->count && draft->event_fields.count;
+    sd_append(text, sd_buffer_text(&draft->event_fields), draft->event_fields.count);
+    sd_spans_add_event(draft->spans, SD_CLAMP(time_ns, -SD_MAX_TIME, SD_MAX_TIME),
+                       sd_intern(sd_buffer_text(text) + space, text->count - space));
+    text->count = draft->event_fields.count = 0;
+}
+
+uint32_t sd_draft_end_resource(struct sd_draft *draft)
+{
+    struct sd_resource resource = draft->resource;
+    size_t count = draft->resource_attributes.count;
+    if (!resource.service && !resource.host && !resource.pid && !count)
+        return 0;
+    draft->resource = (struct sd_resource){0};
+    draft->resource_attributes.count = 0;
+    return sd_spans_resource(draft->spans, resource.service, resource.host, resource.pid,
+                             draft->resource_attributes.at, count);
+}
+
+void sd_draft_assign_resource(struct sd_draft *draft, uint32_t row, uint32_t resource)
+{
+    struct sd_spans *spans = draft->spans;
+    if (spans->resource[row] && resource) {
+        struct sd_resource own = *sd_span_resource(spans, row);
+        struct sd_resource given = spans->resources.at[resource];
+        draft->resource.service = given.service ? given.service : own.service;
+        draft->resource.host = given.host ? given.host : own.host;
+        draft->resource.pid = given.pid ? given.pid : own.pid;
+        for (uint32_t i = 0; i < given.attribute_count; i++)
+            SD_PUSH(draft->resource_attributes,
+                    spans->resource_attributes.at[given.first_attribute + i]);
+        resource = sd_draft_end_resource(draft);
+    }
+    if (resource)
+        spans->resource[row] = resource;
+}
+
+static void start_afresh(struct sd_draft *draft)
+{
+    draft->span = (struct sd_span_record){0};
+    draft->end_ns = 0;
+    draft->given = 0;
+}
+
+void sd_draft_discard(struct sd_draft *draft)
+{
+    sd_spans_discard_pending(draft->spans);
+    draft->resource = (struct sd_resource){0};
+    draft->resource_attributes.count = 0;
+    start_afresh(draft);
+}
+
+/* Protobuf and its imitators write a time that is not set as zero. */
+static void forget_unset_times(struct sd_draft *draft)
+{
+    const int64_t any_real_date = 365 * SD_DAY;
+    if (!draft->end_ns && draft->span.start_ns > 0)
+        draft->given &= ~(unsigned)SD_GIVEN_END;
+    if (!draft->span.start_ns && draft->end_ns > any_real_date)
+        draft->given &= ~(unsigned)SD_GIVEN_START;
+}
+
+static bool settle_length(struct sd_draft *draft)
+{
+    struct sd_span_record *span = &draft->span;
+    if (!is_time(span->start_ns) || !is_time(draft->end_ns) || !is_time(span->duration_ns))
+        return false;
+    if (draft->given & SD_GIVEN_END)
+        span->duration_ns = draft->end_ns - span->start_ns;
+    else if (!(draft->given & SD_GIVEN_DURATION))
+        span->flags |= SD_SPAN_UNFINISHED;
+    return is_time(span->duration_ns) && span->start_ns + span->duration_ns <= SD_MAX_TIME;
+}
+
+const char *sd_draft_add(struct sd_draft *draft)
+{
+    const unsigned needed = SD_GIVEN_ID | SD_GIVEN_START;
+    const char *fault = NULL;
+    forget_unset_times(draft);
+    if ((draft->given & needed) != needed) {
+        draft->incomplete++;
+    } else if (!settle_length(draft)) {
+        fault = "a span's time is out of range (beyond the year 2116)";
+    } else {
+        uint32_t given = draft->span.resource;
+        draft->span.resource = sd_draft_end_resource(draft);
+        uint32_t row = sd_spans_add(draft->spans, &draft->span);
+        if (row != SD_NONE) {
+            sd_draft_assign_resource(draft, row, given);
+            start_afresh(draft);
+            return NULL;
+        }
+        fault = "more spans than the limit of 200 million";
+    }
+    sd_draft_discard(draft);
+    return fault;
+}
+
+bool sd_parse_span_length(struct sd_chars text, int scale, int64_t *ns)
+{
+    if (sd_parse_decimal(text.at, text.length, scale, ns) && is_time(*ns))
+        return true;
+    /* The wrap happened in the file's unit or, before a division, in nanoseconds. */
+    for (int shift = 0; shift <= scale; shift += SD_MAX(scale, 1)) {
+        int64_t thousands;
+        if (sd_parse_decimal(text.at, text.length, shift - 3, &thousands) &&
+            fabs((double)thousands * 1e3 / 0x1p64 - 1) < 1e-3) {
+            *ns = -1;
+            return true;
+        }
+    }
+    return false;
+}

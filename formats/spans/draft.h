@@ -1,0 +1,71 @@
+/* The span that a reader is putting together. What attributes mean (errors, kinds, threads, hosts)
+ * and which records count as spans is decided here, once for every format. */
+#pragma once
+#include "formats/reader.h"
+#include "formats/spans/ids.h"
+
+enum sd_attribute_owner { SD_OF_SPAN, SD_OF_RESOURCE, SD_OF_EVENT };
+
+/* Which fields the input gave. */
+enum sd_given {
+    SD_GIVEN_TRACE = 1 << 0,
+    SD_GIVEN_ID = 1 << 1,
+    SD_GIVEN_NAME = 1 << 2,
+    SD_GIVEN_START = 1 << 3,
+    SD_GIVEN_END = 1 << 4,
+    SD_GIVEN_DURATION = 1 << 5,
+};
+
+/* Start from sd_draft_for. A reader sets `span`, `end_ns` and `given`, then calls sd_draft_add. */
+struct sd_draft {
+    struct sd_spans *spans;
+    bool details; /* keep events, and all attributes of spans */
+    struct sd_span_record span;
+    int64_t end_ns;
+    unsigned given;
+    uint64_t incomplete; /* records left out for want of an id or a start */
+
+    struct sd_resource resource;
+    SD_VEC(struct sd_attribute) resource_attributes;
+    sd_buffer event_name, event_fields;
+};
+
+static inline struct sd_draft sd_draft_for(struct sd_spans *spans, unsigned wanted)
+{
+    return (struct sd_draft){.spans = spans, .details = wanted & SD_ATTRIBUTES};
+}
+
+void sd_draft_free(struct sd_draft *draft);
+/* Warns of the records that were left out. */
+void sd_draft_report(const struct sd_draft *draft, struct sd_load *load,
+                     const struct sd_source *source);
+
+/* False if the attribute's value need not be read. */
+bool sd_draft_wants(const struct sd_draft *draft, enum sd_attribute_owner owner,
+                    struct sd_chars key);
+void sd_draft_attribute(struct sd_draft *draft, enum sd_attribute_owner owner, struct sd_chars key,
+                        struct sd_chars value);
+/* A number or a name, in any format's spelling. */
+void sd_draft_kind(struct sd_draft *draft, struct sd_chars kind);
+/* OTLP's number, or a name in any format's spelling. */
+void sd_draft_status(struct sd_draft *draft, struct sd_chars code);
+void sd_draft_status_message(struct sd_draft *draft, struct sd_chars message);
+/* A reference to a span that is not the parent, kept as the attribute "link". */
+void sd_draft_link(struct sd_draft *draft, struct sd_trace_id trace, uint64_t id);
+
+/* An event is its name and the attributes SD_OF_EVENT since the last one. */
+void sd_draft_event_name(struct sd_draft *draft, struct sd_chars name);
+void sd_draft_end_event(struct sd_draft *draft, int64_t time_ns);
+/* The row for `resource` and the attributes SD_OF_RESOURCE since the last one. */
+uint32_t sd_draft_end_resource(struct sd_draft *draft);
+/* Gives a span that is already added its resource, keeping what only the span knew. */
+void sd_draft_assign_resource(struct sd_draft *draft, uint32_t row, uint32_t resource);
+
+/* Adds the span, or counts it as incomplete, and starts afresh. Returns why it cannot be, or NULL.
+ * A resource that is not yet ended is the span's own. */
+const char *sd_draft_add(struct sd_draft *draft);
+/* Starts afresh, when the record turns out to be no span. */
+void sd_draft_discard(struct sd_draft *draft);
+
+/* A length of `text` times 10^scale ns. One that wrapped around 2^64 is read as negative. */
+bool sd_parse_span_length(struct sd_chars text, int scale, int64_t *ns);

@@ -1,0 +1,277 @@
+/* Jaeger's JSON: the query API and the UI's download, the protobuf JSON form, and the documents
+ * that it stores in Elasticsearch. */
+#include "formats/spans/json_file.h"
+
+#define MICROSECONDS 3
+
+struct reference {
+    struct sd_trace_id trace;
+    uint64_t id;
+    bool follows, names_trace;
+};
+
+/* A span that waits for its trace's table of processes. */
+struct waiting_span {
+    uint32_t row;
+    uint64_t process;
+};
+
+struct jaeger {
+    SD_VEC(struct reference) references;
+    SD_VEC(struct waiting_span) waiting;
+    struct sd_map processes; /* of the present trace, by a hash of their names */
+    struct sd_trace_id trace;
+};
+
+static void release(void *state)
+{
+    struct jaeger *jaeger = state;
+    SD_FREE(jaeger->references);
+    SD_FREE(jaeger->waiting);
+    sd_map_free(&jaeger->processes);
+}
+
+static bool is_trace_id(struct sd_chars key)
+{
+    return SD_IS(key, "traceID") || SD_IS(key, "traceId") || SD_IS(key, "trace_id");
+}
+
+static bool is_span_id(struct sd_chars key)
+{
+    return SD_IS(key, "spanID") || SD_IS(key, "spanId") || SD_IS(key, "span_id");
+}
+
+static bool is_process_id(struct sd_chars key)
+{
+    return SD_IS(key, "processID") || SD_IS(key, "processId") || SD_IS(key, "process_id");
+}
+
+static uint64_t process_key(struct sd_chars name)
+{
+    return name.length ? sd_hash(name.at, name.length) : 0;
+}
+
+static struct reference read_reference(struct sd_json_in *json)
+{
+    struct reference reference = {0};
+    struct sd_chars key;
+    while (sd_pull_member(json, &key)) {
+        struct sd_chars text = sd_pull_text(json);
+        if (is_trace_id(key)) {
+            reference.trace = sd_parse_trace_id(text);
+            reference.names_trace = text.length;
+        } else if (is_span_id(key)) {
+            reference.id = sd_parse_span_id(text);
+        } else if (SD_IS(key, "refType") || SD_IS(key, "ref_type")) {
+            reference.follows = SD_IS(text, "FOLLOWS_FROM") || SD_IS(text, "1");
+        }
+    }
+    return reference;
+}
+
+static void read_references(struct sd_json_in *json, struct jaeger *jaeger)
+{
+    if (sd_pull_array(json))
+        while (sd_pull_element(json))
+            if (sd_pull_object(json))
+                SD_PUSH(jaeger->references, read_reference(json));
+}
+
+/* The parent is the first child-of reference within the trace, else the first follows-from. */
+static void choose_parent(struct sd_draft *draft, struct jaeger *jaeger)
+{
+    struct sd_span_record *span = &draft->span;
+    const struct reference *parent = NULL;
+    SD_EACH (reference, jaeger->references) {
+        bool within = !reference->names_trace || sd_same_trace(reference->trace, span->trace);
+        bool fits = span->parent_id ? reference->id == span->parent_id : reference->id != 0;
+        if (within && fits && (!parent || (parent->follows && !reference->follows)))
+            parent = reference;
+    }
+    if (parent) {
+        span->parent_id = parent->id;
+        span->flags |= parent->follows ? SD_SPAN_FOLLOWS : 0;
+    }
+    SD_EACH (reference, jaeger->references)
+        if (reference != parent && reference->id)
+            sd_draft_link(draft, reference->trace, reference->id);
+}
+
+static void add_span(struct sd_span_json *in, uint64_t process)
+{
+    struct jaeger *jaeger = in->state;
+    uint32_t row = in->draft.spans->count;
+    if (!(in->draft.given & SD_GIVEN_TRACE))
+        in->draft.span.trace = jaeger->trace;
+    choose_parent(&in->draft, jaeger);
+    sd_span_json_add(in);
+    if (process && in->draft.spans->count > row)
+        SD_PUSH(jaeger->waiting, (struct waiting_span){row, process});
+}
+
+/* Consumes the value if the key is one of a span's. */
+static inline bool read_span_member(struct sd_span_json *in, struct sd_chars key, uint64_t *process)
+{
+    if (is_trace_id(key))
+        sd_pull_trace_id(in);
+    else if (is_span_id(key))
+        sd_pull_span_id(in);
+    else if (SD_IS(key, "operationName") || SD_IS(key, "operation_name"))
+        sd_pull_name(in);
+    else if (SD_IS(key, "references"))
+        read_references(&in->json, in->state);
+    else if (SD_IS(key, "startTime") || SD_IS(key, "start_time"))
+        sd_pull_start(in, MICROSECONDS);
+    else if (SD_IS(key, "duration"))
+        sd_pull_duration(in, MICROSECONDS);
+    else if (SD_IS(key, "tags") || SD_IS(key, "tag"))
+        sd_pull_attributes(in, SD_OF_SPAN);
+    else if (SD_IS(key, "logs"))
+        sd_pull_events(in, MICROSECONDS);
+    else if (is_process_id(key))
+        *process = process_key(sd_pull_text(&in->json));
+    else if (SD_IS(key, "process"))
+        sd_pull_resource(in);
+    else if (SD_IS(key, "parentSpanID") || SD_IS(key, "parentSpanId"))
+        sd_pull_parent_id(in);
+    else
+        return false;
+    return true;
+}
+
+static void read_spans(struct sd_span_json *in)
+{
+    struct jaeger *jaeger = in->state;
+    struct sd_chars key;
+    if (!sd_pull_array(&in->json))
+        return;
+    while (sd_pull_element(&in->json)) {
+        if (!sd_pull_object(&in->json))
+            continue;
+        uint64_t process = 0;
+        jaeger->references.count = 0;
+        while (sd_pull_member(&in->json, &key))
+            if (!read_span_member(in, key, &process))
+                sd_pull_skip(&in->json);
+        add_span(in, process);
+    }
+}
+
+static void read_processes(struct sd_span_json *in)
+{
+    struct jaeger *jaeger = in->state;
+    struct sd_chars name;
+    if (!sd_pull_object(&in->json))
+        return;
+    while (sd_pull_member(&in->json, &name)) {
+        uint32_t *row = sd_map_slot(&jaeger->processes, process_key(name), 0);
+        *row = sd_pull_shared_resource(in);
+    }
+}
+
+static void read_process_map(struct sd_span_json *in)
+{
+    struct jaeger *jaeger = in->state;
+    struct sd_chars key;
+    if (!sd_pull_array(&in->json))
+        return;
+    while (sd_pull_element(&in->json)) {
+        uint64_t name = 0;
+        uint32_t row = 0;
+        if (!sd_pull_object(&in->json))
+            continue;
+        while (sd_pull_member(&in->json, &key))
+            if (is_process_id(key))
+                name = process_key(sd_pull_text(&in->json));
+            else
+                row = sd_pull_shared_resource(in);
+        *sd_map_slot(&jaeger->processes, name, 0) = row;
+    }
+}
+
+static void end_trace(struct sd_span_json *in, uint32_t first_row)
+{
+    struct jaeger *jaeger = in->state;
+    struct sd_spans *spans = in->draft.spans;
+    SD_EACH (span, jaeger->waiting) {
+        uint32_t resource = sd_map_get(&jaeger->processes, span->process, 0);
+        if (resource != SD_NONE)
+            sd_draft_assign_resource(&in->draft, span->row, resource);
+    }
+    if (in->json.cut && spans->count > first_row)
+        spans->flags[spans->count - 1] |= SD_SPAN_PARTIAL;
+    jaeger->waiting.count = 0;
+    sd_map_clear(&jaeger->processes);
+}
+
+/* The object is a span, a trace or a wrapper: only its keys tell which. */
+static void read_object(struct sd_span_json *in)
+{
+    struct jaeger *jaeger = in->state;
+    struct sd_chars key;
+    uint64_t process = 0;
+    uint32_t first_row = SD_NONE, batch_resource = 0;
+    jaeger->references.count = 0;
+    while (sd_pull_member(&in->json, &key)) {
+        if (SD_IS(key, "spans")) {
+            jaeger->trace = in->draft.span.trace;
+            first_row = SD_MIN(first_row, in->draft.spans->count);
+            batch_resource = sd_draft_end_resource(&in->draft);
+            sd_draft_discard(&in->draft);
+            read_spans(in);
+        } else if (SD_IS(key, "processes")) {
+            read_processes(in);
+        } else if (SD_IS(key, "processMap") || SD_IS(key, "process_map")) {
+            read_process_map(in);
+        } else if (SD_IS(key, "process") && first_row != SD_NONE) {
+            batch_resource = sd_pull_shared_resource(in);
+        } else if (!read_span_member(in, key, &process)) {
+            sd_pull_other(in, key);
+        }
+    }
+    if (first_row == SD_NONE && in->draft.given & (SD_GIVEN_NAME | SD_GIVEN_START) &&
+        in->draft.given & (SD_GIVEN_ID | SD_GIVEN_NAME))
+        add_span(in, process);
+    sd_draft_discard(&in->draft);
+    end_trace(in, first_row);
+    for (uint32_t row = first_row; batch_resource && row < in->draft.spans->count; row++)
+        if (!sd_span_service(in->draft.spans, row))
+            sd_draft_assign_resource(&in->draft, row, batch_resource);
+}
+
+static int sniff(const struct sd_head *head)
+{
+    bool named =
+        sd_head_has_key(head, "\"operationName\"") || sd_head_has_key(head, "\"operation_name\"");
+    bool classic = sd_head_has_key(head, "\"spanID\"");
+    if (classic && sd_head_has_key(head, "\"spanSet\"")) /* Tempo's search, which has no trees */
+        return SD_NO_FIT;
+    if (named && (classic ||
+                  ((sd_head_has_key(head, "\"spanId\"") || sd_head_has_key(head, "\"span_id\"")) &&
+                   (sd_head_has_key(head, "\"process\"") || sd_head_has_key(head, "\"spans\"")))))
+        return sd_json_fit(head);
+    /* The first span may be longer than the head, or come after a long table of processes. */
+    bool traced = sd_head_has_key(head, "\"processes\"") || sd_head_has_key(head, "\"spans\"");
+    return traced && (classic || sd_head_has_key(head, "\"serviceName\"")) &&
+                   sd_head_has_key(head, "\"traceID\"")
+               ? SD_LIKELY
+               : SD_NO_FIT;
+}
+
+static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_error *err)
+{
+    static const struct sd_span_json_format format = {
+        .read_object = read_object,
+        .state_size = sizeof(struct jaeger),
+        .release = release,
+    };
+    return sd_span_json_read(&format, load, source, err);
+}
+
+const struct sd_reader sd_jaeger_reader = {
+    .name = "jaeger",
+    .summary = "Jaeger JSON: the UI's download, the API, protobuf JSON, Elasticsearch documents",
+    .yields = SD_SPANS | SD_ATTRIBUTES,
+    .sniff = sniff,
+    .read = read_file,
+};

@@ -1,0 +1,172 @@
+#include "formats/spans/json_file.h"
+#include "core/base/text.h"
+
+/* Of lists and wrappers around a record. It bounds the recursion. */
+#define MAX_NESTING 32
+/* Enough to see the first token of a document past any usual indentation. */
+#define LOOK_AHEAD 256
+
+static const char *after_white(const char *at)
+{
+    return at + strspn(at, " \t\r\n");
+}
+
+/* Tells a document from the "[INFO]" of a log or the "[me@box ~]$" of a prompt. */
+static bool starts_document(const char *at)
+{
+    if (*at != '{' && *at != '[')
+        return false;
+    char next = *after_white(at + 1);
+    return !next || strchr(*at == '{' ? "\"}" : "{[]", next);
+}
+
+bool sd_head_has_key(const struct sd_head *head, const char *quoted)
+{
+    size_t length = strlen(quoted);
+    for (const char *at = head->bytes; (at = strstr(at, quoted)); at += length)
+        if (*after_white(at + length) == ':')
+            return true;
+    return false;
+}
+
+int sd_json_fit(const struct sd_head *head)
+{
+    return starts_document(after_white(head->bytes)) ? SD_CERTAIN : SD_CERTAIN - 10;
+}
+
+void sd_pull_records(struct sd_span_json *in)
+{
+    struct sd_json_in *json = &in->json;
+    if (++in->nesting > MAX_NESTING) {
+        sd_pull_fail(json, "spans are nested beyond the limit of %d lists and wrappers",
+                     MAX_NESTING);
+    } else if (*json->at == '{' || sd_pull_peek(json) == SD_PULL_OBJECT) {
+        if (sd_pull_object(json))
+            in->format->read_object(in);
+    } else if (sd_pull_array(json)) {
+        while (sd_pull_element(json))
+            sd_pull_records(in);
+    }
+    in->nesting--;
+}
+
+void sd_pull_other(struct sd_span_json *in, struct sd_chars key)
+{
+    bool wraps = SD_IS(key, "data") || SD_IS(key, "result") || SD_IS(key, "results") ||
+                 SD_IS(key, "trace") || SD_IS(key, "traces") || SD_IS(key, "spans") ||
+                 SD_IS(key, "hits") || SD_IS(key, "_source") || SD_IS(key, "responses");
+    if (wraps && !(in->draft.given & SD_GIVEN_ID)) {
+        sd_draft_discard(&in->draft);
+        sd_pull_records(in);
+    } else {
+        sd_pull_skip(&in->json);
+    }
+}
+
+/* Moves on to the next document, or past the end of the line. True in the first case. */
+static bool pass_text(struct sd_json_in *json)
+{
+    for (;;) {
+        struct sd_chars ahead = sd_pull_ahead(json, LOOK_AHEAD);
+        if (!ahead.length || starts_document(ahead.at))
+            return ahead.length;
+        bool ends_line = *ahead.at == '\n';
+        sd_pull_pass(json, ends_line ? 1 : 1 + strcspn(ahead.at + 1, "{[\n"));
+        if (ends_line)
+            return false;
+    }
+}
+
+/* A document followed by more of JSON's punctuation has lost a bracket or gained one. */
+static void check_after_document(struct sd_json_in *json)
+{
+    struct sd_chars ahead = sd_pull_ahead(json, LOOK_AHEAD);
+    char next = *ahead.at;
+    const char *following = next == ',' ? after_white(ahead.at + 1) : ahead.at;
+    if (next == ',' && (!*following || starts_document(following)))
+        sd_pull_pass(json, 1);
+    else if (next && strchr(",:]}", next))
+        sd_pull_fail(json, "bad JSON: '%c' follows the end of the document", next);
+}
+
+void sd_span_json_documents(struct sd_span_json *in, struct sd_load *load)
+{
+    struct sd_json_in *json = &in->json;
+    uint64_t text_lines = 0, first_text_line = 0;
+    while (sd_pull_document(json)) {
+        uint64_t line = json->line, offset = sd_pull_offset(json);
+        if (!pass_text(json)) {
+            first_text_line = text_lines++ ? first_text_line : line;
+            continue;
+        }
+        /* After other text, this may be a scrap of a line whose start was lost. */
+        bool trusted = sd_pull_offset(json) == offset;
+        uint32_t before = in->draft.spans->count;
+        sd_pull_records(in);
+        if (sd_pull_document(json) && (trusted || in->draft.spans->count > before))
+            check_after_document(json);
+    }
+    if (text_lines)
+        sd_load_warn(load, json->source, "skipped %s line%s of text that is not JSON, from line %s",
+                     sd_count(text_lines).text, sd_plural(text_lines),
+                     sd_count(first_text_line).text);
+    sd_draft_report(&in->draft, load, json->source);
+}
+
+void sd_span_json_begin(struct sd_span_json *in, const struct sd_span_json_format *format,
+                        struct sd_spans *spans, unsigned wanted)
+{
+    *in = (struct sd_span_json){
+        .draft = sd_draft_for(spans, wanted),
+        .format = format,
+        .state = format->state_size ? sd_alloc(1, format->state_size) : NULL,
+    };
+}
+
+void sd_span_json_end(struct sd_span_json *in)
+{
+    if (in->format->release)
+        in->format->release(in->state);
+    free(in->state);
+    sd_draft_free(&in->draft);
+    SD_FREE(in->key);
+    SD_FREE(in->value);
+    sd_map_free(&in->resources);
+}
+
+bool sd_span_json_read(const struct sd_span_json_format *format, struct sd_load *load,
+                       struct sd_source *source, struct sd_error *err)
+{
+    struct sd_spans *spans = &load->incident->spans;
+    uint32_t before = spans->count;
+    struct sd_span_json in;
+    sd_span_json_begin(&in, format, spans, load->wanted);
+    sd_json_in_open(&in.json, source);
+    sd_span_json_documents(&in, load);
+    sd_span_json_end(&in);
+    uint32_t kept = spans->count - before;
+    if (in.json.cut && (kept || !load->named)) {
+        sd_load_warn(load, source, "%s: the file is cut short; kept the %s span%s before that",
+                     in.json.error.place, sd_count(kept).text, sd_plural(kept));
+        in.json.failed = false;
+    }
+    return sd_json_in_close(&in.json, err);
+}
+
+bool sd_span_json_read_memory(const struct sd_span_json_format *format, struct sd_spans *spans,
+                              unsigned wanted, struct sd_chars bytes, uint64_t *incomplete,
+                              struct sd_error *err)
+{
+    struct sd_span_json in;
+    sd_span_json_begin(&in, format, spans, wanted);
+    sd_json_in_open_memory(&in.json, bytes.at, bytes.length);
+    while (sd_pull_document(&in.json)) {
+        if (sd_pull_peek(&in.json) != SD_PULL_OBJECT)
+            sd_pull_fail(&in.json, "expected a JSON object");
+        sd_pull_records(&in);
+    }
+    if (incomplete)
+        *incomplete += in.draft.incomplete;
+    sd_span_json_end(&in);
+    return sd_json_in_close(&in.json, err);
+}

@@ -1,0 +1,37 @@
+/* What the readers of spans in JSON share: documents back to back with other text between them,
+ * lists and API wrappers around the records, and what to do when a file is cut. */
+#pragma once
+#include "formats/spans/json_values.h"
+
+struct sd_span_json_format {
+    /* Reads the members of an open object, which is a record or a wrapper. */
+    void (*read_object)(struct sd_span_json *in);
+    /* Of in->state, which starts as zeros; and what releases its content. Both are optional. */
+    size_t state_size;
+    void (*release)(void *state);
+};
+
+/* Reads a whole file into the incident. */
+bool sd_span_json_read(const struct sd_span_json_format *format, struct sd_load *load,
+                       struct sd_source *source, struct sd_error *err);
+/* Reads bytes that must be whole and nothing but JSON. */
+bool sd_span_json_read_memory(const struct sd_span_json_format *format, struct sd_spans *spans,
+                              unsigned wanted, struct sd_chars bytes, uint64_t *incomplete,
+                              struct sd_error *err);
+
+/* The steps of those, for a format that has more to do. in->json is opened by the caller. */
+void sd_span_json_begin(struct sd_span_json *in, const struct sd_span_json_format *format,
+                        struct sd_spans *spans, unsigned wanted);
+void sd_span_json_documents(struct sd_span_json *in, struct sd_load *load);
+void sd_span_json_end(struct sd_span_json *in);
+
+/* Consumes an object, or lists of them, that need nothing from what is around them. */
+void sd_pull_records(struct sd_span_json *in);
+/* Consumes the value of a key that the format does not know, looking for records in it if APIs
+ * wrap their results in that key. */
+void sd_pull_other(struct sd_span_json *in, struct sd_chars key);
+
+/* For sniffers: whether the head holds this key, given with its quotes. */
+bool sd_head_has_key(const struct sd_head *head, const char *quoted);
+/* SD_CERTAIN if the head starts as JSON does, and a little less if other text comes first. */
+int sd_json_fit(const struct sd_head *head);

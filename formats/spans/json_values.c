@@ -1,0 +1,326 @@
+#include "formats/spans/json_values.h"
+#include "core/base/timestamp.h"
+
+/* Deeper values are shown as "...", which also bounds the recursion. */
+#define MAX_VALUE_DEPTH 16
+
+static void append_chars(sd_buffer *out, struct sd_chars text)
+{
+    sd_append(out, text.at, text.length);
+}
+
+static struct sd_chars chars_in(sd_buffer *buffer)
+{
+    return (struct sd_chars){sd_buffer_text(buffer), buffer->count};
+}
+
+static bool is_container(enum sd_pull_type type)
+{
+    return type == SD_PULL_OBJECT || type == SD_PULL_ARRAY;
+}
+
+static void append_value(struct sd_json_in *json, sd_buffer *out, int depth);
+
+static void append_list(struct sd_json_in *json, sd_buffer *out, const char *brackets, int depth)
+{
+    sd_append(out, brackets, 1);
+    if (sd_pull_array(json))
+        for (const char *comma = ""; sd_pull_element(json); comma = ", ") {
+            sd_append_text(out, comma);
+            append_value(json, out, depth + 1);
+        }
+    sd_append(out, brackets + 1, 1);
+}
+
+/* The {"values": [...]} of an arrayValue or a kvlistValue. */
+static void append_values(struct sd_json_in *json, sd_buffer *out, const char *brackets, int depth)
+{
+    size_t before = out->count;
+    struct sd_chars key;
+    if (sd_pull_object(json))
+        while (sd_pull_member(json, &key))
+            append_list(json, out, brackets, depth);
+    if (out->count == before)
+        sd_append_text(out, brackets);
+}
+
+static void append_value(struct sd_json_in *json, sd_buffer *out, int depth)
+{
+    enum sd_pull_type type = sd_pull_peek(json);
+    struct sd_chars key;
+    if (!is_container(type)) {
+        append_chars(out, sd_pull_text(json));
+    } else if (depth > MAX_VALUE_DEPTH) {
+        sd_pull_skip(json);
+        sd_append_text(out, "...");
+    } else if (type == SD_PULL_ARRAY) {
+        append_list(json, out, "[]", depth);
+    } else if (sd_pull_object(json)) {
+        while (sd_pull_member(json, &key)) {
+            if (SD_IS(key, "Type") || SD_IS(key, "type")) {
+                sd_pull_skip(json);
+            } else if (SD_STARTS(key, "array")) {
+                append_values(json, out, "[]", depth);
+            } else if (SD_STARTS(key, "kvlist")) {
+                append_values(json, out, "{}", depth);
+            } else {
+                bool names_pair = SD_IS(key, "key");
+                append_value(json, out, depth + 1);
+                sd_append_text(out, names_pair ? "=" : "");
+            }
+        }
+    }
+}
+
+void sd_pull_any_value(struct sd_json_in *json, sd_buffer *out)
+{
+    append_value(json, out, 0);
+}
+
+static bool pull_halves(struct sd_json_in *json, int64_t *ns)
+{
+    uint64_t whole = 0;
+    struct sd_chars key;
+    sd_pull_object(json);
+    while (sd_pull_member(json, &key)) {
+        int shift = SD_IS(key, "low") ? 0 : SD_IS(key, "high") ? 32 : -1;
+        int64_t half;
+        if (sd_pull_integer(json, 0, &half) && shift >= 0)
+            whole |= (uint64_t)(uint32_t)half << shift;
+    }
+    *ns = (int64_t)whole;
+    return whole;
+}
+
+bool sd_pull_time(struct sd_json_in *json, int scale, int64_t *ns)
+{
+    if (sd_pull_plain_integer(json, scale, ns))
+        return true;
+    if (sd_pull_peek(json) == SD_PULL_OBJECT)
+        return pull_halves(json, ns);
+    struct sd_chars text = sd_pull_text(json);
+    if (!text.length || SD_STARTS(text, "0001-01-01")) /* Go's unset time */
+        return false;
+    return sd_parse_decimal(text.at, text.length, scale, ns) ||
+           sd_parse_timestamp(text.at, text.length, ns) ||
+           sd_pull_fail(json, "'%.*s' is not a time, or is out of range", SD_SHOWN(text));
+}
+
+bool sd_pull_length(struct sd_json_in *json, int scale, int64_t *ns)
+{
+    if (sd_pull_plain_integer(json, scale, ns))
+        return true;
+    struct sd_chars text = sd_pull_text(json);
+    return text.length &&
+           (sd_parse_span_length(text, scale, ns) || sd_parse_duration(text.at, text.length, ns) ||
+            sd_pull_fail(json, "'%.*s' is not a duration, or is out of range", SD_SHOWN(text)));
+}
+
+/* "value", "Value", or one of Jaeger's "vStr", "v_int64" and so on. */
+static bool names_value(struct sd_chars key)
+{
+    return key.length && (*key.at | 0x20) == 'v' && !SD_IS(key, "vType") && !SD_IS(key, "v_type");
+}
+
+static void pull_pair(struct sd_span_json *in, enum sd_attribute_owner owner)
+{
+    struct sd_json_in *json = &in->json;
+    struct sd_chars key;
+    const char *unset = ""; /* protobuf's JSON leaves out a value that is its type's default */
+    in->key.count = in->value.count = 0;
+    while (sd_pull_member(json, &key)) {
+        if (SD_IS(key, "key") || SD_IS(key, "Key")) {
+            struct sd_chars name = sd_pull_text(json);
+            if (!sd_draft_wants(&in->draft, owner, name)) {
+                sd_pull_leave(json);
+                return;
+            }
+            append_chars(&in->key, name);
+        } else if (names_value(key)) {
+            sd_pull_any_value(json, &in->value);
+        } else {
+            struct sd_chars type = sd_pull_text(json);
+            unset = SD_IS(type, "BOOL") ? "false" : SD_IS(type, "INT64") ? "0" : unset;
+        }
+    }
+    if (!in->value.count)
+        sd_append_text(&in->value, unset);
+    if (in->key.count)
+        sd_draft_attribute(&in->draft, owner, chars_in(&in->key), chars_in(&in->value));
+}
+
+/* Each key follows the prefix that is in in->key. */
+static void pull_map(struct sd_span_json *in, enum sd_attribute_owner owner, int depth)
+{
+    struct sd_json_in *json = &in->json;
+    size_t prefix = in->key.count;
+    struct sd_chars key;
+    while (sd_pull_member(json, &key)) {
+        in->key.count = prefix;
+        append_chars(&in->key, key);
+        key = chars_in(&in->key);
+        /* Elasticsearch cannot have dots in keys, so Jaeger writes them as '@'. */
+        for (char *at = in->key.at + prefix; (at = strchr(at, '@'));)
+            *at = '.';
+        if (sd_pull_peek(json) == SD_PULL_OBJECT && depth < MAX_VALUE_DEPTH) {
+            sd_append(&in->key, ".", 1);
+            sd_pull_object(json);
+            pull_map(in, owner, depth + 1);
+        } else if (sd_draft_wants(&in->draft, owner, key) && sd_pull_peek(json) != SD_PULL_NULL) {
+            in->value.count = 0;
+            sd_pull_any_value(json, &in->value);
+            sd_draft_attribute(&in->draft, owner, key, chars_in(&in->value));
+        } else {
+            sd_pull_skip(json);
+        }
+    }
+}
+
+void sd_pull_attributes(struct sd_span_json *in, enum sd_attribute_owner owner)
+{
+    struct sd_json_in *json = &in->json;
+    if (*json->at != '[' && sd_pull_peek(json) == SD_PULL_OBJECT) {
+        in->key.count = 0;
+        sd_pull_object(json);
+        pull_map(in, owner, 0);
+    } else if (sd_pull_array(json)) {
+        while (sd_pull_element(json))
+            if (sd_pull_object(json))
+                pull_pair(in, owner);
+    }
+}
+
+static void pull_event(struct sd_span_json *in, int scale)
+{
+    struct sd_json_in *json = &in->json;
+    struct sd_chars key;
+    int64_t time_ns = in->draft.span.start_ns;
+    while (sd_pull_member(json, &key)) {
+        if (SD_STARTS(key, "time") || SD_IS(key, "Time"))
+            sd_pull_time(json, scale, &time_ns);
+        else if (SD_IS(key, "fields") || SD_IS(key, "attributes") || SD_IS(key, "Attributes"))
+            sd_pull_attributes(in, SD_OF_EVENT);
+        else if (SD_IS(key, "name") || SD_IS(key, "Name") || SD_IS(key, "value"))
+            sd_draft_event_name(&in->draft, sd_pull_text(json));
+        else
+            sd_pull_skip(json);
+    }
+    sd_draft_end_event(&in->draft, time_ns);
+}
+
+void sd_pull_events(struct sd_span_json *in, int scale)
+{
+    if (!in->draft.details)
+        sd_pull_skip(&in->json);
+    else if (sd_pull_array(&in->json))
+        while (sd_pull_element(&in->json))
+            if (sd_pull_object(&in->json))
+                pull_event(in, scale);
+}
+
+static void pull_ids(struct sd_json_in *json, struct sd_trace_id *trace, uint64_t *id, bool inner)
+{
+    struct sd_chars key;
+    if (!sd_pull_object(json))
+        return;
+    while (sd_pull_member(json, &key)) {
+        if (sd_chars_equal_any_case(key, "traceId") || SD_IS(key, "trace_id"))
+            *trace = sd_parse_trace_id(sd_pull_text(json));
+        else if (sd_chars_equal_any_case(key, "spanId") || SD_IS(key, "span_id"))
+            *id = sd_parse_span_id(sd_pull_text(json));
+        else if (!inner && (SD_IS(key, "context") || SD_IS(key, "SpanContext")))
+            pull_ids(json, trace, id, true);
+        else
+            sd_pull_skip(json);
+    }
+}
+
+void sd_pull_context(struct sd_json_in *json, struct sd_trace_id *trace, uint64_t *id)
+{
+    *trace = (struct sd_trace_id){0};
+    *id = 0;
+    pull_ids(json, trace, id, false);
+}
+
+void sd_pull_links(struct sd_span_json *in)
+{
+    if (!in->draft.details) {
+        sd_pull_skip(&in->json);
+    } else if (sd_pull_array(&in->json)) {
+        while (sd_pull_element(&in->json)) {
+            struct sd_trace_id trace;
+            uint64_t id;
+            sd_pull_context(&in->json, &trace, &id);
+            sd_draft_link(&in->draft, trace, id);
+        }
+    }
+}
+
+void sd_pull_status(struct sd_span_json *in)
+{
+    struct sd_json_in *json = &in->json;
+    struct sd_chars key;
+    if (sd_pull_peek(json) != SD_PULL_OBJECT) {
+        sd_draft_status(&in->draft, sd_pull_text(json));
+        return;
+    }
+    sd_pull_object(json);
+    while (sd_pull_member(json, &key)) {
+        struct sd_chars text = sd_pull_text(json);
+        if (SD_IS(key, "code") || SD_IS(key, "Code") || SD_IS(key, "status_code"))
+            sd_draft_status(&in->draft, text);
+        else if (SD_IS(key, "message") || sd_chars_equal_any_case(key, "description"))
+            sd_draft_status_message(&in->draft, text);
+    }
+}
+
+void sd_pull_resource(struct sd_span_json *in)
+{
+    struct sd_json_in *json = &in->json;
+    struct sd_chars key;
+    if (sd_pull_peek(json) != SD_PULL_OBJECT) {
+        sd_pull_attributes(in, SD_OF_RESOURCE);
+        return;
+    }
+    sd_pull_object(json);
+    while (sd_pull_member(json, &key)) {
+        if (SD_IS(key, "serviceName") || SD_IS(key, "service_name"))
+            in->draft.resource.service = sd_intern_chars(sd_pull_text(json));
+        else if (SD_IS(key, "attributes") || SD_IS(key, "tags") || SD_IS(key, "tag"))
+            sd_pull_attributes(in, SD_OF_RESOURCE);
+        else if (memchr(key.at, '.', key.length)) /* the Python SDK once had no wrapper */
+            sd_draft_attribute(&in->draft, SD_OF_RESOURCE, key, sd_pull_text(json));
+        else
+            sd_pull_skip(json);
+    }
+}
+
+uint32_t sd_pull_shared_resource(struct sd_span_json *in)
+{
+    struct sd_chars raw = sd_pull_raw(&in->json);
+    if (in->json.failed)
+        return 0;
+    uint32_t *row = sd_map_slot(&in->resources, sd_hash(raw.at, raw.length), raw.length);
+    if (*row == SD_NONE) {
+        struct sd_json_in outer = in->json;
+        struct sd_error error;
+        sd_json_in_open_memory(&in->json, raw.at, raw.length);
+        sd_pull_resource(in);
+        if (!sd_json_in_close(&in->json, &error))
+            sd_pull_fail(&outer, "%s, in the resource that ends here", error.cause);
+        in->json = outer;
+        *row = sd_draft_end_resource(&in->draft);
+    }
+    return *row;
+}
+
+void sd_span_json_add(struct sd_span_json *in)
+{
+    const char *fault = NULL;
+    if (in->json.failed)
+        sd_draft_discard(&in->draft);
+    else
+        fault = sd_draft_add(&in->draft);
+    if (fault)
+        sd_pull_fail(&in->json, "%s", fault);
+}

@@ -1,0 +1,131 @@
+/* OTLP as JSON: the specification's form and the dialects of Tempo, Jaeger and protobuf libraries.
+ */
+#include "formats/spans/json_file.h"
+#include "formats/spans/otlp.h"
+
+#define NANOSECONDS 0
+
+static void read_span(struct sd_span_json *in)
+{
+    struct sd_json_in *json = &in->json;
+    struct sd_chars key;
+    while (sd_pull_member(json, &key)) {
+        if (SD_IS(key, "traceId") || SD_IS(key, "trace_id") || SD_IS(key, "traceID"))
+            sd_pull_trace_id(in);
+        else if (SD_IS(key, "spanId") || SD_IS(key, "span_id") || SD_IS(key, "spanID"))
+            sd_pull_span_id(in);
+        else if (SD_IS(key, "parentSpanId") || SD_IS(key, "parent_span_id") ||
+                 SD_IS(key, "parentSpanID"))
+            sd_pull_parent_id(in);
+        else if (SD_IS(key, "name"))
+            sd_pull_name(in);
+        else if (SD_IS(key, "startTimeUnixNano") || SD_IS(key, "start_time_unix_nano"))
+            sd_pull_start(in, NANOSECONDS);
+        else if (SD_IS(key, "endTimeUnixNano") || SD_IS(key, "end_time_unix_nano"))
+            sd_pull_end(in, NANOSECONDS);
+        else if (SD_IS(key, "kind"))
+            sd_draft_kind(&in->draft, sd_pull_text(json));
+        else if (SD_IS(key, "attributes"))
+            sd_pull_attributes(in, SD_OF_SPAN);
+        else if (SD_IS(key, "events"))
+            sd_pull_events(in, NANOSECONDS);
+        else if (SD_IS(key, "links"))
+            sd_pull_links(in);
+        else if (SD_IS(key, "status"))
+            sd_pull_status(in);
+        else
+            sd_pull_skip(json);
+    }
+    if (in->draft.given & SD_GIVEN_END) /* a start of zero is left out */
+        in->draft.given |= SD_GIVEN_START;
+    sd_span_json_add(in);
+}
+
+static void read_list(struct sd_span_json *in, void (*read_item)(struct sd_span_json *))
+{
+    if (sd_pull_array(&in->json))
+        while (sd_pull_element(&in->json))
+            if (sd_pull_object(&in->json))
+                read_item(in);
+}
+
+static void read_scope(struct sd_span_json *in)
+{
+    struct sd_chars key;
+    while (sd_pull_member(&in->json, &key))
+        if (SD_IS(key, "spans"))
+            read_list(in, read_span);
+        else
+            sd_pull_skip(&in->json);
+}
+
+/* The object is a ResourceSpans, whose resource may come last, or a wrapper. */
+static void read_object(struct sd_span_json *in)
+{
+    struct sd_chars key;
+    uint32_t first_row = SD_NONE, resource = 0;
+    while (sd_pull_member(&in->json, &key)) {
+        if (SD_IS(key, "resource")) {
+            resource = sd_pull_shared_resource(in);
+        } else if (SD_IS(key, "scopeSpans") || SD_IS(key, "scope_spans") ||
+                   SD_IS(key, "instrumentationLibrarySpans") ||
+                   SD_IS(key, "instrumentation_library_spans")) {
+            first_row = SD_MIN(first_row, in->draft.spans->count);
+            read_list(in, read_scope);
+        } else if (SD_IS(key, "resourceSpans") || SD_IS(key, "resource_spans") ||
+                   SD_IS(key, "batches")) {
+            sd_pull_records(in);
+        } else {
+            sd_pull_other(in, key);
+        }
+    }
+    for (uint32_t row = first_row; row < in->draft.spans->count; row++)
+        sd_draft_assign_resource(&in->draft, row, resource);
+}
+
+static const struct sd_span_json_format format = {.read_object = read_object};
+
+bool sd_otlp_add_json(struct sd_spans *spans, unsigned wanted, struct sd_chars bytes,
+                      uint64_t *incomplete, struct sd_error *err)
+{
+    return sd_span_json_read_memory(&format, spans, wanted, bytes, incomplete, err);
+}
+
+static bool has_any_key(const struct sd_head *head, const char *const *keys)
+{
+    while (*keys && !sd_head_has_key(head, *keys))
+        keys++;
+    return *keys;
+}
+
+static int sniff(const struct sd_head *head)
+{
+    static const char *const of_spans[] = {"\"resourceSpans\"",
+                                           "\"scopeSpans\"",
+                                           "\"resource_spans\"",
+                                           "\"scope_spans\"",
+                                           "\"instrumentationLibrarySpans\"",
+                                           "\"instrumentation_library_spans\"",
+                                           NULL};
+    /* The Collector writes every signal to one file, so spans may come much later. */
+    static const char *const of_others[] = {"\"resourceLogs\"", "\"resourceMetrics\"",
+                                            "\"resource_logs\"", "\"resource_metrics\"", NULL};
+    if (has_any_key(head, of_spans) || (!head->whole && has_any_key(head, of_others)))
+        return sd_json_fit(head);
+    return sd_head_has_key(head, "\"batches\"") && sd_head_has_key(head, "\"resource\"")
+               ? SD_LIKELY
+               : SD_NO_FIT;
+}
+
+static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_error *err)
+{
+    return sd_span_json_read(&format, load, source, err);
+}
+
+const struct sd_reader sd_otlp_reader = {
+    .name = "otlp",
+    .summary = "OTLP JSON: the Collector's file exporter, Tempo, Jaeger's v3 API",
+    .yields = SD_SPANS | SD_ATTRIBUTES,
+    .sniff = sniff,
+    .read = read_file,
+};

@@ -1,0 +1,414 @@
+/* OTLP as protobuf: one message, or the Collector's file of messages that follow their lengths.
+ * Field numbers are those of opentelemetry-proto's trace.proto and common.proto. */
+#include "core/base/text.h"
+#include "formats/spans/draft.h"
+#include "formats/spans/otlp.h"
+#include <inttypes.h>
+
+#define MAX_VALUE_DEPTH 16
+#define MAX_MESSAGE_BYTES ((size_t)1 << 30)
+#define CHUNK_BYTES ((size_t)256 << 10)
+#define PREFIX_BYTES 4
+
+enum { TRACES_RESOURCE_SPANS = 1 };
+enum { BATCH_RESOURCE = 1, BATCH_SCOPES = 2, BATCH_OLD_SCOPES = 1000 };
+enum { RESOURCE_ATTRIBUTES = 1, SCOPE_SPANS = 2, PAIR_KEY = 1, PAIR_VALUE = 2 };
+enum { EVENT_TIME = 1, EVENT_NAME = 2, EVENT_ATTRIBUTES = 3 };
+enum { LINK_TRACE = 1, LINK_ID = 2, STATUS_MESSAGE = 2, STATUS_CODE = 3, STATUS_ERROR = 2 };
+enum { VALUE_STRING = 1, VALUE_BOOL, VALUE_INT, VALUE_DOUBLE, VALUE_ARRAY, VALUE_MAP, VALUE_BYTES };
+enum {
+    SPAN_TRACE = 1,
+    SPAN_ID = 2,
+    SPAN_PARENT = 4,
+    SPAN_NAME = 5,
+    SPAN_KIND = 6,
+    SPAN_START = 7,
+    SPAN_END = 8,
+    SPAN_ATTRIBUTES = 9,
+    SPAN_EVENTS = 11,
+    SPAN_LINKS = 13,
+    SPAN_STATUS = 15,
+};
+
+struct decoder {
+    struct sd_draft draft;
+    struct sd_pb_fault fault;
+    sd_buffer value;
+};
+
+/* The last field of this number, or an empty one. */
+static struct sd_pb_field field_of(struct sd_pb message, uint32_t number)
+{
+    struct sd_pb_field found = {.bytes = SD_CHARS("")};
+    for (struct sd_pb_field field; sd_pb_next(&message, &field);)
+        if (field.number == number)
+            found = field;
+    return found;
+}
+
+static struct sd_pb message_of(struct sd_pb message, uint32_t number)
+{
+    struct sd_pb_field field = field_of(message, number);
+    return sd_pb_inner(&message, &field);
+}
+
+static void append_value(struct sd_pb value, sd_buffer *out, int depth);
+
+static void append_list(struct sd_pb list, bool pairs, sd_buffer *out, int depth)
+{
+    struct sd_pb_field field;
+    sd_append_text(out, pairs ? "{" : "[");
+    for (const char *comma = ""; sd_pb_next(&list, &field); comma = ", ") {
+        struct sd_pb item = sd_pb_inner(&list, &field);
+        sd_append_text(out, comma);
+        if (pairs) {
+            struct sd_chars key = field_of(item, PAIR_KEY).bytes;
+            sd_append(out, key.at, key.length);
+            sd_append_text(out, "=");
+        }
+        append_value(pairs ? message_of(item, PAIR_VALUE) : item, out, depth + 1);
+    }
+    sd_append_text(out, pairs ? "}" : "]");
+}
+
+static void append_value(struct sd_pb value, sd_buffer *out, int depth)
+{
+    struct sd_pb_field field;
+    if (depth > MAX_VALUE_DEPTH)
+        sd_append_text(out, "...");
+    else if (!sd_pb_next(&value, &field))
+        return;
+    else if (field.number == VALUE_STRING)
+        sd_append(out, field.bytes.at, field.bytes.length);
+    else if (field.number == VALUE_BOOL)
+        sd_append_text(out, field.value ? "true" : "false");
+    else if (field.number == VALUE_INT)
+        sd_append_format(out, "%" PRId64, (int64_t)field.value);
+    else if (field.number == VALUE_DOUBLE)
+        sd_append_format(out, "%.15g", sd_pb_double(&field));
+    else if (field.number == VALUE_ARRAY || field.number == VALUE_MAP)
+        append_list(sd_pb_inner(&value, &field), field.number == VALUE_MAP, out, depth);
+    else if (field.number == VALUE_BYTES)
+        for (size_t i = 0; i < field.bytes.length; i++)
+            sd_append_format(out, "%02x", (unsigned char)field.bytes.at[i]);
+}
+
+void sd_otlp_append_value(struct sd_pb value, sd_buffer *out)
+{
+    append_value(value, out, 0);
+}
+
+static void read_attribute(struct decoder *decoder, struct sd_pb pair,
+                           enum sd_attribute_owner owner)
+{
+    struct sd_chars key = field_of(pair, PAIR_KEY).bytes;
+    if (!key.length || !sd_draft_wants(&decoder->draft, owner, key))
+        return;
+    decoder->value.count = 0;
+    sd_otlp_append_value(message_of(pair, PAIR_VALUE), &decoder->value);
+    struct sd_chars value = {sd_buffer_text(&decoder->value), decoder->value.count};
+    sd_draft_attribute(&decoder->draft, owner, key, value);
+}
+
+static void read_attributes(struct decoder *decoder, struct sd_pb message, uint32_t number,
+                            enum sd_attribute_owner owner)
+{
+    for (struct sd_pb_field field; sd_pb_next(&message, &field);)
+        if (field.number == number)
+            read_attribute(decoder, sd_pb_inner(&message, &field), owner);
+}
+
+static void read_event(struct decoder *decoder, struct sd_pb event)
+{
+    sd_draft_event_name(&decoder->draft, field_of(event, EVENT_NAME).bytes);
+    read_attributes(decoder, event, EVENT_ATTRIBUTES, SD_OF_EVENT);
+    sd_draft_end_event(&decoder->draft, (int64_t)field_of(event, EVENT_TIME).value);
+}
+
+static void read_span_field(struct decoder *decoder, const struct sd_pb_field *field)
+{
+    struct sd_draft *draft = &decoder->draft;
+    struct sd_pb inner = sd_pb_over(field->bytes.at, field->bytes.length, &decoder->fault);
+    switch (field->number) {
+    case SPAN_TRACE:
+        draft->span.trace = sd_id_from_bytes(field->bytes);
+        break;
+    case SPAN_ID:
+        draft->span.id = sd_id_from_bytes(field->bytes).low;
+        draft->given |= field->bytes.length ? SD_GIVEN_ID : 0;
+        break;
+    case SPAN_PARENT:
+        draft->span.parent_id = sd_id_from_bytes(field->bytes).low;
+        break;
+    case SPAN_NAME:
+        draft->span.name = sd_intern_chars(field->bytes);
+        break;
+    case SPAN_KIND:
+        draft->span.kind = field->value <= SD_KIND_CONSUMER ? (uint8_t)field->value : 0;
+        break;
+    case SPAN_START:
+        draft->span.start_ns = (int64_t)SD_MIN(field->value, INT64_MAX);
+        draft->given |= SD_GIVEN_START;
+        break;
+    case SPAN_END:
+        draft->end_ns = (int64_t)field->value; /* Go's unset time comes out negative */
+        draft->given |= draft->end_ns > 0 ? SD_GIVEN_START | SD_GIVEN_END : 0;
+        draft->end_ns = SD_MAX(draft->end_ns, 0);
+        break;
+    case SPAN_ATTRIBUTES:
+        read_attribute(decoder, inner, SD_OF_SPAN);
+        break;
+    case SPAN_EVENTS:
+        if (draft->details)
+            read_event(decoder, inner);
+        break;
+    case SPAN_LINKS:
+        sd_draft_link(draft, sd_id_from_bytes(field_of(inner, LINK_TRACE).bytes),
+                      sd_id_from_bytes(field_of(inner, LINK_ID).bytes).low);
+        break;
+    case SPAN_STATUS:
+        draft->span.flags |= field_of(inner, STATUS_CODE).value == STATUS_ERROR ? SD_SPAN_ERROR : 0;
+        sd_draft_status_message(draft, field_of(inner, STATUS_MESSAGE).bytes);
+        break;
+    default:
+        break;
+    }
+}
+
+static void read_span(struct decoder *decoder, struct sd_pb span)
+{
+    const char *start = span.at;
+    for (struct sd_pb_field field; sd_pb_next(&span, &field);)
+        read_span_field(decoder, &field);
+    if (decoder->fault.cause)
+        sd_draft_discard(&decoder->draft);
+    else
+        decoder->fault = (struct sd_pb_fault){.cause = sd_draft_add(&decoder->draft), .at = start};
+}
+
+/* Like sd_pb_next, but when the input is known to be `cut` it also gives the field that the cut
+ * went through, so that the whole spans within it are kept. */
+static bool next_maybe_cut(struct sd_pb *message, struct sd_pb_field *field, bool cut)
+{
+    if (message->fault->cause)
+        return false;
+    if (sd_pb_next(message, field))
+        return true;
+    if (!cut || !message->fault->cut)
+        return false;
+    *message->fault = (struct sd_pb_fault){0};
+    message->at = message->end;
+    return true;
+}
+
+static void read_batch(struct decoder *decoder, struct sd_pb batch, bool cut)
+{
+    struct sd_draft *draft = &decoder->draft;
+    uint32_t first_row = draft->spans->count, resource = 0;
+    for (struct sd_pb_field field, inner; next_maybe_cut(&batch, &field, cut);) {
+        struct sd_pb message = sd_pb_inner(&batch, &field);
+        if (field.number == BATCH_RESOURCE) {
+            read_attributes(decoder, message, RESOURCE_ATTRIBUTES, SD_OF_RESOURCE);
+            resource = sd_draft_end_resource(draft);
+        } else if (field.number == BATCH_SCOPES || field.number == BATCH_OLD_SCOPES) {
+            while (sd_pb_next(&message, &inner))
+                if (inner.number == SCOPE_SPANS)
+                    read_span(decoder, sd_pb_inner(&message, &inner));
+        }
+    }
+    for (uint32_t row = first_row; row < draft->spans->count; row++)
+        sd_draft_assign_resource(draft, row, resource);
+}
+
+static void read_traces(struct decoder *decoder, struct sd_pb traces, bool cut)
+{
+    for (struct sd_pb_field field; next_maybe_cut(&traces, &field, cut);)
+        if (field.number == TRACES_RESOURCE_SPANS)
+            read_batch(decoder, sd_pb_inner(&traces, &field), cut);
+}
+
+static bool fail_at(const struct decoder *decoder, const char *bytes, uint64_t offset,
+                    struct sd_error *err)
+{
+    return sd_fail_byte(err, offset + (uint64_t)(decoder->fault.at - bytes),
+                        "bad OTLP protobuf: %s", decoder->fault.cause);
+}
+
+static bool add(void (*read)(struct decoder *, struct sd_pb, bool), struct sd_draft draft,
+                struct sd_chars bytes, uint64_t *incomplete, struct sd_error *err)
+{
+    struct decoder decoder = {.draft = draft};
+    read(&decoder, sd_pb_over(bytes.at, bytes.length, &decoder.fault), false);
+    if (incomplete)
+        *incomplete += decoder.draft.incomplete;
+    sd_draft_free(&decoder.draft);
+    SD_FREE(decoder.value);
+    return !decoder.fault.cause || fail_at(&decoder, bytes.at, 0, err);
+}
+
+bool sd_otlp_add_traces(struct sd_spans *spans, unsigned wanted, struct sd_chars bytes,
+                        uint64_t *incomplete, struct sd_error *err)
+{
+    return add(read_traces, sd_draft_for(spans, wanted), bytes, incomplete, err);
+}
+
+bool sd_otlp_add_resource_spans(struct sd_spans *spans, unsigned wanted, struct sd_chars bytes,
+                                uint64_t *incomplete, struct sd_error *err)
+{
+    return add(read_batch, sd_draft_for(spans, wanted), bytes, incomplete, err);
+}
+
+/* A file is read in pieces: each is a prefixed message, or one ResourceSpans of a plain one. */
+struct piece {
+    size_t skipped, length; /* its prefix, and what follows */
+    bool cut, packed;
+};
+
+static struct piece first_piece(struct sd_chars bytes, bool prefixed)
+{
+    if (prefixed) {
+        size_t skipped = SD_MIN(bytes.length, PREFIX_BYTES), left = bytes.length - skipped;
+        uint64_t length = sd_id_from_bytes((struct sd_chars){bytes.at, skipped}).low;
+        return (struct piece){skipped, (size_t)SD_MIN(length, left),
+                              skipped < PREFIX_BYTES || length > left,
+                              left >= 4 && !memcmp(bytes.at + skipped, "\x28\xb5\x2f\xfd", 4)};
+    }
+    struct sd_pb_fault fault = {0};
+    struct sd_pb message = sd_pb_over(bytes.at, bytes.length, &fault);
+    struct sd_pb_field field;
+    bool whole = sd_pb_next(&message, &field);
+    return (struct piece){.length = whole ? (size_t)(message.at - bytes.at) : bytes.length,
+                          .cut = fault.cut};
+}
+
+/* A plain message starts with its first field's tag; a length under 160 MiB starts lower. */
+static bool is_prefixed(const char *head)
+{
+    return *head != (TRACES_RESOURCE_SPANS << 3 | SD_PB_BYTES);
+}
+
+/* With `compression: zstd`, the Collector packs each message on its own. */
+static bool read_packed(struct decoder *decoder, struct sd_chars bytes, struct sd_error *err)
+{
+    sd_buffer message = {0};
+    struct sd_source *source = sd_source_memory(bytes.at, bytes.length, "message", err);
+    bool ok = source && sd_source_read_all(source, MAX_MESSAGE_BYTES, &message, err);
+    if (ok) {
+        struct sd_chars unpacked = {message.at, message.count};
+        struct sd_draft *draft = &decoder->draft;
+        ok = (SD_STARTS(unpacked, "{") ? sd_otlp_add_json : sd_otlp_add_traces)(
+            draft->spans, draft->details ? SD_ATTRIBUTES : 0, unpacked, &draft->incomplete, err);
+    }
+    if (source)
+        sd_source_close(source);
+    SD_FREE(message);
+    return ok;
+}
+
+/* Reads at least as much again as is kept, so that a long message is measured only a few times. */
+static bool read_more(struct sd_source *source, sd_buffer *window, bool *ended,
+                      struct sd_error *err)
+{
+    size_t goal = window->count + SD_CLAMP(window->count, CHUNK_BYTES, MAX_MESSAGE_BYTES / 8), got;
+    SD_RESERVE(*window, goal - window->count);
+    for (; window->count < goal && !*ended; window->count += got) {
+        if (!sd_source_read(source, window->at + window->count, goal - window->count, &got, err))
+            return false;
+        *ended = !got;
+    }
+    return true;
+}
+
+/* Sets *cut_at to the size of a file that ends within a message. */
+static bool read_pieces(struct decoder *decoder, struct sd_source *source, sd_buffer *window,
+                        uint64_t *cut_at, struct sd_error *err)
+{
+    size_t head_length;
+    bool prefixed = is_prefixed(sd_source_head(source, &head_length)), ended = false;
+    for (uint64_t offset = 0; !ended;) {
+        if (window->count > MAX_MESSAGE_BYTES)
+            return sd_fail_byte(err, offset, "a message is longer than the limit of 1 GiB");
+        if (!read_more(source, window, &ended, err))
+            return false;
+        struct sd_chars rest = {window->at, window->count};
+        while (rest.length) {
+            struct piece piece = first_piece(rest, prefixed);
+            struct sd_chars bytes = {rest.at + piece.skipped, piece.length};
+            if (piece.cut && !ended)
+                break;
+            if (!piece.packed)
+                read_traces(decoder, sd_pb_over(bytes.at, bytes.length, &decoder->fault),
+                            piece.cut);
+            else if (!piece.cut && !read_packed(decoder, bytes, err))
+                return false;
+            if (decoder->fault.cause && !(piece.cut && decoder->fault.cut))
+                return fail_at(decoder, window->at, offset, err);
+            *cut_at = piece.cut ? offset + window->count : 0;
+            rest = sd_chars_from(rest, piece.skipped + piece.length);
+        }
+        offset += window->count - rest.length;
+        memmove(window->at, rest.at, rest.length);
+        window->count = rest.length;
+    }
+    return true;
+}
+
+static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_error *err)
+{
+    struct sd_spans *spans = &load->incident->spans;
+    struct decoder decoder = {.draft = sd_draft_for(spans, load->wanted)};
+    uint32_t before = spans->count;
+    uint64_t cut_at = 0;
+    sd_buffer window = {0};
+    bool ok = read_pieces(&decoder, source, &window, &cut_at, err);
+    uint32_t kept = spans->count - before;
+    if (ok && cut_at && !kept && load->named)
+        ok = sd_fail_byte(err, cut_at, "the file is cut short within its first span");
+    else if (ok && cut_at)
+        sd_load_warn(load, source,
+                     "byte %" PRIu64 ": the file is cut short; kept the %s span%s before that",
+                     cut_at, sd_count(kept).text, sd_plural(kept));
+    sd_draft_report(&decoder.draft, load, source);
+    sd_draft_free(&decoder.draft);
+    SD_FREE(decoder.value);
+    SD_FREE(window);
+    return ok;
+}
+
+/* Logs and metrics have the same shape, down to the record: a span starts with its two ids. */
+static bool holds_span(struct sd_chars bytes, int depth)
+{
+    static const uint32_t path[] = {TRACES_RESOURCE_SPANS, BATCH_SCOPES, SCOPE_SPANS};
+    struct sd_pb_fault fault = {0};
+    struct sd_pb message = sd_pb_over(bytes.at, bytes.length, &fault);
+    if (depth == SD_LENGTH(path)) {
+        size_t trace_length = field_of(message, SPAN_TRACE).bytes.length;
+        fault = (struct sd_pb_fault){0};
+        return trace_length == 16 && field_of(message, SPAN_ID).bytes.length == 8;
+    }
+    for (struct sd_pb_field field; next_maybe_cut(&message, &field, true);)
+        if ((field.number == path[depth] || (depth == 1 && field.number == BATCH_OLD_SCOPES)) &&
+            holds_span(field.bytes, depth + 1))
+            return true;
+    return false;
+}
+
+static int sniff(const struct sd_head *head)
+{
+    struct sd_chars bytes = {head->bytes, head->length};
+    if (!is_prefixed(head->bytes))
+        return holds_span(bytes, 0) ? SD_CERTAIN : SD_NO_FIT;
+    struct piece piece = first_piece(bytes, true);
+    if (piece.packed && !*head->bytes)
+        return SD_LIKELY;
+    bytes = (struct sd_chars){bytes.at + piece.skipped, piece.length};
+    return holds_span(bytes, 0) ? SD_CERTAIN : SD_NO_FIT;
+}
+
+const struct sd_reader sd_otlp_protobuf_reader = {
+    .name = "otlp-protobuf",
+    .summary = "OTLP protobuf: one message, or the Collector's length-prefixed file",
+    .yields = SD_SPANS | SD_ATTRIBUTES,
+    .sniff = sniff,
+    .read = read_file,
+};
