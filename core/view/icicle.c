@@ -1,6 +1,6 @@
 #include "core/view/icicle.h"
 #include "core/base/text.h"
-#include "core/view/order.h"
+#include "core/view/outline.h"
 #include <math.h>
 
 /* Means are rounded sums, so children may exceed their parent by a hair without overlapping. */
@@ -48,19 +48,6 @@ static void weigh(struct layout *layout)
     }
 }
 
-static double change_size(const struct sd_diff_node *node, enum sd_metric metric)
-{
-    return fabs(node->side[SD_B].mean[metric] - node->side[SD_A].mean[metric]);
-}
-
-static bool changed_more(const struct sd_diff *diff, uint32_t row, uint32_t other)
-{
-    const struct sd_diff_node *a = &diff->nodes.at[row], *b = &diff->nodes.at[other];
-    if ((a->status == SD_SAME) != (b->status == SD_SAME))
-        return a->status != SD_SAME;
-    return change_size(a, diff->metric) > change_size(b, diff->metric);
-}
-
 static double root_weight(const struct layout *layout, uint32_t row)
 {
     const struct sd_node_side *side = layout->diff->nodes.at[row].side;
@@ -88,7 +75,7 @@ static void place_siblings(struct layout *layout, uint32_t first, uint32_t end, 
             struct sd_box *crowd = &SD_LAST(*layout->boxes);
             crowd->width += width;
             crowd->crowd++;
-            if (changed_more(layout->diff, row, crowd->node))
+            if (sd_changed_more(layout->diff, row, crowd->node))
                 crowd->node = row;
         } else if (width > 0) {
             bool squeezed = extent->children > extent->weight * PARALLEL_MARGIN;
@@ -143,9 +130,9 @@ const struct sd_box *sd_icicle_box_of(const struct sd_diff *diff, const sd_boxes
                                       uint32_t row)
 {
     const struct sd_box *nearest = NULL;
-    SD_EACH (box, *boxes)
-        if (box->node <= row && row < diff->nodes.at[box->node].subtree_end)
-            nearest = box;
+    for (size_t i = 0; i < boxes->count; i++)
+        if (boxes->at[i].node <= row && row < diff->nodes.at[boxes->at[i].node].subtree_end)
+            nearest = &boxes->at[i];
     return nearest;
 }
 
@@ -169,20 +156,4 @@ int sd_append_box_label(sd_buffer *out, const struct sd_diff_node *node, const c
         used += 1 + sd_append_fitted(out, note, note_width);
     }
     return used;
-}
-
-void sd_rank_changes(const struct sd_diff *diff, sd_rows *rows)
-{
-    enum sd_metric own = diff->metric == SD_CRITICAL ? SD_CRITICAL : SD_SELF;
-    uint32_t biggest = sd_diff_biggest_change(diff);
-    sd_numbers keys = {0};
-    rows->count = 0;
-    for (uint32_t row = 0; row < diff->nodes.count; row++) {
-        if (diff->nodes.at[row].status == SD_SAME)
-            continue;
-        SD_PUSH(*rows, row);
-        SD_PUSH(keys, row == biggest ? INFINITY : change_size(&diff->nodes.at[row], own));
-    }
-    sd_order_by_number(rows->at, keys.at, rows->count, true);
-    SD_FREE(keys);
 }

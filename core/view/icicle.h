@@ -33,6 +33,3 @@ bool sd_node_is_shown(const struct sd_diff_node *node, enum sd_showing showing);
  * last. Returns the columns used. */
 int sd_append_box_label(sd_buffer *out, const struct sd_diff_node *node, const char *note,
                         int columns);
-
-/* Replaces `rows` with the changed nodes, those whose own time moved most first. */
-void sd_rank_changes(const struct sd_diff *diff, sd_rows *rows);

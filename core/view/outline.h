@@ -1,0 +1,15 @@
+/* A diff as a list. */
+#pragma once
+#include "core/compare/diff.h"
+
+/* Reorders all of a diff's rows so that each follows its parent, siblings staying in order. */
+void sd_order_as_tree(const struct sd_diff *diff, sd_rows *rows);
+/* Of the rows with the service and name of `like`, the one that changed most; or SD_NONE. */
+uint32_t sd_find_operation(const struct sd_diff *diff, const struct sd_diff_node *like);
+
+/* Replaces `rows` with the changed nodes, those whose own time moved most first. */
+void sd_rank_changes(const struct sd_diff *diff, sd_rows *rows);
+/* The row after `row` among them, or before it for a negative `direction`, going round. */
+uint32_t sd_next_change(const sd_rows *changes, uint32_t row, int direction);
+/* Whether a node has a verdict and the other none, or else moved further. */
+bool sd_changed_more(const struct sd_diff *diff, uint32_t row, uint32_t other);

@@ -1,0 +1,17 @@
+/* Questions that screens ask about a comparison's requests. */
+#pragma once
+#include "core/compare/comparison.h"
+
+struct sd_type_count {
+    uint32_t type; /* a root of the tree, or SD_NONE for all together */
+    uint64_t requests[SD_SIDES];
+};
+typedef SD_VEC(struct sd_type_count) sd_type_counts;
+
+/* Appends the total, and then each request type, the commonest first. */
+void sd_count_types(const struct sd_comparison *comparison, sd_type_counts *types);
+/* Makes the ranges measure another node, and clears them, since they were of the old one. */
+void sd_set_focus(struct sd_comparison *comparison, uint32_t node);
+/* The call of a node with the median duration among a side's selected requests, or SD_NONE. With
+ * SD_NONE for `node`, the median request's root. */
+uint32_t sd_typical_call(const struct sd_comparison *comparison, enum sd_side side, uint32_t node);

@@ -1,0 +1,213 @@
+/* The keys that work on every screen. */
+#include "core/base/text.h"
+#include "formats/http/url.h"
+#include "formats/servers/chooser.h"
+#include "formats/write/table.h"
+#include "tui/page.h"
+#include "tui/shell.h"
+#include <string.h>
+
+static void show_help(struct sd_press press)
+{
+    sd_shell_help(press.tui);
+}
+
+static void quit(struct sd_press press)
+{
+    press.tui->shell->leaving = true;
+}
+
+static bool can_go_back(struct sd_press press)
+{
+    const struct sd_shell *shell = press.state;
+    return shell->trail.count || shell->current != shell->home;
+}
+
+static void go_back(struct sd_press press)
+{
+    struct sd_shell *shell = press.state;
+    sd_shell_switch_to(press.tui,
+                       shell->trail.count ? shell->trail.at[--shell->trail.count] : shell->home);
+}
+
+static void go_to_numbered(struct sd_press press)
+{
+    struct sd_shell *shell = press.state;
+    int number = 0;
+    SD_EACH (screen, shell->screens) {
+        if (screen->available && ++number == press.argument) {
+            shell->trail.count = 0;
+            sd_shell_switch_to(press.tui, screen);
+        }
+    }
+}
+
+static void step_screen(struct sd_press press)
+{
+    struct sd_shell *shell = press.state;
+    size_t count = shell->screens.count, place = (size_t)(shell->current - shell->screens.at);
+    do
+        place = (place + (press.argument > 0 ? 1 : count - 1)) % count;
+    while (!shell->screens.at[place].available);
+    shell->trail.count = 0;
+    sd_shell_switch_to(press.tui, &shell->screens.at[place]);
+}
+
+static bool has_comparison(struct sd_press press)
+{
+    return press.tui->comparison != NULL;
+}
+
+static void show_warnings(struct sd_press press)
+{
+    const sd_notes *warnings = &press.tui->comparison->warnings;
+    struct sd_page page;
+    if (!warnings->count) {
+        sd_tui_say(press.tui, "There are no warnings.");
+        return;
+    }
+    sd_page_init(&page);
+    for (size_t i = 0; i < warnings->count; i++)
+        sd_page_add(&page, 2, "!", SD_PLAIN, warnings->at[i]);
+    sd_tui_show_page(press.tui, "Warnings", &page);
+    sd_page_free(&page);
+}
+
+static void append_word(sd_buffer *out, const char *word)
+{
+    char *shown = sd_url_shown(word);
+    sd_append_text(out, " ");
+    sd_append_shell_word(out, shown);
+    free(shown);
+}
+
+static void append_flag(sd_buffer *out, const struct sd_setting *flag)
+{
+    sd_append_format(out, " %s%s", flag->name[1] ? "--" : "-", flag->name);
+    if (*flag->value)
+        append_word(out, flag->value);
+}
+
+/* Whether a flag that the user gave still holds, and means something without the screens. */
+static bool carries_over(const struct sd_shell *shell, const sd_settings *now, const char *name)
+{
+    for (const struct sd_option *option = sd_tui_options; option->name; option++)
+        if (strcmp(option->name, name) == 0)
+            return false;
+    return !sd_setting(now, name) && !sd_setting(&shell->first_choices, name);
+}
+
+static char *command_for_screen(const struct sd_tui *tui)
+{
+    const struct sd_shell *shell = tui->shell;
+    const struct sd_view *view = shell->current->view;
+    const sd_settings *given = tui->settings;
+    sd_settings flags = {0};
+    sd_buffer out = {0};
+    if (view->compares_spans)
+        sd_comparison_describe(tui->comparison, &flags);
+    if (view->describe)
+        view->describe(shell->current->state, &flags);
+    if (sd_chosen_service())
+        sd_settings_add(&flags, "service", sd_chosen_service());
+    sd_append_format(&out, "spandiff %s", view->command);
+    for (size_t i = 0; i < shell->setup->operand_count; i++)
+        append_word(&out, shell->setup->operands[i]);
+    for (size_t i = 0; given && i < given->count; i++)
+        if (carries_over(shell, &flags, given->at[i].name))
+            append_flag(&out, &given->at[i]);
+    SD_EACH (flag, flags)
+        append_flag(&out, flag);
+    sd_settings_free(&flags);
+    return sd_buffer_text(&out);
+}
+
+static bool has_command(struct sd_press press)
+{
+    return ((struct sd_shell *)press.state)->current->view->command && !press.tui->live;
+}
+
+static void show_command(struct sd_press press)
+{
+    struct sd_shell *shell = press.state;
+    struct sd_page page;
+    free(shell->last_command);
+    shell->last_command = command_for_screen(press.tui);
+    sd_terminal_copy(shell->last_command);
+    sd_page_init(&page);
+    sd_page_add(&page, 0, "", SD_BOLD, shell->last_command);
+    sd_page_add(&page, 0, "", SD_DIM,
+                "\nIt was sent to the clipboard, and will be printed when you quit.");
+    sd_tui_show_page(press.tui, "The command for this screen", &page);
+    sd_page_free(&page);
+}
+
+static void copy_id(struct sd_press press)
+{
+    const struct sd_screen *screen = ((struct sd_shell *)press.state)->current;
+    sd_buffer id = {0}, safe = {0};
+    if (screen->view->identify)
+        screen->view->identify(screen->state, &id);
+    if (id.count) {
+        sd_append_safe(&safe, id.at, id.count); /* it may well be pasted into a shell */
+        sd_terminal_copy(sd_buffer_text(&safe));
+        sd_tui_say(press.tui, "Copied %s", safe.at);
+    } else {
+        sd_tui_say(press.tui, "There is nothing to copy here.");
+    }
+    SD_FREE(id);
+    SD_FREE(safe);
+}
+
+static void toggle_mouse(struct sd_press press)
+{
+    sd_terminal_use_mouse(!sd_terminal_has_mouse());
+    sd_tui_say(press.tui, sd_terminal_has_mouse() ? "The mouse is on."
+                                                  : "The mouse is off: it selects text again.");
+}
+
+static void repaint(struct sd_press press)
+{
+    (void)press;
+    sd_terminal_repaint();
+}
+
+static void resume(struct sd_press press)
+{
+    ((struct sd_shell *)press.state)->stopped = false;
+}
+
+#define NUMBERED(number, key)                                                         \
+    {                                                                                 \
+        "screen-" #number, key, NULL, "Go to screen " #number, .run = go_to_numbered, \
+                                                               .argument = number     \
+    }
+
+const struct sd_key sd_general_keys[] = {
+    {"help", "? F1", "help", "Show this help", .run = show_help},
+    {"back", "q Esc", "back", "Go back to the screen before", .run = go_back, .when = can_go_back},
+    {"leave", "q", "quit", "Quit, from the first screen", .run = quit},
+    {"quit", "Q", NULL, "Quit at once", .run = quit},
+    {"next-screen", "]", NULL, "Go to the next screen", .run = step_screen, .argument = 1},
+    {"previous-screen", "[", NULL, "Go to the screen on the left", .run = step_screen,
+     .argument = -1},
+    NUMBERED(1, "1"),
+    NUMBERED(2, "2"),
+    NUMBERED(3, "3"),
+    NUMBERED(4, "4"),
+    NUMBERED(5, "5"),
+    NUMBERED(6, "6"),
+    NUMBERED(7, "7"),
+    NUMBERED(8, "8"),
+    NUMBERED(9, "9"),
+    NUMBERED(10, "0"),
+    {"warnings", "!", NULL, "Show what was wrong with the inputs", .run = show_warnings,
+     .when = has_comparison},
+    {"command", "p", NULL, "Show and copy the command that prints this screen", .run = show_command,
+     .when = has_command},
+    {"copy", "y", NULL, "Copy the id or name under the cursor, also over SSH", .run = copy_id},
+    {"mouse", "M F2", NULL, "Turn the mouse off or on", .run = toggle_mouse},
+    {"redraw", "Ctrl-L", NULL, "Draw the screen again", .run = repaint},
+    {"resume", "Ctrl-R", NULL, "Resume work that Esc stopped", .run = resume},
+    {0},
+};

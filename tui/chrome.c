@@ -1,0 +1,215 @@
+/* What surrounds every screen: the heading, the tabs and the bottom line. */
+#include "core/base/text.h"
+#include "tui/shell.h"
+#include <string.h>
+
+enum { LEAST_WIDTH = 30, LEAST_HEIGHT = 8, NUMBERED_TABS = 10, SHORTEST_LABEL = 4 };
+
+static struct sd_area whole_terminal(void)
+{
+    return (struct sd_area){0, 0, sd_terminal_width(), sd_terminal_height()};
+}
+
+struct sd_pen sd_shell_bottom_line(void)
+{
+    struct sd_area area = whole_terminal();
+    struct sd_pen whole = {0, area.height - 1, area.width, false};
+    sd_pad(&whole, SD_PLAIN);
+    return sd_pen_at(area, area.height - 1);
+}
+
+static void add_hot_spot(struct sd_shell *shell, int from, const struct sd_pen *pen,
+                         struct sd_screen *screen, struct sd_key_name key)
+{
+    SD_PUSH(shell->hot_spots, (struct sd_hot_spot){{from, pen->y, pen->x - from, 1}, screen, key});
+}
+
+static void put_side(struct sd_pen *pen, const struct sd_comparison *comparison, enum sd_side side,
+                     int label_width)
+{
+    sd_put_text(pen, (SD_INK_A + side) | SD_BOLD, side == SD_A ? "A " : "B ");
+    struct sd_pen label = *pen;
+    label.end = SD_MIN(pen->end, pen->x + label_width);
+    sd_put_text(&label, SD_PLAIN, comparison->label[side]);
+    pen->x = label.x;
+    if (comparison->incident[side]->spans.count)
+        sd_put(pen, SD_DIM, " (%s)", sd_count(comparison->diff.group[side].requests).text);
+    sd_put_repeated(pen, SD_PLAIN, " ", 2);
+}
+
+static void put_totals(struct sd_pen *pen, const struct sd_comparison *comparison)
+{
+    const struct sd_group_figures *a = &comparison->diff.group[SD_A];
+    const struct sd_group_figures *b = &comparison->diff.group[SD_B];
+    if (!a->requests || !b->requests)
+        return;
+    sd_put_right(pen, SD_BOLD, "%s", sd_duration_pair(a->mean_ns, b->mean_ns).text);
+    if (comparison->type == SD_NONE) {
+        sd_put_right(pen, SD_DIM, "mean ");
+        return;
+    }
+    struct sd_pen type = *pen;
+    type.x = pen->end - sd_pen_room(pen) / 3;
+    sd_put_right(&type, SD_ACCENT, " ");
+    sd_put_right(&type, SD_ACCENT, "%s", sd_text(comparison->tree.nodes.at[comparison->type].name));
+    pen->end = type.end;
+}
+
+static void draw_heading(struct sd_tui *tui, struct sd_pen pen)
+{
+    const struct sd_comparison *comparison = tui->comparison;
+    sd_put_text(&pen, SD_HEADING, "spandiff  ");
+    if (!comparison)
+        return;
+    if (comparison->warnings.count && !tui->shell->dialogue) {
+        struct sd_key_name key = sd_tui_key(tui, "warnings");
+        struct sd_pen whole = pen;
+        sd_put_right(&pen, SD_WARNING, "  %s %zu warning%s", key.text, comparison->warnings.count,
+                     sd_plural(comparison->warnings.count));
+        whole.x = whole.end;
+        add_hot_spot(tui->shell, pen.end, &whole, NULL, key);
+    }
+    put_totals(&pen, comparison);
+    if (comparison->incident[SD_A] == comparison->incident[SD_B] &&
+        !comparison->incident[SD_A]->spans.count) {
+        sd_put_text(&pen, SD_PLAIN, comparison->incident[SD_A]->name);
+        return;
+    }
+    int room = sd_pen_room(&pen);
+    for (int side = 0; side < SD_SIDES; side++)
+        room -=
+            (int)(strlen("A  ()  ") + strlen(sd_count(comparison->diff.group[side].requests).text));
+    int for_a = SD_MAX(room / 2, room - sd_text_width(comparison->label[SD_B]));
+    int for_b = room - SD_MIN(for_a, sd_text_width(comparison->label[SD_A]));
+    put_side(&pen, comparison, SD_A, SD_MAX(for_a, SHORTEST_LABEL));
+    put_side(&pen, comparison, SD_B, SD_MAX(for_b, SHORTEST_LABEL));
+}
+
+/* As the tabs crowd, the others lose their padding and then the ends of their titles. */
+struct tab_form {
+    bool padded;
+    int letters;
+};
+
+static void append_tab(sd_buffer *out, const struct sd_screen *screen, int number, bool current,
+                       struct tab_form form)
+{
+    const char *pad = form.padded || current ? " " : "";
+    sd_append_text(out, pad);
+    if (number <= NUMBERED_TABS)
+        sd_append_format(out, "%d%s", number % NUMBERED_TABS, pad);
+    sd_append_format(out, "%.*s ", current ? INT16_MAX : form.letters, screen->view->title);
+}
+
+static int tabs_width(struct sd_shell *shell, struct tab_form form)
+{
+    sd_buffer text = {0};
+    int number = 0;
+    SD_EACH (screen, shell->screens)
+        if (screen->available)
+            append_tab(&text, screen, ++number, screen == shell->current, form);
+    int width = (int)text.count;
+    SD_FREE(text);
+    return width;
+}
+
+static void draw_tabs(struct sd_tui *tui, struct sd_pen pen)
+{
+    struct sd_shell *shell = tui->shell;
+    struct tab_form form = {true, 12};
+    pen.x--;
+    form.padded = tabs_width(shell, form) <= sd_pen_room(&pen);
+    while (form.letters > 1 && tabs_width(shell, form) > sd_pen_room(&pen))
+        form.letters--;
+    int number = 0;
+    SD_EACH (screen, shell->screens) {
+        if (!screen->available)
+            continue;
+        sd_buffer tab = {0};
+        int from = pen.x;
+        append_tab(&tab, screen, ++number, screen == shell->current, form);
+        const char *text = sd_buffer_text(&tab);
+        if (screen == shell->current) {
+            sd_put_text(&pen, SD_ACCENT | SD_REVERSE, text);
+        } else {
+            int digits = (int)strspn(text, " 0123456789");
+            sd_put(&pen, SD_ACCENT, "%.*s", digits, text);
+            sd_put_text(&pen, SD_PLAIN, text + digits);
+        }
+        add_hot_spot(shell, from, &pen, screen, (struct sd_key_name){""});
+        SD_FREE(tab);
+    }
+    if (!shell->current->view->compares_spans)
+        return;
+    const char *metric = sd_metric_names[tui->comparison->metric];
+    if (sd_pen_room(&pen) > (int)strlen(metric))
+        sd_put_right(&pen, SD_PLAIN, "%s", metric);
+    if (sd_pen_room(&pen) > (int)strlen("by "))
+        sd_put_right(&pen, SD_DIM, "by ");
+}
+
+static void put_key_hints(const struct sd_key_layers *layers, const struct sd_key *rows,
+                          struct sd_pen *pen, bool from_right)
+{
+    size_t count = 0;
+    while (rows[count].action)
+        count++;
+    for (size_t i = 0; i < count; i++) {
+        const struct sd_key *row = &rows[from_right ? count - 1 - i : i];
+        struct sd_key_name key = row->bar ? sd_live_key(layers, row) : (struct sd_key_name){""};
+        int width = *key.text ? sd_text_width(key.text) + 1 + sd_text_width(row->bar) : 0;
+        if (!width || width > sd_pen_room(pen))
+            continue;
+        struct sd_pen hint = *pen;
+        if (from_right) {
+            hint.x = pen->end - width;
+            pen->end = hint.x - 2;
+        } else {
+            pen->x += width + 2;
+        }
+        int from = hint.x;
+        sd_put_text(&hint, SD_ACCENT, key.text);
+        sd_put(&hint, SD_PLAIN, " %s", row->bar);
+        add_hot_spot(layers->tui->shell, from, &hint, NULL, key);
+    }
+}
+
+static void draw_bottom_line(struct sd_tui *tui, struct sd_screen *screen, struct sd_pen pen)
+{
+    struct sd_shell *shell = tui->shell;
+    struct sd_key_layers layers;
+    if (shell->message) {
+        sd_put_text(&pen, shell->message_is_error ? SD_WARNING : SD_BOLD, shell->message);
+        return;
+    }
+    if (shell->stopped && !shell->dialogue)
+        sd_put(&pen, SD_WARNING, "Out of date: %s resumes  ", sd_tui_key(tui, "resume").text);
+    sd_shell_key_layers(tui, screen, &layers);
+    put_key_hints(&layers, layers.at[layers.count - 1].keys, &pen, true);
+    for (size_t i = 0; i + 1 < layers.count; i++)
+        put_key_hints(&layers, layers.at[i].keys, &pen, false);
+}
+
+void sd_shell_draw(struct sd_tui *tui)
+{
+    struct sd_shell *shell = tui->shell;
+    struct sd_screen *screen = shell->dialogue ? shell->dialogue : shell->current;
+    struct sd_area area = whole_terminal();
+    sd_terminal_erase();
+    shell->hot_spots.count = 0;
+    if (area.width < LEAST_WIDTH || area.height < LEAST_HEIGHT) {
+        sd_draw_paragraph(&area, SD_PLAIN, "Too small. Enlarge the terminal, or press Q.");
+        return;
+    }
+    draw_heading(tui, sd_next_line(&area));
+    if (!shell->dialogue)
+        draw_tabs(tui, sd_next_line(&area));
+    draw_bottom_line(tui, screen, sd_pen_at(sd_cut_bottom(&area, 1), 0));
+    if (tui->live && tui->live->status) {
+        struct sd_pen pen = sd_pen_at(sd_cut_bottom(&area, 1), 0);
+        if (tui->live->fresh)
+            sd_put_right(&pen, SD_MARKED, " newer data waits");
+        sd_put_text(&pen, SD_BOLD, tui->live->status);
+    }
+    screen->view->draw(screen->state, area);
+}

@@ -1,0 +1,20 @@
+/* Wrapped text that scrolls: the help, the warnings, and screens that are mostly words. */
+#pragma once
+#include "tui/table.h"
+
+struct sd_page {
+    struct sd_table table; /* its rows are lines; give it the focus for keys and the mouse */
+    SD_VEC(struct sd_paragraph) paragraphs;
+    SD_VEC(struct sd_page_line) lines;
+    int width; /* that the lines were wrapped for */
+};
+
+void sd_page_init(struct sd_page *page);
+void sd_page_clear(struct sd_page *page);
+void sd_page_free(struct sd_page *page);
+/* Adds a paragraph. Its `lead`, if `indent` is not 0, stands in a margin that wide. */
+void sd_page_add(struct sd_page *page, int indent, const char *lead, sd_style style,
+                 const char *text);
+void sd_page_draw(struct sd_page *page, struct sd_area area);
+/* A dialogue that shows the page. */
+void sd_tui_show_page(struct sd_tui *tui, const char *title, struct sd_page *page);

@@ -1,0 +1,228 @@
+/* The Table screen: the diff's nodes as a tree, or flat by operation. */
+#include "core/view/outline.h"
+#include "tui/icicle.h"
+#include "tui/screens/spans.h"
+#include <math.h>
+
+enum { NAME, MEAN_A, MEAN_B, DELTA, CHANGE, SHARE, CALLS_A, CALLS_B, ERRORS, ON_PATH, VERDICT };
+enum { DEEPEST_INDENT = 12 };
+
+static const struct sd_column columns[] = {
+    [NAME] = {"Operation", 26, .grows = true},
+    [MEAN_A] = {"A", 8, .right = true},
+    [MEAN_B] = {"B", 8, .right = true},
+    [DELTA] = {"B - A", 9, .right = true, .drop = 1},
+    [CHANGE] = {"Change", 7, .right = true},
+    [SHARE] = {"Share", 6, .right = true, .drop = 2},
+    [CALLS_A] = {"Calls A", 8, .right = true, .drop = 4},
+    [CALLS_B] = {"Calls B", 8, .right = true, .drop = 3},
+    [ERRORS] = {"Errors B", 9, .right = true, .drop = 5},
+    [ON_PATH] = {"On path", 8, .right = true, .drop = 6},
+    [VERDICT] = {" Verdict", 28, .grows = true, .drop = 7},
+    {0},
+};
+
+struct screen {
+    struct sd_tui *tui;
+    struct sd_table table;
+    struct sd_diff flat_diff;
+    bool flat;
+};
+
+static const struct sd_diff *diff_of(const struct screen *screen)
+{
+    return screen->flat ? &screen->flat_diff : &screen->tui->comparison->diff;
+}
+
+static double mean_of(const struct sd_diff *diff, const struct sd_diff_node *node,
+                      enum sd_side side)
+{
+    return node->side[side].present ? node->side[side].mean[diff->metric] : NAN;
+}
+
+static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *field)
+{
+    const struct sd_diff *diff = diff_of(owner);
+    const struct sd_diff_node *node = &diff->nodes.at[row];
+    const struct sd_node_side *a = &node->side[SD_A], *b = &node->side[SD_B];
+    switch (column) {
+    case NAME:
+        if (field->pen) {
+            sd_put_repeated(field->pen, SD_PLAIN, " ", (int)SD_MIN(node->depth, DEEPEST_INDENT));
+            sd_put_node_name(field->pen, node->service, node->name);
+        } else {
+            sd_append_node_name(&field->text, node->service, node->name);
+        }
+        break;
+    case MEAN_A:
+    case MEAN_B:
+        sd_field_number(field, mean_of(diff, node, column == MEAN_A ? SD_A : SD_B), sd_duration);
+        break;
+    case DELTA:
+        sd_field_number(field, b->mean[diff->metric] - a->mean[diff->metric], sd_duration_delta);
+        field->style = sd_status_style(node->status);
+        break;
+    case CHANGE:
+        sd_field_change(field, node);
+        break;
+    case SHARE:
+        sd_field_number(field, node->share, sd_percent);
+        field->style = node->status == SD_SAME ? SD_DIM : SD_PLAIN;
+        break;
+    case CALLS_A:
+    case CALLS_B:
+        sd_field_count(field, column == CALLS_A ? a->calls : b->calls);
+        break;
+    case ERRORS:
+        sd_field_count(field, b->errors);
+        field->style = b->errors ? SD_WARNING : SD_DIM;
+        break;
+    case ON_PATH:
+        sd_field_number(field, b->present ? (double)b->on_critical / (double)b->present : NAN,
+                        sd_percent);
+        break;
+    default:
+        sd_field_text(field, " %s", sd_node_verdict(diff, node).text);
+        field->style = sd_status_style(node->status);
+    }
+}
+
+static void keep_tree_shape(void *owner, sd_rows *rows)
+{
+    sd_order_as_tree(diff_of(owner), rows);
+}
+
+static void *open_screen(struct sd_tui *tui)
+{
+    struct screen *screen = SD_NEW(struct screen, 1);
+    screen->tui = tui;
+    sd_table_init(&screen->table, columns, fill_cell, screen);
+    screen->table.arrange = keep_tree_shape;
+    return screen;
+}
+
+static void close_screen(void *state)
+{
+    struct screen *screen = state;
+    sd_table_free(&screen->table);
+    sd_diff_free(&screen->flat_diff);
+    free(screen);
+}
+
+static void update(void *state)
+{
+    struct screen *screen = state;
+    const struct sd_comparison *comparison = screen->tui->comparison;
+    uint32_t row = sd_current_row(screen->tui);
+    if (screen->flat) {
+        sd_comparison_flat(comparison, &screen->flat_diff);
+        if (row != SD_NONE)
+            row = sd_find_operation(&screen->flat_diff, &comparison->diff.nodes.at[row]);
+    }
+    sd_table_set_rows(&screen->table, NULL, diff_of(screen)->nodes.count);
+    sd_table_go_to(&screen->table, row);
+}
+
+static void moved(void *state)
+{
+    struct screen *screen = state;
+    const struct sd_diff *diff = &screen->tui->comparison->diff;
+    uint32_t row = sd_table_row(&screen->table);
+    if (row != SD_NONE && screen->flat)
+        row = sd_find_operation(diff, &screen->flat_diff.nodes.at[row]);
+    if (row != SD_NONE)
+        sd_choose_node(screen->tui, diff->nodes.at[row].tree_node);
+}
+
+static void draw(void *state, struct sd_area area)
+{
+    struct screen *screen = state;
+    if (!screen->table.rows.count) {
+        sd_draw_no_requests(screen->tui, area);
+        return;
+    }
+    struct sd_area below = sd_cut_bottom(&area, area.height > 10 ? SD_ICICLE_DETAIL_LINES : 0);
+    sd_table_draw(&screen->table, area);
+    struct sd_pen rule = sd_draw_node_detail(diff_of(screen), sd_table_row(&screen->table), &below);
+    sd_table_put_place(&screen->table, &rule);
+}
+
+static struct sd_table *table_of(void *state)
+{
+    return &((struct screen *)state)->table;
+}
+
+static void describe(void *state, sd_settings *flags)
+{
+    if (((struct screen *)state)->flat)
+        sd_settings_add(flags, "flat", "");
+}
+
+static void identify(void *state, sd_buffer *out)
+{
+    struct screen *screen = state;
+    uint32_t row = sd_table_row(&screen->table);
+    if (row != SD_NONE)
+        sd_append_text(out, sd_text(diff_of(screen)->nodes.at[row].name));
+}
+
+static void toggle_flat(struct sd_press press)
+{
+    struct screen *screen = press.state;
+    screen->flat = !screen->flat;
+    update(screen);
+}
+
+static bool is_flat(struct sd_press press)
+{
+    return ((struct screen *)press.state)->flat;
+}
+
+static void step_change(struct sd_press press)
+{
+    struct screen *screen = press.state;
+    sd_rows changes = {0};
+    sd_rank_changes(diff_of(screen), &changes);
+    uint32_t row = sd_next_change(&changes, sd_table_row(&screen->table), press.argument);
+    if (!sd_table_go_to(&screen->table, row))
+        sd_tui_say(press.tui, "Nothing changed beyond noise.");
+    SD_FREE(changes);
+}
+
+static const struct sd_key keys[] = {
+    {"open", "Enter", "span", "Open the node on the Span screen", .run = sd_go_to,
+     .argument = SD_TO_SPAN},
+    {"tree", "T", "tree", "Show the nodes as a tree again", .run = toggle_flat, .when = is_flat},
+    {"flat", "T", "flat", "Show a row for each operation, wherever it is called",
+     .run = toggle_flat},
+    {"next-change", "c", "next change", "Go to the next significant change, largest first",
+     .run = step_change, .argument = 1},
+    {"previous-change", "C", NULL, "Go to the change before", .run = step_change, .argument = -1},
+    {0},
+};
+
+static const struct sd_term terms[] = {
+    {"Share", "The node's own part of the change in its request type's latency."},
+    {"On path", "The share of B's requests with the node in which it is on the critical path."},
+    {0},
+};
+
+const struct sd_view sd_table_view = {
+    .name = "table",
+    .title = "Table",
+    .summary = "Every node with its figures. In a tree, sorting orders the calls of each caller.",
+    .position = 30,
+    .compares_spans = true,
+    .keys = keys,
+    .terms = terms,
+    .command = "diff",
+    .has_data = sd_has_spans,
+    .open = open_screen,
+    .close = close_screen,
+    .draw = draw,
+    .update = update,
+    .moved = moved,
+    .table = table_of,
+    .describe = describe,
+    .identify = identify,
+};

@@ -1,0 +1,68 @@
+/* The interface around the screens. Private to the files of tui/ itself. */
+#pragma once
+#include "tui/tui.h"
+#include "tui/view.h"
+
+struct sd_screen {
+    const struct sd_view *view;
+    void *state;   /* NULL until first shown */
+    uint64_t seen; /* the generation it was last updated for; 0 when just entered */
+    bool available;
+};
+
+/* A part of the tab bar or the key bar that takes a click. */
+struct sd_hot_spot {
+    struct sd_area area;
+    struct sd_screen *screen;
+    struct sd_key_name key;
+};
+
+enum sd_freshness {
+    SD_FRESH,
+    SD_DIFF_IS_STALE,
+    SD_WHY_IS_STALE,
+};
+
+struct sd_shell {
+    const struct sd_tui_setup *setup;
+    SD_VEC(struct sd_screen) screens; /* by position; fixed once made */
+    struct sd_screen *current, *home;
+    struct sd_screen *dialogue; /* shown over the current screen, or NULL */
+    SD_VEC(struct sd_screen *) trail;
+    SD_VEC(struct sd_hot_spot) hot_spots;
+    SD_VEC(struct sd_input) typed_ahead;
+    sd_settings first_choices; /* the comparison's, as flags, when it was opened */
+    char *message, *last_command;
+    bool message_is_error, leaving, dialogue_done;
+    enum sd_freshness freshness;
+    bool stopped; /* the user cancelled the work that would make it fresh */
+};
+
+/* shell.c */
+void sd_shell_key_layers(const struct sd_tui *tui, struct sd_screen *screen,
+                         struct sd_key_layers *layers);
+void sd_shell_switch_to(struct sd_tui *tui, struct sd_screen *screen);
+struct sd_input sd_shell_read(struct sd_tui *tui, int milliseconds);
+void sd_shell_handle(struct sd_tui *tui, struct sd_input input);
+
+/* chrome.c: the heading, the tabs and the bottom line. */
+void sd_shell_draw(struct sd_tui *tui);
+/* Clears the bottom line, and returns a pen for it. */
+struct sd_pen sd_shell_bottom_line(void);
+
+/* work.c: brings the diff up to date while waiting for input, which it returns. */
+struct sd_input sd_shell_catch_up(struct sd_tui *tui);
+
+/* actions.c */
+extern const struct sd_key sd_general_keys[], sd_comparison_keys[];
+/* dialogue.c */
+extern const struct sd_key sd_dialogue_keys[], sd_picker_keys[];
+/* help.c */
+void sd_shell_help(struct sd_tui *tui);
+typedef SD_VEC(struct sd_key_layer) sd_key_lists;
+/* Every list of keys there is, without state. */
+void sd_all_key_lists(sd_key_lists *lists);
+
+/* Every screen, by position. */
+typedef SD_VEC(const struct sd_view *) sd_views;
+void sd_all_views(sd_views *views);

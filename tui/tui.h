@@ -1,0 +1,39 @@
+/* The terminal interface, as commands see it. Screens are described in view.h. */
+#pragma once
+#include "core/compare/comparison.h"
+#include <stdio.h>
+
+/* --screen, --theme, --key and the like. */
+extern const struct sd_option sd_tui_options[];
+
+/* A source of data that keeps coming. */
+struct sd_live {
+    /* Called four times a second on the interface's thread. Fills the rest, and returns whether
+     * anything on screen changed. */
+    bool (*poll)(struct sd_live *live);
+    void *context;
+    const char *status;          /* one line, always in sight */
+    struct sd_comparison *fresh; /* the interface takes it, unless the user is deep in the last */
+    bool ended;                  /* closes the interface */
+};
+
+struct sd_tui_setup {
+    struct sd_comparison *comparison; /* taken, even on failure; may be NULL if `live` is set */
+    const sd_settings *settings;
+    const char *const *operands; /* as typed, to print the command for a screen */
+    size_t operand_count;
+    bool colour;
+    struct sd_live *live; /* or NULL */
+};
+
+/* Whether standard output is a terminal that can hold a screen, with a keyboard to read. */
+bool sd_tui_is_possible(void);
+/* Fails on a bad flag of sd_tui_options: call it before a long load. */
+bool sd_tui_check_settings(const sd_settings *settings, struct sd_error *err);
+/* Returns when the user leaves. */
+bool sd_tui_run(const struct sd_tui_setup *setup, struct sd_error *err);
+/* A list to pick from, with no comparison: the item's index, or SD_NONE. */
+uint32_t sd_tui_choose(const struct sd_tui_setup *setup, const char *title,
+                       const char *const *items, size_t count);
+/* A line for each row of the key table: where, action, keys and help, apart by tabs. */
+void sd_tui_list_keys(const sd_settings *settings, FILE *out);
