@@ -24,6 +24,7 @@ struct sd_incident {
     struct sd_spans spans;
     struct sd_repairs repairs;
     struct sd_kernel *kernel;         /* core/kernel/kernel.h */
+    struct sd_hosts *hosts;           /* see sd_kernel_hosts */
     struct sd_events *events;         /* core/events/events.h */
     struct sd_profiles *profiles;     /* core/profile/ */
     struct sd_logs *logs;             /* core/logs/ */

@@ -1,0 +1,140 @@
+/* Sums a thread's states and system calls over a span. */
+#include "core/kernel/walk.h"
+#include "core/trace/timing.h"
+
+struct tally {
+    const struct sd_kernel *kernel;
+    struct sd_kernel_time *sum;
+    struct sd_walk walk;
+    struct sd_syscall_time *call; /* the open call's row, once it has been counted */
+};
+
+static struct sd_syscall_time *count_call(struct sd_kernel_time *sum, sd_str name)
+{
+    size_t row = 0;
+    while (row < sum->syscalls.count && sum->syscalls.at[row].name != name)
+        row++;
+    if (row == sum->syscalls.count)
+        SD_PUSH(sum->syscalls, (struct sd_syscall_time){.name = name});
+    sum->syscalls.at[row].count++;
+    return &sum->syscalls.at[row];
+}
+
+static inline void add_step(struct tally *tally, int64_t start_ns, int64_t end_ns)
+{
+    const struct sd_walk *walk = &tally->walk;
+    struct sd_kernel_time *sum = tally->sum;
+    int64_t ns = SD_MIN(walk->end_ns, end_ns) - SD_MAX(walk->start_ns, start_ns);
+    sum->state_ns[walk->state] += ns;
+    if (!walk->recorded)
+        return;
+    if (walk->state == SD_BLOCKED)
+        sum->blocked_ns[walk->piece.wait.reason] += ns;
+    if (walk->piece.reclaiming)
+        sum->reclaim_ns += ns;
+    if (walk->start_ns >= start_ns)
+        sum->page_faults += walk->piece.faults;
+    if (!walk->call)
+        return;
+    if (!tally->call)
+        tally->call = count_call(sum, tally->kernel->calls.at[walk->call].name);
+    tally->call->ns += ns;
+    if (walk->state == SD_BLOCKED)
+        tally->call->blocked_ns += ns;
+    if (walk->piece.failed && walk->end_ns <= end_ns)
+        tally->call->errors++;
+}
+
+/* Stretches must come in order. A call that lasts through several is counted once. */
+static void add_stretch(struct tally *tally, int64_t start_ns, int64_t end_ns)
+{
+    struct sd_walk *walk = &tally->walk;
+    if (start_ns >= end_ns)
+        return;
+    for (;;) {
+        if (walk->end_ns > start_ns || walk->start_ns == start_ns)
+            add_step(tally, start_ns, end_ns);
+        if (walk->end_ns >= end_ns)
+            return;
+        sd_walk_next(walk);
+        if (walk->piece.flags & SD_PIECE_ENTERS)
+            tally->call = NULL;
+    }
+}
+
+/* Adds what lies of the stretches within [from_ns, to_ns); with no task, as unknown. */
+static void add_leg(const struct sd_kernel *kernel, const struct sd_task *task,
+                    const sd_stretches *stretches, int64_t from_ns, int64_t to_ns,
+                    struct sd_kernel_time *sum)
+{
+    struct tally tally = {.kernel = kernel, .sum = sum};
+    if (task)
+        sd_walk_begin(&tally.walk, task, from_ns);
+    SD_EACH (stretch, *stretches) {
+        int64_t start_ns = SD_MAX(stretch->start_ns, from_ns);
+        int64_t end_ns = SD_MIN(stretch->end_ns, to_ns);
+        if (task)
+            add_stretch(&tally, start_ns, end_ns);
+        else if (start_ns < end_ns)
+            sum->state_ns[SD_UNKNOWN] += end_ns - start_ns;
+    }
+}
+
+/* Where the thread first sleeps in [start_ns, end_ns), and where it last wakes. */
+static struct sd_gap extent_of_sleep(const struct sd_task *task, int64_t start_ns, int64_t end_ns)
+{
+    struct sd_gap extent = {end_ns, start_ns};
+    struct sd_walk walk;
+    for (sd_walk_begin(&walk, task, start_ns);; sd_walk_next(&walk)) {
+        if (walk.end_ns > start_ns && walk.state >= SD_BLOCKED) {
+            extent.from_ns = SD_CLAMP(walk.start_ns, start_ns, extent.from_ns);
+            extent.to_ns = SD_MIN(walk.end_ns, end_ns);
+        }
+        if (walk.end_ns >= end_ns)
+            return extent;
+    }
+}
+
+/* A task that moves between threads, such as a goroutine, is taken to be on the first until that
+ * sleeps, and on the last since that woke. Nothing shows where it was in between. */
+static void add_wandering(const struct sd_kernel *kernel, const struct sd_task *first,
+                          const struct sd_task *last, const sd_stretches *stretches,
+                          struct sd_stretch span, struct sd_kernel_time *sum)
+{
+    int64_t left_ns = extent_of_sleep(first, span.start_ns, span.end_ns).from_ns;
+    int64_t arrived_ns =
+        last ? extent_of_sleep(last, span.start_ns, span.end_ns).to_ns : span.end_ns;
+    if (left_ns > arrived_ns) { /* both were awake, and it moved at some time between */
+        int64_t earliest_ns = arrived_ns;
+        arrived_ns = left_ns;
+        left_ns = earliest_ns;
+    }
+    add_leg(kernel, first, stretches, span.start_ns, left_ns, sum);
+    add_leg(kernel, NULL, stretches, left_ns, arrived_ns, sum);
+    add_leg(kernel, last, stretches, arrived_ns, span.end_ns, sum);
+}
+
+bool sd_span_kernel_time(const struct sd_incident *incident, uint32_t row, bool self_only,
+                         struct sd_kernel_time *sum)
+{
+    uint32_t thread = sd_span_thread(incident, row);
+    if (thread == SD_NONE)
+        return false;
+    const struct sd_kernel *kernel = incident->kernel;
+    const struct sd_spans *spans = &incident->spans;
+    struct sd_stretch span = {spans->start_ns[row], sd_span_end(spans, row), row};
+    sd_stretches whole = {&span, 1, 1}, self = {0};
+    const sd_stretches *stretches = &whole;
+    if (self_only && spans->self_ns[row] != spans->duration_ns[row]) {
+        sd_self_stretches(spans, row, &self);
+        stretches = &self;
+    }
+    uint32_t last = kernel->span_end_thread[row];
+    if (last == thread)
+        add_leg(kernel, kernel->tasks.at[thread], stretches, span.start_ns, span.end_ns, sum);
+    else
+        add_wandering(kernel, kernel->tasks.at[thread],
+                      last == SD_NONE ? NULL : kernel->tasks.at[last], stretches, span, sum);
+    SD_FREE(self);
+    return true;
+}
