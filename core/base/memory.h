@@ -52,7 +52,7 @@ SD_NONNULL void *sd_grow(void *items, size_t *capacity, size_t needed, size_t si
 #define SD_FREE(vec) (free((vec).at), (vec).at = NULL, (vec).count = (vec).capacity = 0)
 /* `item` points at each element in turn. The array must not grow meanwhile. */
 #define SD_EACH(item, vec) \
-    for (__typeof__((vec).at) item = (vec).at; item && item < (vec).at + (vec).count; item++)
+    for (__typeof__(&*(vec).at) item = (vec).at; item && item < (vec).at + (vec).count; item++)
 
 /* qsort_r that accepts an empty array. Not stable: break ties in `order`. */
 void sd_sort(void *items, size_t count, size_t size,
