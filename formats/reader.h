@@ -17,9 +17,10 @@ enum sd_fit {
 struct sd_head {
     const char *bytes; /* with a NUL after them */
     size_t length;
-    bool whole;       /* the input ends here */
-    bool binary;      /* it holds a NUL */
-    const char *name; /* a hint at most: content decides */
+    bool whole;                  /* the input ends here */
+    bool binary;                 /* it holds a NUL */
+    const char *name;            /* a hint at most: content decides */
+    const sd_settings *settings; /* may be NULL */
 };
 
 /* One incident being read. */

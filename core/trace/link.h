@@ -7,6 +7,8 @@ struct sd_repairs {
     uint32_t duplicates; /* identical copies, dropped */
     uint32_t joined;     /* spans read from both a tracer and an exporter */
     uint32_t reused_ids; /* different spans with one id, all kept */
+    uint32_t parts;      /* records joined to the span that they are a part of */
+    uint32_t untimed;    /* spans with no start, placed at that of their parent */
     uint32_t orphans;
     uint32_t cycles;
     uint32_t negative;

@@ -35,6 +35,10 @@ enum sd_span_flag {
     SD_SPAN_OUTSIDE = 1 << 6,  /* not within its parent's interval */
     SD_SPAN_SHIFTED = 1 << 7,  /* moved to correct clock skew */
     SD_SPAN_CRITICAL = 1 << 8, /* on the critical path */
+    /* Set by Zipkin's reader, for pieces.h. */
+    SD_SPAN_PIECE = 1 << 9,    /* rows with its id may be its other parts, or its other half */
+    SD_SPAN_SHARED = 1 << 10,  /* a server's, under the id of its client */
+    SD_SPAN_UNTIMED = 1 << 11, /* its start is not known */
 };
 
 struct sd_attribute {

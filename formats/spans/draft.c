@@ -9,6 +9,7 @@ enum meaning {
     STATUS,
     KIND,
     SAMPLER,
+    MARK,           /* a flag, in a file that spandiff saved */
     RUNTIME_THREAD, /* may be the runtime's own number */
     KERNEL_THREAD,
     PROCESS,
@@ -35,7 +36,8 @@ static inline enum meaning meaning_of(struct sd_chars key)
                : SD_IS(key, "process.thread.id")              ? KERNEL_THREAD
                                                               : PLAIN;
     case 's':
-        return SD_IS(key, "span.kind")                                     ? KIND
+        return SD_STARTS(key, "spandiff.")                                 ? MARK
+               : SD_IS(key, "span.kind")                                   ? KIND
                : SD_IS(key, "service.name")                                ? SERVICE
                : SD_IS(key, "status.code")                                 ? STATUS
                : SD_IS(key, "sampler.type") || SD_IS(key, "sampler.param") ? SAMPLER
@@ -95,9 +97,21 @@ static void describe_resource(struct sd_draft *draft, struct sd_chars key, struc
     SD_PUSH(draft->resource_attributes, (struct sd_attribute){sd_intern_chars(key), text});
 }
 
+static uint16_t flag_named(struct sd_chars key)
+{
+    return SD_IS(key, "spandiff.partial")        ? SD_SPAN_PARTIAL
+           : SD_IS(key, "spandiff.unfinished")   ? SD_SPAN_UNFINISHED
+           : SD_IS(key, "spandiff.follows_from") ? SD_SPAN_FOLLOWS
+                                                 : 0;
+}
+
 static void describe_span(struct sd_draft *draft, struct sd_chars key, struct sd_chars value)
 {
     enum meaning meaning = meaning_of(key);
+    if (meaning == MARK && flag_named(key)) {
+        draft->span.flags |= SD_IS(value, "true") ? flag_named(key) : 0;
+        return;
+    }
     if (meaning == KIND && !draft->span.kind)
         sd_draft_kind(draft, value);
     else if (meaning == ERROR && !sd_chars_equal_any_case(value, "false") && !SD_IS(value, "0"))
@@ -191,11 +205,6 @@ void sd_draft_event_name(struct sd_draft *draft, struct sd_chars name)
     sd_append(&draft->event_name, name.at, name.length);
 }
 
-static bool is_time(int64_t ns)
-{
-    return ns >= -SD_MAX_TIME && ns <= SD_MAX_TIME;
-}
-
 void sd_draft_end_event(struct sd_draft *draft, int64_t time_ns)
 {
     sd_buffer *text = &draft->event_name;
@@ -264,13 +273,13 @@ static void forget_unset_times(struct sd_draft *draft)
 static bool settle_length(struct sd_draft *draft)
 {
     struct sd_span_record *span = &draft->span;
-    if (!is_time(span->start_ns) || !is_time(draft->end_ns) || !is_time(span->duration_ns))
+    if (!sd_is_time(span->start_ns) || !sd_is_time(draft->end_ns) || !sd_is_time(span->duration_ns))
         return false;
     if (draft->given & SD_GIVEN_END)
         span->duration_ns = draft->end_ns - span->start_ns;
     else if (!(draft->given & SD_GIVEN_DURATION))
         span->flags |= SD_SPAN_UNFINISHED;
-    return is_time(span->duration_ns) && span->start_ns + span->duration_ns <= SD_MAX_TIME;
+    return sd_is_time(span->duration_ns) && span->start_ns + span->duration_ns <= SD_MAX_TIME;
 }
 
 const char *sd_draft_add(struct sd_draft *draft)
@@ -291,7 +300,7 @@ const char *sd_draft_add(struct sd_draft *draft)
             start_afresh(draft);
             return NULL;
         }
-        fault = "more spans than the limit of 200 million";
+        fault = SD_TOO_MANY_SPANS;
     }
     sd_draft_discard(draft);
     return fault;
@@ -299,7 +308,7 @@ const char *sd_draft_add(struct sd_draft *draft)
 
 bool sd_parse_span_length(struct sd_chars text, int scale, int64_t *ns)
 {
-    if (sd_parse_decimal(text.at, text.length, scale, ns) && is_time(*ns))
+    if (sd_parse_decimal(text.at, text.length, scale, ns) && sd_is_time(*ns))
         return true;
     /* The wrap happened in the file's unit or, before a division, in nanoseconds. */
     for (int shift = 0; shift <= scale; shift += SD_MAX(scale, 1)) {

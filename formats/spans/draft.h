@@ -4,6 +4,8 @@
 #include "formats/reader.h"
 #include "formats/spans/ids.h"
 
+#define SD_TOO_MANY_SPANS "more spans than the limit of 200 million"
+
 enum sd_attribute_owner { SD_OF_SPAN, SD_OF_RESOURCE, SD_OF_EVENT };
 
 /* Which fields the input gave. */
@@ -66,6 +68,11 @@ void sd_draft_assign_resource(struct sd_draft *draft, uint32_t row, uint32_t res
 const char *sd_draft_add(struct sd_draft *draft);
 /* Starts afresh, when the record turns out to be no span. */
 void sd_draft_discard(struct sd_draft *draft);
+
+static inline bool sd_is_time(int64_t ns)
+{
+    return ns >= -SD_MAX_TIME && ns <= SD_MAX_TIME;
+}
 
 /* A length of `text` times 10^scale ns. One that wrapped around 2^64 is read as negative. */
 bool sd_parse_span_length(struct sd_chars text, int scale, int64_t *ns);

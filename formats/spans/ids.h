@@ -1,8 +1,8 @@
 /* Span and trace ids from text: hex of any case and length, with or without 0x or dashes, or
  * base64. Any other text is hashed, so that equal words still give equal ids. "" gives 0. */
 #pragma once
+#include "core/base/chars.h"
 #include "core/trace/spans.h"
-#include "formats/text/chars.h"
 
 uint64_t sd_parse_span_id(struct sd_chars text);
 struct sd_trace_id sd_parse_trace_id(struct sd_chars text);

@@ -134,6 +134,18 @@ void sd_span_json_end(struct sd_span_json *in)
     sd_map_free(&in->resources);
 }
 
+bool sd_span_json_close(struct sd_json_in *json, struct sd_load *load, uint32_t kept,
+                        struct sd_error *err)
+{
+    if (json->failed && json->cut && (kept || !load->named)) {
+        sd_load_warn(load, json->source,
+                     "%s: the file is cut short; kept the %s span%s before that", json->error.place,
+                     sd_count(kept).text, sd_plural(kept));
+        json->failed = false;
+    }
+    return sd_json_in_close(json, err);
+}
+
 bool sd_span_json_read(const struct sd_span_json_format *format, struct sd_load *load,
                        struct sd_source *source, struct sd_error *err)
 {
@@ -144,13 +156,7 @@ bool sd_span_json_read(const struct sd_span_json_format *format, struct sd_load 
     sd_json_in_open(&in.json, source);
     sd_span_json_documents(&in, load);
     sd_span_json_end(&in);
-    uint32_t kept = spans->count - before;
-    if (in.json.cut && (kept || !load->named)) {
-        sd_load_warn(load, source, "%s: the file is cut short; kept the %s span%s before that",
-                     in.json.error.place, sd_count(kept).text, sd_plural(kept));
-        in.json.failed = false;
-    }
-    return sd_json_in_close(&in.json, err);
+    return sd_span_json_close(&in.json, load, spans->count - before, err);
 }
 
 bool sd_span_json_read_memory(const struct sd_span_json_format *format, struct sd_spans *spans,

@@ -24,6 +24,9 @@ void sd_span_json_begin(struct sd_span_json *in, const struct sd_span_json_forma
                         struct sd_spans *spans, unsigned wanted);
 void sd_span_json_documents(struct sd_span_json *in, struct sd_load *load);
 void sd_span_json_end(struct sd_span_json *in);
+/* A cut is a warning if spans were `kept`, or if the file is only one of a folder's. */
+bool sd_span_json_close(struct sd_json_in *json, struct sd_load *load, uint32_t kept,
+                        struct sd_error *err);
 
 /* Consumes an object, or lists of them, that need nothing from what is around them. */
 void sd_pull_records(struct sd_span_json *in);

@@ -4,16 +4,6 @@
 /* Deeper values are shown as "...", which also bounds the recursion. */
 #define MAX_VALUE_DEPTH 16
 
-static void append_chars(sd_buffer *out, struct sd_chars text)
-{
-    sd_append(out, text.at, text.length);
-}
-
-static struct sd_chars chars_in(sd_buffer *buffer)
-{
-    return (struct sd_chars){sd_buffer_text(buffer), buffer->count};
-}
-
 static bool is_container(enum sd_pull_type type)
 {
     return type == SD_PULL_OBJECT || type == SD_PULL_ARRAY;
@@ -49,7 +39,7 @@ static void append_value(struct sd_json_in *json, sd_buffer *out, int depth)
     enum sd_pull_type type = sd_pull_peek(json);
     struct sd_chars key;
     if (!is_container(type)) {
-        append_chars(out, sd_pull_text(json));
+        sd_append_chars(out, sd_pull_text(json));
     } else if (depth > MAX_VALUE_DEPTH) {
         sd_pull_skip(json);
         sd_append_text(out, "...");
@@ -135,7 +125,7 @@ static void pull_pair(struct sd_span_json *in, enum sd_attribute_owner owner)
                 sd_pull_leave(json);
                 return;
             }
-            append_chars(&in->key, name);
+            sd_append_chars(&in->key, name);
         } else if (names_value(key)) {
             sd_pull_any_value(json, &in->value);
         } else {
@@ -146,7 +136,7 @@ static void pull_pair(struct sd_span_json *in, enum sd_attribute_owner owner)
     if (!in->value.count)
         sd_append_text(&in->value, unset);
     if (in->key.count)
-        sd_draft_attribute(&in->draft, owner, chars_in(&in->key), chars_in(&in->value));
+        sd_draft_attribute(&in->draft, owner, sd_chars_in(&in->key), sd_chars_in(&in->value));
 }
 
 /* Each key follows the prefix that is in in->key. */
@@ -157,8 +147,8 @@ static void pull_map(struct sd_span_json *in, enum sd_attribute_owner owner, int
     struct sd_chars key;
     while (sd_pull_member(json, &key)) {
         in->key.count = prefix;
-        append_chars(&in->key, key);
-        key = chars_in(&in->key);
+        sd_append_chars(&in->key, key);
+        key = sd_chars_in(&in->key);
         /* Elasticsearch cannot have dots in keys, so Jaeger writes them as '@'. */
         for (char *at = in->key.at + prefix; (at = strchr(at, '@'));)
             *at = '.';
@@ -169,7 +159,7 @@ static void pull_map(struct sd_span_json *in, enum sd_attribute_owner owner, int
         } else if (sd_draft_wants(&in->draft, owner, key) && sd_pull_peek(json) != SD_PULL_NULL) {
             in->value.count = 0;
             sd_pull_any_value(json, &in->value);
-            sd_draft_attribute(&in->draft, owner, key, chars_in(&in->value));
+            sd_draft_attribute(&in->draft, owner, key, sd_chars_in(&in->value));
         } else {
             sd_pull_skip(json);
         }
@@ -288,11 +278,25 @@ void sd_pull_resource(struct sd_span_json *in)
             in->draft.resource.service = sd_intern_chars(sd_pull_text(json));
         else if (SD_IS(key, "attributes") || SD_IS(key, "tags") || SD_IS(key, "tag"))
             sd_pull_attributes(in, SD_OF_RESOURCE);
+        else if (SD_IS(key, "ipv4") || SD_IS(key, "ipv6"))
+            sd_draft_attribute(&in->draft, SD_OF_RESOURCE, SD_CHARS("ip"), sd_pull_text(json));
         else if (memchr(key.at, '.', key.length)) /* the Python SDK once had no wrapper */
             sd_draft_attribute(&in->draft, SD_OF_RESOURCE, key, sd_pull_text(json));
         else
             sd_pull_skip(json);
     }
+}
+
+bool sd_pull_within(struct sd_span_json *in, struct sd_chars text,
+                    void (*read)(struct sd_span_json *))
+{
+    struct sd_json_in outer = in->json;
+    struct sd_error ignored;
+    sd_json_in_open_memory(&in->json, text.at, text.length);
+    read(in);
+    bool ok = sd_json_in_close(&in->json, &ignored);
+    in->json = outer;
+    return ok;
 }
 
 uint32_t sd_pull_shared_resource(struct sd_span_json *in)
@@ -302,13 +306,8 @@ uint32_t sd_pull_shared_resource(struct sd_span_json *in)
         return 0;
     uint32_t *row = sd_map_slot(&in->resources, sd_hash(raw.at, raw.length), raw.length);
     if (*row == SD_NONE) {
-        struct sd_json_in outer = in->json;
-        struct sd_error error;
-        sd_json_in_open_memory(&in->json, raw.at, raw.length);
-        sd_pull_resource(in);
-        if (!sd_json_in_close(&in->json, &error))
-            sd_pull_fail(&outer, "%s, in the resource that ends here", error.cause);
-        in->json = outer;
+        if (!sd_pull_within(in, raw, sd_pull_resource))
+            sd_pull_fail(&in->json, "bad JSON in the resource that ends here");
         *row = sd_draft_end_resource(&in->draft);
     }
     return *row;

@@ -35,10 +35,13 @@ void sd_pull_links(struct sd_span_json *in);
 void sd_pull_context(struct sd_json_in *json, struct sd_trace_id *trace, uint64_t *id);
 /* A code, or an object with a code and a message. */
 void sd_pull_status(struct sd_span_json *in);
-/* OTLP's resource or Jaeger's process, into the draft's resource. */
+/* OTLP's resource, Jaeger's process or Zipkin's endpoint, into the draft's resource. */
 void sd_pull_resource(struct sd_span_json *in);
 /* The same, ended: returns its row. Files repeat a few resources, so each is parsed once. */
 uint32_t sd_pull_shared_resource(struct sd_span_json *in);
+/* Has `read` consume `text` in place of the input. False if that is bad JSON. */
+bool sd_pull_within(struct sd_span_json *in, struct sd_chars text,
+                    void (*read)(struct sd_span_json *));
 /* Adds the draft, unless the input failed within it. */
 void sd_span_json_add(struct sd_span_json *in);
 

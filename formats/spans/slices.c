@@ -158,7 +158,7 @@ static void pair(struct sd_slices *slices)
     }
     slices->marks.count = kept;
     SD_EACH (mark, slices->marks) {
-        if (mark->type == BEGIN) {
+        if (mark->type == BEGIN || mark->slice.flags & SD_SPAN_UNFINISHED) {
             close_at(mark, slices->end_ns);
             mark->slice.flags |= SD_SPAN_UNFINISHED;
         }

@@ -32,6 +32,7 @@ void sd_slices_begin(struct sd_slices *slices, const struct sd_slice *slice);
  * there is one, and those within it, as a longjmp does. Uses only track, time_ns, name and flags.
  */
 void sd_slices_end(struct sd_slices *slices, const struct sd_slice *slice);
+/* A whole slice. If it is SD_SPAN_UNFINISHED, it runs to end_ns. */
 void sd_slices_add(struct sd_slices *slices, const struct sd_slice *slice);
 
 /* Adds the spans and releases the slices. Those never ended are SD_SPAN_UNFINISHED. False past

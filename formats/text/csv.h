@@ -9,8 +9,8 @@
  *     return !csv.failed;
  */
 #pragma once
+#include "core/base/chars.h"
 #include "formats/source/source.h"
-#include "formats/text/chars.h"
 
 #define SD_CSV_MAX_RECORD ((size_t)64 << 20)
 #define SD_CSV_MAX_COLUMNS 1000000U

@@ -20,8 +20,8 @@
  * Beyond RFC 8259 it accepts NaN and Infinity, tabs in strings, and invalid UTF-8; half a
  * surrogate pair becomes U+FFFD. In what is skipped, only strings and nesting are checked. */
 #pragma once
+#include "core/base/chars.h"
 #include "formats/source/source.h"
-#include "formats/text/chars.h"
 #include "formats/text/json_scan.h"
 
 #ifdef __SSE2__

@@ -8,7 +8,7 @@
  * A field has both `value` and `bytes`; the one that its type lacks is 0 or empty, so a field of
  * an unexpected type reads as a default. The first fault ends the loops of all nested messages. */
 #pragma once
-#include "formats/text/chars.h"
+#include "core/base/chars.h"
 
 enum sd_pb_type { SD_PB_VARINT = 0, SD_PB_FIXED64 = 1, SD_PB_BYTES = 2, SD_PB_FIXED32 = 5 };
 

@@ -1,5 +1,6 @@
 /* A borrowed run of bytes, with no NUL after it. */
 #pragma once
+#include "core/base/buffer.h"
 #include "core/base/strings.h"
 #include <string.h>
 #include <strings.h>
@@ -25,6 +26,21 @@ static inline struct sd_chars sd_chars_of(const char *text)
 static inline struct sd_chars sd_chars_from(struct sd_chars chars, size_t start)
 {
     return (struct sd_chars){chars.at + start, chars.length - start};
+}
+
+static inline struct sd_chars sd_chars_in(sd_buffer *buffer)
+{
+    return (struct sd_chars){sd_buffer_text(buffer), buffer->count};
+}
+
+static inline void sd_append_chars(sd_buffer *buffer, struct sd_chars chars)
+{
+    sd_append(buffer, chars.at, chars.length);
+}
+
+static inline bool sd_chars_hold(struct sd_chars chars, const char *text)
+{
+    return memmem(chars.at, chars.length, text, strlen(text));
 }
 
 static inline sd_str sd_intern_chars(struct sd_chars chars)

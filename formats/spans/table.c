@@ -1,0 +1,313 @@
+/* Tables of spans, a row for each: CSV and TSV, and JSON with an object for each row. */
+#include "core/base/text.h"
+#include "core/base/timestamp.h"
+#include "formats/spans/json_file.h"
+#include "formats/spans/table_rows.h"
+
+#define MAX_TITLE_ROWS 30
+#define SNIFFED_KEYS 400
+#define MAX_JSON_COLUMNS 2000
+
+static const struct sd_option options[] = {
+    {"columns", "ROLE=NAME,...", "which columns of a span table hold what: duration=took:ms", 0},
+    {0},
+};
+
+/* ClickHouse writes no header unless it is asked to. Older tables lack the two Scope columns. */
+static bool assume_clickhouse_header(const struct sd_csv_in *csv, struct sd_columns *columns)
+{
+    static const char *const names[] = {
+        "Timestamp",          "TraceId",           "SpanId",        "ParentSpanId",
+        "TraceState",         "SpanName",          "SpanKind",      "ServiceName",
+        "ResourceAttributes", "ScopeName",         "ScopeVersion",  "SpanAttributes",
+        "Duration",           "StatusCode",        "StatusMessage", "Events.Timestamp",
+        "Events.Name",        "Events.Attributes", "Links.TraceId", "Links.SpanId",
+        "Links.TraceState",   "Links.Attributes"};
+    struct sd_chars time = sd_csv_in_field(csv, 0), resource = sd_csv_in_field(csv, 8);
+    bool scoped = csv->fields.count == SD_LENGTH(names);
+    int64_t ns;
+    if ((!scoped && csv->fields.count != SD_LENGTH(names) - 2) || !SD_STARTS(resource, "{") ||
+        sd_csv_in_field(csv, 2).length != 16 || !sd_parse_timestamp(time.at, time.length, &ns))
+        return false;
+    for (size_t i = 0; i < SD_LENGTH(names); i++)
+        if (scoped || strncmp(names[i], "Scope", 5) != 0)
+            sd_columns_add(columns, sd_chars_of(names[i]));
+    return true;
+}
+
+/* Reads up to the header and returns its fit. *is_row says that the record at hand is data. */
+static int find_header(struct sd_csv_in *csv, struct sd_columns *columns, bool *is_row,
+                       struct sd_error *err)
+{
+    csv->title_rows = 0;
+    for (int row = 0; row < MAX_TITLE_ROWS && sd_csv_in_next(csv, err); row++) {
+        sd_columns_clear(columns);
+        *is_row = assume_clickhouse_header(csv, columns);
+        for (size_t i = 0; !*is_row && i < csv->fields.count; i++)
+            sd_columns_add(columns, csv->fields.at[i]);
+        int fit = sd_columns_fit(columns);
+        if (fit)
+            return fit;
+    }
+    return SD_NO_FIT;
+}
+
+/* Every header has one of these words, which spares other text a closer look. */
+static bool may_be_table(const struct sd_head *head)
+{
+    static const char *const words[] = {"start", "begin", "time", "ts", "parent", "{'"};
+    const char *first = head->bytes + strspn(head->bytes, " \t\r\n");
+    if (head->binary || *first == '{' || (*first == '[' && strchr("{[ \r\n", first[1])))
+        return false;
+    for (size_t i = 0; i < SD_LENGTH(words); i++)
+        if (strcasestr(head->bytes, words[i]))
+            return true;
+    return sd_setting(head->settings, "columns");
+}
+
+static int sniff_csv(const struct sd_head *head)
+{
+    if (!may_be_table(head))
+        return SD_NO_FIT;
+    struct sd_csv_in csv;
+    struct sd_columns columns = {0};
+    struct sd_error err;
+    bool is_row;
+    sd_csv_in_open_memory(&csv, head->bytes, head->length);
+    /* With --columns, any table is meant: reading it says what is wrong. */
+    int least = sd_setting(head->settings, "columns") && csv.regular > 1 ? SD_PLAUSIBLE : SD_NO_FIT;
+    int fit = sd_columns_ask(&columns, head->settings, &err)
+                  ? find_header(&csv, &columns, &is_row, &err)
+                  : SD_NO_FIT;
+    sd_columns_free(&columns);
+    sd_csv_in_close(&csv);
+    return SD_MAX(fit, least);
+}
+
+/* The header again, where files were joined, or the row of types that ClickHouse can add. */
+static bool is_heading(const struct sd_csv_in *csv, const struct sd_columns *columns)
+{
+    struct sd_chars start = sd_csv_in_field(csv, columns->of[SD_COLUMN_START].column);
+    return sd_chars_equal_any_case(start, sd_column_name(columns, SD_COLUMN_START)) ||
+           SD_STARTS(start, "DateTime") || SD_STARTS(start, "UInt64") || SD_STARTS(start, "Int64");
+}
+
+static bool is_cut(const struct sd_csv_in *csv, const struct sd_columns *columns)
+{
+    return csv->open_quote || (csv->unterminated && (csv->fields.count < columns->names.count ||
+                                                     sd_source_cut(csv->source)));
+}
+
+static bool read_header(struct sd_csv_in *csv, struct sd_load *load, struct sd_columns *columns,
+                        bool *is_row, struct sd_error *err)
+{
+    if (!sd_columns_ask(columns, load->settings, err))
+        return false;
+    if (!find_header(csv, columns, is_row, err)) {
+        if (csv->failed)
+            return false;
+        /* Name the columns of the likeliest header in the message. */
+        struct sd_csv_in again;
+        struct sd_chars head;
+        head.at = sd_source_head(csv->source, &head.length);
+        sd_csv_in_open_memory(&again, head.at, head.length);
+        sd_columns_clear(columns);
+        if (sd_csv_in_next(&again, err))
+            SD_EACH (field, again.fields)
+                sd_columns_add(columns, *field);
+        sd_csv_in_close(&again);
+    }
+    return sd_columns_check(columns, err);
+}
+
+static bool read_rows(struct sd_span_json *in, struct sd_csv_in *csv, struct sd_load *load,
+                      struct sd_error *err)
+{
+    struct sd_span_table *table = in->state;
+    bool is_row = false;
+    if (!read_header(csv, load, &table->columns, &is_row, err))
+        return false;
+    for (; is_row || sd_csv_in_next(csv, err); is_row = false) {
+        struct sd_error fault;
+        table->cells = csv->fields.at;
+        table->cell_count = csv->fields.count;
+        if (is_cut(csv, &table->columns))
+            sd_load_warn(load, csv->source,
+                         "line %s: the file is cut short%s; kept the rows before",
+                         sd_count(csv->line).text, csv->open_quote ? " within a quote" : "");
+        else if (!is_heading(csv, &table->columns) && !sd_span_table_add(in, &fault))
+            return sd_fail_line(err, csv->line, "%s", fault.cause);
+    }
+    return !csv->failed;
+}
+
+static void release_table(void *state)
+{
+    sd_span_table_free(state);
+}
+
+static bool read_csv(struct sd_load *load, struct sd_source *source, struct sd_error *err)
+{
+    static const struct sd_span_json_format format = {.state_size = sizeof(struct sd_span_table),
+                                                      .release = release_table};
+    struct sd_span_json in;
+    struct sd_csv_in csv;
+    sd_span_json_begin(&in, &format, &load->incident->spans, load->wanted);
+    sd_csv_in_open(&csv, source);
+    struct sd_span_table *table = in.state;
+    table->times.dialect = &csv;
+    bool ok = read_rows(&in, &csv, load, err) &&
+              sd_table_times_finish(&table->times, &table->columns, load, source, err);
+    sd_draft_report(&in.draft, load, source);
+    sd_csv_in_close(&csv);
+    sd_span_json_end(&in);
+    return ok;
+}
+
+const struct sd_reader sd_table_reader = {
+    .name = "table",
+    .summary = "spans as CSV or TSV, such as an export of ClickHouse's otel_traces",
+    .yields = SD_SPANS | SD_ATTRIBUTES,
+    .options = options,
+    .sniff = sniff_csv,
+    .read = read_csv,
+};
+
+/* In JSON each key is a column, from the first row that has it on. */
+struct json_table {
+    struct sd_span_table table;
+    struct sd_map places; /* of the columns, by name */
+    sd_buffer text;       /* the row's cells, back to back */
+    SD_VEC(size_t) starts;
+    SD_VEC(struct sd_chars) cells;
+};
+
+static void release_json_table(void *state)
+{
+    struct json_table *rows = state;
+    sd_span_table_free(&rows->table);
+    sd_map_free(&rows->places);
+    SD_FREE(rows->text);
+    SD_FREE(rows->starts);
+    SD_FREE(rows->cells);
+}
+
+static bool is_container(struct sd_json_in *json)
+{
+    enum sd_pull_type type = sd_pull_peek(json);
+    return type == SD_PULL_OBJECT || type == SD_PULL_ARRAY;
+}
+
+static void read_cell(struct sd_span_json *in, struct sd_chars key)
+{
+    struct json_table *rows = in->state;
+    uint32_t *place = sd_map_slot(&rows->places, sd_hash(key.at, key.length), key.length);
+    if (*place == SD_NONE && rows->cells.count == MAX_JSON_COLUMNS) {
+        sd_pull_fail(&in->json, "the rows have more than the limit of %d keys", MAX_JSON_COLUMNS);
+        return;
+    }
+    if (*place == SD_NONE) {
+        *place = (uint32_t)rows->cells.count;
+        sd_columns_add(&rows->table.columns, key);
+        SD_PUSH(rows->cells, SD_CHARS(""));
+        SD_PUSH(rows->starts, 0);
+    }
+    struct sd_chars text =
+        is_container(&in->json) ? sd_pull_raw(&in->json) : sd_pull_text(&in->json);
+    rows->starts.at[*place] = rows->text.count;
+    rows->cells.at[*place].length = text.length;
+    sd_append_chars(&rows->text, text);
+    sd_append(&rows->text, "", 1);
+}
+
+static void clear_row(struct json_table *rows)
+{
+    rows->text.count = 0;
+    SD_EACH (cell, rows->cells)
+        *cell = SD_CHARS("");
+}
+
+static bool is_wrapper(struct sd_json_in *json, struct sd_chars key)
+{
+    return (SD_IS(key, "data") || SD_IS(key, "rows") || SD_IS(key, "spans")) &&
+           sd_pull_peek(json) == SD_PULL_ARRAY;
+}
+
+static void read_json_row(struct sd_span_json *in)
+{
+    struct json_table *rows = in->state;
+    struct sd_chars key;
+    struct sd_error fault;
+    clear_row(rows);
+    while (sd_pull_member(&in->json, &key)) {
+        if (is_wrapper(&in->json, key)) {
+            sd_pull_records(in);
+            if (!in->json.failed)
+                sd_pull_leave(&in->json);
+            return;
+        }
+        read_cell(in, key);
+    }
+    if (in->json.failed || !rows->text.count)
+        return;
+    for (size_t i = 0; i < rows->cells.count; i++)
+        if (rows->cells.at[i].length)
+            rows->cells.at[i].at = rows->text.at + rows->starts.at[i];
+    rows->table.cells = rows->cells.at;
+    rows->table.cell_count = rows->cells.count;
+    if (!sd_span_table_add(in, &fault))
+        sd_pull_fail(&in->json, "%s", fault.cause);
+}
+
+/* Takes every key in the head for a column's name. Logs have ids and times too, but no parents. */
+static int sniff_json(const struct sd_head *head)
+{
+    const char *at = head->bytes + strspn(head->bytes, " \t\r\n");
+    bool asked = sd_setting(head->settings, "columns");
+    if ((*at != '{' && *at != '[') || (!asked && !strstr(at, "arent")))
+        return SD_NO_FIT;
+    struct sd_columns columns = {0};
+    struct sd_error err;
+    sd_columns_ask(&columns, head->settings, &err);
+    while (columns.names.count < SNIFFED_KEYS && (at = strstr(at, "\":"))) {
+        const char *quote = memrchr(head->bytes, '"', (size_t)(at - head->bytes));
+        if (quote)
+            sd_columns_add(&columns, (struct sd_chars){quote + 1, (size_t)(at - quote - 1)});
+        at += 2;
+    }
+    bool fits = sd_columns_fit(&columns) == SD_CERTAIN;
+    sd_columns_free(&columns);
+    return fits ? SD_LIKELY + 10 : SD_NO_FIT;
+}
+
+static bool read_json(struct sd_load *load, struct sd_source *source, struct sd_error *err)
+{
+    static const struct sd_csv_in plain_numbers = {.separator = ','};
+    static const struct sd_span_json_format format = {
+        .read_object = read_json_row,
+        .state_size = sizeof(struct json_table),
+        .release = release_json_table,
+    };
+    struct sd_spans *spans = &load->incident->spans;
+    uint32_t before = spans->count;
+    struct sd_span_json in;
+    sd_span_json_begin(&in, &format, spans, load->wanted);
+    sd_json_in_open(&in.json, source);
+    struct sd_span_table *table = in.state;
+    table->times.dialect = &plain_numbers;
+    bool ok = sd_columns_ask(&table->columns, load->settings, err);
+    if (ok)
+        sd_span_json_documents(&in, load);
+    ok = sd_span_json_close(&in.json, load, spans->count - before, err) && ok &&
+         sd_table_times_finish(&table->times, &table->columns, load, source, err);
+    sd_span_json_end(&in);
+    return ok;
+}
+
+const struct sd_reader sd_json_table_reader = {
+    .name = "json-table",
+    .summary = "spans as flat JSON objects, such as ClickHouse's JSONEachRow",
+    .yields = SD_SPANS | SD_ATTRIBUTES,
+    .sniff = sniff_json,
+    .read = read_json,
+};

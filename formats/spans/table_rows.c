@@ -1,0 +1,245 @@
+#include "formats/spans/table_rows.h"
+#include "core/base/timestamp.h"
+#include <ctype.h>
+
+void sd_span_table_free(struct sd_span_table *table)
+{
+    sd_columns_free(&table->columns);
+    SD_FREE(table->times.bare_lengths);
+    SD_FREE(table->json);
+    SD_FREE(table->items[0]);
+    SD_FREE(table->items[1]);
+}
+
+static bool is_any_of(struct sd_chars text, const char *const *words)
+{
+    while (*words && !sd_chars_equal_any_case(text, *words))
+        words++;
+    return *words;
+}
+
+/* Empty also for the ways in which databases write "nothing". */
+static struct sd_chars cell(const struct sd_span_table *table, enum sd_column_role role)
+{
+    static const char *const nothing[] = {"\\N", "null", "none", "nan", "n/a", "-", NULL};
+    const struct sd_column_choice *choice = &table->columns.of[role];
+    if (!choice->found || choice->column >= table->cell_count)
+        return SD_CHARS("");
+    struct sd_chars text = table->cells[choice->column];
+    bool empty = text.length <= 4 && role != SD_COLUMN_NAME && is_any_of(text, nothing);
+    return empty ? SD_CHARS("") : text;
+}
+
+/* The length of the last dashed part of `name`, dash included, if it has `low` to `high`
+ * characters. */
+static size_t suffix_length(struct sd_chars name, size_t low, size_t high)
+{
+    const char *dash = memrchr(name.at, '-', name.length);
+    size_t length = dash && dash > name.at ? (size_t)(name.at + name.length - dash) : 0;
+    return length > low && length <= high + 1 ? length : 0;
+}
+
+/* Kubernetes adds an ordinal for a StatefulSet, else five random characters, which for a
+ * Deployment follow a hash. Random parts have no vowels. */
+static struct sd_chars service_of_pod(struct sd_chars pod)
+{
+    static const char random[] = "bcdfghjklmnpqrstvwxz0123456789";
+    static const struct {
+        size_t low, high;
+    } parts[] = {{5, 5}, {6, 10}};
+    size_t whole = pod.length;
+    for (size_t i = 0; i < SD_LENGTH(parts); i++) {
+        size_t length = suffix_length(pod, parts[i].low, parts[i].high);
+        if (!length || strspn(pod.at + pod.length - length + 1, random) < length - 1)
+            break;
+        pod.length -= length;
+    }
+    size_t ordinal = pod.length == whole ? suffix_length(pod, 1, 4) : 0;
+    if (ordinal && strspn(pod.at + pod.length - ordinal + 1, "0123456789") >= ordinal - 1)
+        pod.length -= ordinal;
+    return pod;
+}
+
+/* Rewrites the 'strings' of ClickHouse and Python as JSON's. */
+static struct sd_chars as_json(struct sd_chars text, sd_buffer *out)
+{
+    char quote = 0;
+    out->count = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        char c = text.at[i];
+        if (quote && c == '\\' && i + 1 < text.length) {
+            c = text.at[++i];
+            if (c && strchr("\"\\bfnrtu", c))
+                SD_PUSH(*out, '\\');
+        } else if (quote ? c == quote : c == '\'' || c == '"') {
+            quote = quote ? 0 : c;
+            c = '"';
+        } else if (quote && c == '"') {
+            SD_PUSH(*out, '\\');
+        } else if (!quote) {
+            c = (char)tolower((unsigned char)c); /* Python's True */
+        }
+        SD_PUSH(*out, (unsigned char)c < ' ' ? ' ' : c);
+    }
+    return sd_chars_in(out);
+}
+
+static void read_nested(struct sd_span_json *in, enum sd_column_role role,
+                        void (*read)(struct sd_span_json *))
+{
+    struct sd_span_table *table = in->state;
+    struct sd_chars text = cell(table, role);
+    if (text.length <= 2)
+        return;
+    bool nested = *text.at == '{' || *text.at == '[';
+    if (!nested || !sd_pull_within(in, as_json(text, &table->json), read))
+        sd_draft_attribute(&in->draft, SD_OF_SPAN,
+                           sd_chars_of(sd_column_name(&table->columns, role)), text);
+}
+
+static void read_span_attributes(struct sd_span_json *in)
+{
+    sd_pull_attributes(in, SD_OF_SPAN);
+}
+
+static void read_resource_attributes(struct sd_span_json *in)
+{
+    sd_pull_attributes(in, SD_OF_RESOURCE);
+}
+
+static void read_items(struct sd_span_json *in)
+{
+    struct sd_span_table *table = in->state;
+    if (sd_pull_array(&in->json))
+        while (sd_pull_element(&in->json))
+            SD_PUSH(table->items[1], sd_intern_chars(sd_pull_text(&in->json)));
+}
+
+/* Reads two parallel lists into `items`, and returns their length. */
+static size_t read_pairs(struct sd_span_json *in, enum sd_column_role first,
+                         enum sd_column_role second)
+{
+    struct sd_span_table *table = in->state;
+    table->items[0].count = table->items[1].count = 0;
+    read_nested(in, first, read_items);
+    SD_EACH (item, table->items[1])
+        SD_PUSH(table->items[0], *item);
+    table->items[1].count = 0;
+    read_nested(in, second, read_items);
+    return SD_MIN(table->items[0].count, table->items[1].count);
+}
+
+static void read_events(struct sd_span_json *in)
+{
+    struct sd_span_table *table = in->state;
+    bool listed = sd_pull_array(&in->json);
+    for (size_t i = 0; i < SD_MIN(table->items[0].count, table->items[1].count); i++) {
+        struct sd_chars time = sd_chars_of(sd_text(table->items[0].at[i]));
+        int64_t time_ns;
+        if (!sd_parse_decimal(time.at, time.length, 0, &time_ns) &&
+            !sd_parse_timestamp(time.at, time.length, &time_ns))
+            time_ns = in->draft.span.start_ns;
+        sd_draft_event_name(&in->draft, sd_chars_of(sd_text(table->items[1].at[i])));
+        listed = listed && sd_pull_element(&in->json);
+        if (listed)
+            sd_pull_attributes(in, SD_OF_EVENT);
+        sd_draft_end_event(&in->draft, time_ns);
+    }
+}
+
+static void read_details(struct sd_span_json *in)
+{
+    struct sd_span_table *table = in->state;
+    if (read_pairs(in, SD_COLUMN_EVENT_TIMES, SD_COLUMN_EVENT_NAMES)) {
+        struct sd_chars attributes = cell(table, SD_COLUMN_EVENT_ATTRIBUTES);
+        sd_pull_within(in, as_json(attributes, &table->json), read_events);
+    }
+    size_t links = read_pairs(in, SD_COLUMN_LINK_TRACES, SD_COLUMN_LINK_SPANS);
+    for (size_t i = 0; i < links; i++)
+        sd_draft_link(&in->draft, sd_parse_trace_id(sd_chars_of(sd_text(table->items[0].at[i]))),
+                      sd_parse_span_id(sd_chars_of(sd_text(table->items[1].at[i]))));
+}
+
+static void read_other_columns(struct sd_span_json *in)
+{
+    const struct sd_span_table *table = in->state;
+    for (uint32_t i = 0; i < SD_MIN(table->cell_count, table->columns.names.count); i++) {
+        struct sd_chars key = sd_chars_of(sd_text(table->columns.names.at[i]));
+        struct sd_chars value = table->cells[i];
+        bool empty = !value.length || SD_IS(value, "[]") || SD_IS(value, "{}");
+        if (key.length && !empty && sd_draft_wants(&in->draft, SD_OF_SPAN, key) &&
+            !sd_columns_has_role(&table->columns, i))
+            sd_draft_attribute(&in->draft, SD_OF_SPAN, key, value);
+    }
+}
+
+static void read_resource(struct sd_span_json *in)
+{
+    const struct sd_span_table *table = in->state;
+    struct sd_draft *draft = &in->draft;
+    struct sd_chars service = cell(table, SD_COLUMN_SERVICE), pod = cell(table, SD_COLUMN_POD);
+    struct sd_chars host = cell(table, SD_COLUMN_HOST), pid = cell(table, SD_COLUMN_PID);
+    draft->resource.service = sd_intern_chars(service.length ? service : service_of_pod(pod));
+    draft->resource.host = sd_intern_chars(host.length ? host : pod);
+    if (pod.length)
+        sd_draft_attribute(draft, SD_OF_RESOURCE,
+                           sd_chars_of(sd_column_name(&table->columns, SD_COLUMN_POD)), pod);
+    if (pid.length)
+        sd_draft_attribute(draft, SD_OF_RESOURCE, SD_CHARS("process.pid"), pid);
+    read_nested(in, SD_COLUMN_RESOURCE, read_resource_attributes);
+}
+
+/* Where the table has no ids, each row is a request. */
+static void read_ids(const struct sd_span_table *table, struct sd_draft *draft)
+{
+    static const char *const no_parent[] = {"root", "-1", NULL};
+    const struct sd_column_choice *of = table->columns.of;
+    struct sd_chars id = cell(table, SD_COLUMN_SPAN), parent = cell(table, SD_COLUMN_PARENT);
+    uint64_t made_up = table->rows;
+    if (!of[SD_COLUMN_SPAN].found || !of[SD_COLUMN_TRACE].found)
+        for (size_t i = 0; i < table->cell_count; i++)
+            made_up = sd_mix(made_up) + sd_hash(table->cells[i].at, table->cells[i].length);
+    draft->span.trace = of[SD_COLUMN_TRACE].found ? sd_parse_trace_id(cell(table, SD_COLUMN_TRACE))
+                                                  : (struct sd_trace_id){.low = made_up};
+    draft->span.id = of[SD_COLUMN_SPAN].found ? sd_parse_span_id(id) : made_up;
+    draft->span.parent_id = is_any_of(parent, no_parent) ? 0 : sd_parse_span_id(parent);
+    draft->given |= id.length || !of[SD_COLUMN_SPAN].found ? SD_GIVEN_ID : 0;
+}
+
+static void read_outcome(const struct sd_span_table *table, struct sd_draft *draft)
+{
+    static const char *const fine[] = {"", "no", "n", "f", "ok", NULL};
+    struct sd_chars error = cell(table, SD_COLUMN_ERROR), status = cell(table, SD_COLUMN_STATUS);
+    if (!is_any_of(error, fine))
+        sd_draft_attribute(draft, SD_OF_SPAN, SD_CHARS("error"), error);
+    sd_draft_status(draft, status);
+    if (status.length && isdigit((unsigned char)*status.at)) /* such as HTTP's */
+        sd_draft_attribute(draft, SD_OF_SPAN,
+                           sd_chars_of(sd_column_name(&table->columns, SD_COLUMN_STATUS)), status);
+    sd_draft_status_message(draft, cell(table, SD_COLUMN_MESSAGE));
+}
+
+bool sd_span_table_add(struct sd_span_json *in, struct sd_error *err)
+{
+    struct sd_span_table *table = in->state;
+    struct sd_draft *draft = &in->draft;
+    struct sd_time_cells times = {cell(table, SD_COLUMN_START), cell(table, SD_COLUMN_END),
+                                  cell(table, SD_COLUMN_DURATION)};
+    table->rows++;
+    read_ids(table, draft);
+    if (draft->given & SD_GIVEN_ID &&
+        !sd_table_times_read(&table->times, &table->columns, times, draft, err))
+        return false;
+    draft->span.name = sd_intern_chars(cell(table, SD_COLUMN_NAME));
+    sd_draft_kind(draft, cell(table, SD_COLUMN_KIND));
+    if (cell(table, SD_COLUMN_TID).length)
+        sd_draft_attribute(draft, SD_OF_SPAN, SD_CHARS("thread.id"), cell(table, SD_COLUMN_TID));
+    read_outcome(table, draft);
+    read_resource(in);
+    read_nested(in, SD_COLUMN_ATTRIBUTES, read_span_attributes);
+    read_other_columns(in);
+    if (draft->details)
+        read_details(in);
+    const char *fault = sd_draft_add(draft);
+    return !fault || sd_fail(err, "%s", fault);
+}

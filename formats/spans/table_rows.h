@@ -1,0 +1,20 @@
+/* Turns the rows of a table into spans, whether they came from CSV or from JSON. */
+#pragma once
+#include "formats/spans/json_values.h"
+#include "formats/spans/table_times.h"
+
+/* Start from all zeros. */
+struct sd_span_table {
+    struct sd_columns columns;
+    struct sd_table_times times;
+    const struct sd_chars *cells; /* the row; each has a NUL after it */
+    size_t cell_count;
+
+    uint64_t rows;
+    sd_buffer json;
+    SD_VEC(sd_str) items[2]; /* of two parallel arrays */
+};
+
+/* in->state starts with the table. The tokenizer is borrowed for cells that hold maps and lists. */
+bool sd_span_table_add(struct sd_span_json *in, struct sd_error *err);
+void sd_span_table_free(struct sd_span_table *table);

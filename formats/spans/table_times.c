@@ -1,0 +1,190 @@
+#include "formats/spans/table_times.h"
+#include "core/base/timestamp.h"
+#include <math.h>
+
+/* A smaller number, in seconds, is before 1973: it counts from the start of a recording. */
+#define LEAST_EPOCH 1e8
+#define EVIDENCE_SPANS 100000
+/* The rest may be work that outlives its caller, or clock skew. */
+#define CHILDREN_THAT_FIT 0.8
+#define SCALES 4
+
+static const char *const unit_names[SCALES] = {"nanoseconds", "microseconds", "milliseconds",
+                                               "seconds"};
+
+static bool fail_cell(const struct sd_columns *columns, enum sd_column_role role,
+                      struct sd_chars text, struct sd_error *err)
+{
+    return sd_fail(err, "'%.*s' in column %.60s is not a %s, or is out of range", SD_SHOWN(text),
+                   sd_column_name(columns, role), role == SD_COLUMN_DURATION ? "duration" : "time");
+}
+
+static bool read_date(struct sd_table_times *times, struct sd_chars text, int64_t *ns)
+{
+    struct sd_date date;
+    if (sd_scan_date(text.at, text.length, &date) != text.length || !sd_date_ns(&date, ns))
+        return false;
+    const char *point = memrchr(text.at, '.', text.length);
+    size_t digits = point ? strspn(point + 1, "0123456789") : 0;
+    times->start_scale = digits > 6 ? 0 : digits > 3 ? 3 : 6;
+    times->ambiguous_date |= date.ambiguous;
+    return true;
+}
+
+static int any_named_scale(const struct sd_columns *columns)
+{
+    for (enum sd_column_role role = SD_COLUMN_START; role <= SD_COLUMN_DURATION; role++)
+        if (columns->of[role].found && columns->of[role].scale != SD_UNKNOWN_SCALE)
+            return columns->of[role].scale;
+    return SD_UNKNOWN_SCALE;
+}
+
+static bool read_moment(struct sd_table_times *times, const struct sd_columns *columns,
+                        enum sd_column_role role, struct sd_chars text, int64_t *ns,
+                        struct sd_error *err)
+{
+    char plain[SD_CSV_NUMBER_BYTES];
+    int scale = columns->of[role].scale;
+    int64_t whole;
+    if (!sd_csv_plain_number(times->dialect, text, plain))
+        return read_date(times, text, ns) || sd_parse_duration(text.at, text.length, ns) ||
+               fail_cell(columns, role, text, err);
+    if (!sd_parse_decimal(plain, strlen(plain), 0, &whole))
+        return fail_cell(columns, role, text, err);
+    if (scale == SD_UNKNOWN_SCALE && (double)whole >= LEAST_EPOCH) {
+        scale = sd_epoch_scale((double)whole);
+    } else if (scale == SD_UNKNOWN_SCALE && (whole || role == SD_COLUMN_START) &&
+               !times->absolute) {
+        scale = any_named_scale(columns);
+        times->borrowed_unit = true;
+        if (scale == SD_UNKNOWN_SCALE)
+            return sd_fail(err,
+                           "the unit of column %.60s is ambiguous, since %s is no epoch time: say "
+                           "--columns %s=%.60s:ms (or ns, us, s)",
+                           sd_column_name(columns, role), plain, sd_column_role_name(role),
+                           sd_column_name(columns, role));
+    }
+    times->absolute |= (double)whole >= LEAST_EPOCH && !times->borrowed_unit;
+    times->start_scale = scale = SD_MAX(scale, 0);
+    times->rounded |= strchr(plain, 'E') && strlen(plain) < 16;
+    return sd_parse_decimal(plain, strlen(plain), scale, ns) || fail_cell(columns, role, text, err);
+}
+
+/* The OpenTelemetry Collector's table in ClickHouse has nanoseconds. */
+static bool is_clickhouse(const struct sd_columns *columns)
+{
+    return !strcasecmp(sd_column_name(columns, SD_COLUMN_START), "Timestamp") &&
+           !strcasecmp(sd_column_name(columns, SD_COLUMN_NAME), "SpanName") &&
+           !strcasecmp(sd_column_name(columns, SD_COLUMN_DURATION), "Duration");
+}
+
+static bool read_length(struct sd_table_times *times, const struct sd_columns *columns,
+                        struct sd_chars text, struct sd_draft *draft, struct sd_error *err)
+{
+    char plain[SD_CSV_NUMBER_BYTES];
+    int64_t *ns = &draft->span.duration_ns;
+    int scale = columns->of[SD_COLUMN_DURATION].scale;
+    draft->given |= SD_GIVEN_DURATION;
+    if (!sd_csv_plain_number(times->dialect, text, plain))
+        return sd_parse_duration(text.at, text.length, ns) ||
+               fail_cell(columns, SD_COLUMN_DURATION, text, err);
+    if (scale != SD_UNKNOWN_SCALE || is_clickhouse(columns))
+        return sd_parse_span_length(sd_chars_of(plain), SD_MAX(scale, 0), ns) ||
+               fail_cell(columns, SD_COLUMN_DURATION, text, err);
+    SD_PUSH(times->bare_lengths, (struct sd_bare_length){draft->spans->count, strtod(plain, NULL)});
+    return true;
+}
+
+bool sd_table_times_read(struct sd_table_times *times, const struct sd_columns *columns,
+                         struct sd_time_cells cells, struct sd_draft *draft, struct sd_error *err)
+{
+    const struct sd_column_choice *end = &columns->of[SD_COLUMN_END];
+    const struct sd_column_choice *duration = &columns->of[SD_COLUMN_DURATION];
+    if (!cells.start.length)
+        return true;
+    if (!read_moment(times, columns, SD_COLUMN_START, cells.start, &draft->span.start_ns, err))
+        return false;
+    draft->given |= SD_GIVEN_START;
+    /* An end is exact unless it has fewer digits than a duration whose unit is known. */
+    bool finer = duration->scale != SD_UNKNOWN_SCALE && duration->scale <= times->start_scale;
+    if (cells.duration.length && (!cells.end.length || (end->rank && (finer || !duration->rank))))
+        return read_length(times, columns, cells.duration, draft, err);
+    if (!cells.end.length)
+        return true;
+    draft->given |= SD_GIVEN_END;
+    return read_moment(times, columns, SD_COLUMN_END, cells.end, &draft->end_ns, err);
+}
+
+static double unit_ns(int scale)
+{
+    return pow(10, scale);
+}
+
+/* The finest unit in which children start before their parents end. */
+static int scale_by_nesting(const struct sd_table_times *times, const struct sd_spans *spans)
+{
+    const struct sd_bare_length *lengths = times->bare_lengths.at;
+    uint32_t count = (uint32_t)SD_MIN(times->bare_lengths.count, EVIDENCE_SPANS);
+    uint32_t children = 0, fitting[SCALES] = {0};
+    struct sd_map places = {0};
+    for (uint32_t i = 0; i < count; i++)
+        *sd_map_slot(&places, spans->trace[lengths[i].row], spans->id[lengths[i].row]) = i;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t row = lengths[i].row;
+        uint32_t parent = sd_map_get(&places, spans->trace[row], spans->parent_id[row]);
+        if (parent == SD_NONE || spans->start_ns[row] <= spans->start_ns[lengths[parent].row])
+            continue;
+        double offset = (double)(spans->start_ns[row] - spans->start_ns[lengths[parent].row]);
+        children++;
+        for (int k = 0; k < SCALES; k++)
+            fitting[k] += lengths[parent].value * unit_ns(3 * k) >= offset;
+    }
+    sd_map_free(&places);
+    for (int k = 0; children && k < SCALES; k++)
+        if (fitting[k] >= CHILDREN_THAT_FIT * children)
+            return 3 * k;
+    return SD_UNKNOWN_SCALE;
+}
+
+static bool settle_lengths(struct sd_table_times *times, const char *name, struct sd_load *load,
+                           const struct sd_source *source, struct sd_error *err)
+{
+    struct sd_spans *spans = &load->incident->spans;
+    int nesting = scale_by_nesting(times, spans);
+    int scale = nesting == SD_UNKNOWN_SCALE ? times->start_scale : nesting;
+    if (nesting != times->start_scale)
+        sd_load_warn(load, source,
+                     "the unit of column %s is ambiguous: read as %s, %s; if that is wrong, say "
+                     "--columns duration=%s:UNIT (ns, us, ms or s)",
+                     name, unit_names[scale / 3],
+                     scale == nesting ? "in which children fit their parents" : "like the starts",
+                     name);
+    double unit = unit_ns(scale);
+    SD_EACH (length, times->bare_lengths) {
+        double ns = round(length->value * unit);
+        if (fabs(ns) + fabs((double)spans->start_ns[length->row]) >= (double)SD_MAX_TIME)
+            return sd_fail(err, "%g in column %.60s is out of range", length->value, name);
+        spans->duration_ns[length->row] = (int64_t)ns;
+    }
+    return true;
+}
+
+bool sd_table_times_finish(struct sd_table_times *times, const struct sd_columns *columns,
+                           struct sd_load *load, const struct sd_source *source,
+                           struct sd_error *err)
+{
+    const char *start = sd_column_name(columns, SD_COLUMN_START);
+    if (times->ambiguous_date)
+        sd_load_warn(load, source, "the dates of column %s are ambiguous: read as month/day/year",
+                     start);
+    if (times->rounded)
+        sd_load_warn(load, source,
+                     "column %s has times such as 1.7E+18, which a spreadsheet has rounded", start);
+    if (times->borrowed_unit)
+        sd_load_warn(load, source,
+                     "a time column names no unit: read as %s, like the one that does; if that is "
+                     "wrong, say --columns start=%s:UNIT",
+                     unit_names[times->start_scale / 3], start);
+    return !times->bare_lengths.count ||
+           settle_lengths(times, sd_column_name(columns, SD_COLUMN_DURATION), load, source, err);
+}

@@ -1,0 +1,32 @@
+/* The times in a table of spans. A unit comes from the user, the column's name or the cell; else an
+ * epoch time's comes from its size, and a duration's from how children fit in their parents. */
+#pragma once
+#include "formats/spans/draft.h"
+#include "formats/spans/table_columns.h"
+#include "formats/text/csv.h"
+
+struct sd_time_cells {
+    struct sd_chars start, end, duration;
+};
+
+struct sd_bare_length {
+    uint32_t row;
+    double value;
+};
+
+/* Start from all zeros and a dialect; SD_FREE the lengths. */
+struct sd_table_times {
+    const struct sd_csv_in *dialect;            /* how numbers are written */
+    SD_VEC(struct sd_bare_length) bare_lengths; /* those whose unit is not known yet */
+    int start_scale;                            /* the unit that the starts suggest for them */
+    bool absolute; /* epoch times were seen, so a small number is one that is not set */
+    bool ambiguous_date, rounded, borrowed_unit;
+};
+
+/* Sets the times of a draft that is about to be added. */
+bool sd_table_times_read(struct sd_table_times *times, const struct sd_columns *columns,
+                         struct sd_time_cells cells, struct sd_draft *draft, struct sd_error *err);
+/* Gives bare lengths their unit, and warns of every guess. */
+bool sd_table_times_finish(struct sd_table_times *times, const struct sd_columns *columns,
+                           struct sd_load *load, const struct sd_source *source,
+                           struct sd_error *err);
