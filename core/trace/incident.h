@@ -12,6 +12,7 @@ enum sd_content {
     SD_LOGS = 1 << 5,
     SD_COUNTERS = 1 << 6,
     SD_EVERYTHING = (1 << 7) - 1,
+    SD_ANY_TEXT = 1 << 7, /* beside spans too, text of no known format counts as a log */
 };
 
 struct sd_owned {

@@ -25,4 +25,5 @@ bool sd_reroot(struct sd_spans *spans, const char *name, struct sd_repairs *repa
                struct sd_error *err);
 /* After linking: moves the spans of another process into the call that waits for them. */
 void sd_fix_skew(struct sd_spans *spans, struct sd_repairs *repairs);
-void sd_repairs_describe(const struct sd_repairs *repairs, sd_notes *warnings);
+/* `name` is the input that the warnings are about. */
+void sd_repairs_describe(const struct sd_repairs *repairs, const char *name, sd_notes *warnings);

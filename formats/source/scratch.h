@@ -6,6 +6,9 @@
 char *sd_scratch_path(struct sd_error *err);
 /* Fails unless the folder's file system has room for `bytes` more. */
 bool sd_scratch_has_room(uint64_t bytes, struct sd_error *err);
+/* A new file that only its owner can read, or -1; and writing all of `bytes` to one. */
+int sd_scratch_create(const char *path, struct sd_error *err);
+bool sd_scratch_write(int fd, const void *bytes, size_t size, struct sd_error *err);
 
 /* Runs `undo` at exit, on running out of memory, and on a fatal signal (Ctrl-C, TERM, HUP, PIPE,
  * a crash), the last one first. It must be async-signal-safe. */

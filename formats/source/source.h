@@ -49,6 +49,7 @@ struct sd_lines {
     size_t next;
     uint64_t consumed;
     bool ended;
+    char line_end;
 };
 /* False at the end and on an error, which sets `failed`. */
 bool sd_lines_next(struct sd_lines *lines, struct sd_error *err);

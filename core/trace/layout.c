@@ -1,0 +1,63 @@
+#include "core/trace/layout.h"
+
+struct run {
+    int64_t start_ns;
+    struct sd_trace_id trace;
+    uint32_t first, count;
+};
+
+static int by_start(const void *left, const void *right, void *context)
+{
+    const struct run *a = left, *b = right;
+    (void)context;
+    if (a->start_ns != b->start_ns)
+        return SD_ORDER(a->start_ns, b->start_ns);
+    if (a->trace.high != b->trace.high)
+        return SD_ORDER(a->trace.high, b->trace.high);
+    return a->trace.low != b->trace.low ? SD_ORDER(a->trace.low, b->trace.low)
+                                        : SD_ORDER(a->first, b->first);
+}
+
+static void find_subtrees(struct sd_spans *spans)
+{
+    spans->subtree_end = SD_NEW(uint32_t, spans->count);
+    for (uint32_t row = spans->count; row-- > 0;) {
+        uint32_t parent = spans->parent[row];
+        if (!spans->subtree_end[row])
+            spans->subtree_end[row] = row + 1;
+        if (parent != SD_NONE && !spans->subtree_end[parent])
+            spans->subtree_end[parent] = spans->subtree_end[row];
+    }
+    for (uint32_t root = 0; root < spans->count; root = spans->subtree_end[root])
+        SD_PUSH(spans->requests, (struct sd_request){.root = root});
+}
+
+void sd_layout_apply(struct sd_layout *layout, struct sd_spans *spans)
+{
+    uint32_t count = (uint32_t)layout->rows.count, placed = 0;
+    SD_VEC(struct run) runs = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t row = layout->rows.at[i];
+        if (!layout->parent_distance.at[i] || !runs.count)
+            SD_PUSH(runs, (struct run){spans->start_ns[row], spans->trace_ids.at[spans->trace[row]],
+                                       i, 0});
+        SD_LAST(runs).count++;
+    }
+    SD_SORT(runs, by_start, NULL);
+
+    uint32_t *order = sd_resize(NULL, count, sizeof *order);
+    uint32_t *parent = sd_resize(NULL, count, sizeof *parent);
+    SD_EACH (run, runs) {
+        for (uint32_t i = run->first; i < run->first + run->count; i++, placed++) {
+            order[placed] = layout->rows.at[i];
+            parent[placed] = i == run->first ? SD_NONE : placed - layout->parent_distance.at[i];
+        }
+    }
+    SD_FREE(runs);
+    SD_FREE(layout->rows);
+    SD_FREE(layout->parent_distance);
+    sd_spans_reorder(spans, order, count);
+    free(order);
+    spans->parent = parent;
+    find_subtrees(spans);
+}

@@ -1,0 +1,134 @@
+#include "formats/detect.h"
+#include <string.h>
+
+/* Attributes and event indexes only refine these. */
+#define SUBSTANCE (SD_SPANS | SD_KERNEL | SD_PROFILES | SD_LOGS | SD_COUNTERS)
+
+static int least_fit(const struct sd_load *load)
+{
+    bool any_text = (load->wanted & SD_ANY_TEXT) || !(load->wanted & SD_SPANS);
+    return any_text ? SD_NO_FIT + 1 : SD_FALLBACK + 1;
+}
+
+static bool is_wanted(const struct sd_load *load, const struct sd_reader *reader)
+{
+    return reader->yields & load->wanted & (SUBSTANCE | SD_EVENTS);
+}
+
+struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source *source,
+                              const struct sd_reader *forced)
+{
+    if (forced && load->named)
+        return (struct sd_detection){{forced}, 1, SD_CERTAIN, NULL};
+    struct sd_head head = {.name = sd_source_name(source)};
+    head.bytes = sd_source_head(source, &head.length);
+    head.whole = head.length < SD_HEAD_BYTES;
+    head.binary = memchr(head.bytes, 0, head.length);
+
+    struct sd_detection found = {0};
+    const struct sd_reader *certain[SD_LENGTH(found.readers)];
+    size_t certain_count = 0;
+    int unwanted_fit = SD_FALLBACK;
+    for (const struct sd_reader *const *r = sd_readers; *r && head.length; r++) {
+        int fit = (*r)->sniff && (!forced || *r == forced) ? (*r)->sniff(&head) : SD_NO_FIT;
+        if (!is_wanted(load, *r)) {
+            found.unwanted = fit > unwanted_fit ? *r : found.unwanted;
+            unwanted_fit = SD_MAX(fit, unwanted_fit);
+            continue;
+        }
+        if (fit > found.fit && fit >= least_fit(load)) {
+            found.readers[0] = *r;
+            found.fit = fit;
+        }
+        if (fit >= SD_CERTAIN && certain_count < SD_LENGTH(certain))
+            certain[certain_count++] = *r;
+    }
+    /* A file that the user named gets the benefit of the doubt. */
+    int doubt = load->named ? SD_MIN(unwanted_fit, SD_PLAUSIBLE) : unwanted_fit;
+    if (!found.fit || (found.unwanted && found.fit < doubt))
+        return found;
+    found.count = 1;
+    unsigned yielded = found.readers[0]->yields & SUBSTANCE;
+    for (size_t i = 0; i < certain_count && found.count < SD_LENGTH(found.readers); i++) {
+        if (!(certain[i]->yields & yielded) && certain[i] != found.readers[0]) {
+            found.readers[found.count++] = certain[i];
+            yielded |= certain[i]->yields & SUBSTANCE;
+        }
+    }
+    return found;
+}
+
+struct sd_label sd_content_text(unsigned content)
+{
+    static const struct {
+        unsigned bit;
+        const char *name;
+    } names[] = {{SD_SPANS, "spans"},
+                 {SD_KERNEL, "kernel events"},
+                 {SD_PROFILES, "profiles"},
+                 {SD_LOGS, "logs"},
+                 {SD_COUNTERS, "counters"}};
+    struct sd_label text = {{0}};
+    content &= SUBSTANCE;
+    for (size_t i = 0; i < SD_LENGTH(names); i++) {
+        if (content & names[i].bit) {
+            content &= ~names[i].bit;
+            text = sd_label_of("%s%s%s", text.text,
+                               !text.text[0] ? ""
+                               : content     ? ", "
+                                             : " or ",
+                               names[i].name);
+        }
+    }
+    return text.text[0] ? text : sd_label_of("events");
+}
+
+static bool fail_web_page(const char *head, struct sd_error *err)
+{
+    const char *title = strcasestr(head, "<title>");
+    title = title ? title + strlen("<title>") : "";
+    int length = (int)SD_MIN(strcspn(title, "<\n"), (size_t)80);
+    return sd_fail_line(err, 1,
+                        "this is an HTML page%s%.*s%s, not a trace: perhaps a login or "
+                        "error page was saved in its place",
+                        length ? " (\"" : "", length, title, length ? "\")" : "");
+}
+
+bool sd_fail_undetected(const struct sd_load *load, const struct sd_source *source,
+                        const struct sd_detection *detection, struct sd_error *err)
+{
+    size_t length;
+    const char *head = sd_source_head(source, &length), *text = head + strspn(head, " \t\r\n");
+    if (sd_source_cut(source))
+        return sd_fail(err, "%s, before anything readable", sd_source_cut(source));
+    if (text == head + length)
+        return sd_fail(err, "is empty");
+    if (*text == '<' && (strcasestr(text, "<html") || strcasestr(text, "<!doctype html")))
+        return fail_web_page(text, err);
+    if (!strncmp(text, "version https://git-lfs", strlen("version https://git-lfs")))
+        return sd_fail(err, "is a Git LFS pointer, not the file itself: run 'git lfs pull'");
+    if (detection->unwanted)
+        return sd_fail(err, "holds %s (%s), and this command reads %s",
+                       sd_content_text(detection->unwanted->yields).text, detection->unwanted->name,
+                       sd_content_text(load->wanted).text);
+    const char *advice = "spandiff-formats(7) lists those that are read";
+    if (memchr(head, 0, length))
+        return sd_fail_byte(err, 0, "binary data in no known format; %s", advice);
+    return sd_fail_line(err, 1, "no known format of %s begins with '%.*s'; %s",
+                        sd_content_text(load->wanted).text,
+                        (int)SD_MIN(strcspn(text, "\r\n"), (size_t)40), text, advice);
+}
+
+const struct sd_reader *sd_reader_named(const char *name, struct sd_error *err)
+{
+    for (const struct sd_reader *const *r = sd_readers; *r; r++)
+        if ((*r)->read && !strcmp((*r)->name, name))
+            return *r;
+    sd_buffer names = {0};
+    for (const struct sd_reader *const *r = sd_readers; *r; r++)
+        if ((*r)->read)
+            sd_append_format(&names, "%s%s", names.count ? ", " : "", (*r)->name);
+    sd_fail(err, "--input-format takes one of %s; not '%s'", sd_buffer_text(&names), name);
+    SD_FREE(names);
+    return NULL;
+}

@@ -1,0 +1,24 @@
+/* The stack beneath an sd_source: bytes, then each decompression, then a change of encoding. */
+#pragma once
+#include "core/base/buffer.h"
+#include "core/base/error.h"
+
+struct sd_layer {
+    /* *got is 0 only at the end. */
+    bool (*produce)(struct sd_layer *self, char *bytes, size_t size, size_t *got,
+                    struct sd_error *err);
+    void (*release)(struct sd_layer *self); /* may be NULL; the layer is then given to free() */
+    struct sd_layer *below;
+    sd_buffer peeked;
+    size_t peeked_used;
+    char *cut; /* why it ended early, if it did */
+};
+
+bool sd_layer_read(struct sd_layer *layer, char *bytes, size_t size, size_t *got,
+                   struct sd_error *err);
+/* Fills `peeked` to `size` bytes, or to the end. Only before reading. */
+bool sd_layer_peek(struct sd_layer *layer, size_t size, struct sd_error *err);
+
+/* Each returns a new layer on `below` if its peeked bytes call for one, else `below`. */
+struct sd_layer *sd_layer_decompress(struct sd_layer *below);
+struct sd_layer *sd_layer_transcode(struct sd_layer *below);
