@@ -120,8 +120,10 @@ struct sd_label sd_p_value(double p)
 
 struct sd_label sd_amount(double value, const char *unit)
 {
-    if (unit && (!strcmp(unit, "ns") || !strcmp(unit, "nanoseconds")))
-        return sd_duration(value);
+    static const char *const spelt[] = {"nanoseconds", "microseconds", "milliseconds", "seconds"};
+    for (size_t i = 0; unit && i < SD_LENGTH(time_units); i++)
+        if (!strcmp(unit, time_units[i].name) || !strcmp(unit, spelt[i]))
+            return sd_duration(value * time_units[i].ns);
     return unit && !strcmp(unit, "bytes") ? sd_bytes(value) : sd_number(value);
 }
 

@@ -16,7 +16,7 @@ struct sd_label sd_bytes(double bytes);                   /* "1.50 MiB" */
 struct sd_label sd_percent(double share);                 /* "93%" */
 struct sd_label sd_change(double change);                 /* "+47%" for 0.47 */
 struct sd_label sd_p_value(double p);                     /* "p < 0.001", "p = 0.03" */
-/* By unit: "ns" and "nanoseconds" as a duration, "bytes" as a size, others as a number. */
+/* By unit: "ns" or "seconds" and so on as a duration, "bytes" as a size, others as a number. */
 struct sd_label sd_amount(double value, const char *unit);
 
 /* A whole decimal number ("-12.5", "1e3") times 10^scale, exactly, rounded to an integer.

@@ -1,6 +1,7 @@
 /* Two groups under comparison: what was chosen, and the diff that follows. Commands and screens
  * change the choices, call sd_comparison_update, and draw. */
 #pragma once
+#include "core/compare/abnormal.h"
 #include "core/compare/selection.h"
 
 enum sd_grouping {
@@ -8,6 +9,7 @@ enum sd_grouping {
     SD_SLOW_AND_REST, /* one input: B is its slow requests */
     SD_SPLIT_BY_TIME,
     SD_SPLIT_BY_VALUE,
+    SD_BY_CHOICE, /* one input: each side may take any of its requests */
 };
 
 struct sd_comparison {
@@ -29,12 +31,13 @@ struct sd_comparison {
     sd_str split_key;            /* SD_SPLIT_BY_VALUE */
     SD_VEC(sd_str) split_values; /* A is the first; B is one of the others */
     size_t split_choice;
+    struct sd_abnormal abnormal; /* SD_SLOW_AND_REST: how B was picked */
     bool swapped;
     struct sd_tree tree;
     sd_notes warnings; /* the incidents' and its own */
     struct sd_naming *naming;
-    struct sd_comparison_cache *cache;
-    atomic_bool cancel; /* set from another thread to abandon an update */
+    struct sd_comparison_cache *cache; /* see comparison_cache.h */
+    atomic_bool cancel;                /* set from another thread to abandon an update */
 };
 
 /* Naming, splitting and selecting: --metric, --type, --a-duration, --split and so on. */
@@ -47,7 +50,8 @@ struct sd_comparison *sd_comparison_new(struct sd_incident *a, struct sd_inciden
 bool sd_comparison_select(struct sd_comparison *comparison, struct sd_error *err);
 /* That, and then the diff. On failure or cancellation the old diff stays. */
 bool sd_comparison_update(struct sd_comparison *comparison, struct sd_error *err);
-/* Neither of these updates. */
+/* None of these updates. Ungrouping one input lets both sides choose among all its requests. */
+void sd_comparison_ungroup(struct sd_comparison *comparison);
 void sd_comparison_swap(struct sd_comparison *comparison);
 void sd_comparison_choose_value(struct sd_comparison *comparison, size_t choice);
 /* The same groups with a node for each (service, name), over all request types. */

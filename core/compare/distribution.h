@@ -30,11 +30,12 @@ struct sd_distribution {
 };
 
 struct sd_test {
-    double p;      /* of both tests together; 1 when not testable */
-    double shift;  /* the chance that a B value exceeds an A value, less a half */
-    int sign;      /* 1 if the stronger test says B is larger, -1 if smaller */
-    bool tail;     /* the tail test was the stronger */
-    bool testable; /* false: too few values for any result to pass */
+    double p;                   /* of both tests together; 1 when not testable */
+    double p_larger, p_smaller; /* the same, counting only evidence that B is so */
+    double shift;               /* the chance that a B value exceeds an A value, less a half */
+    int sign;                   /* 1 if the stronger test says B is larger, -1 if smaller */
+    bool tail;                  /* the tail test was the stronger */
+    bool testable;              /* false: too few values for any result to pass */
 };
 
 /* Appends the bins of `binned[0..count)`, which it may reorder. */

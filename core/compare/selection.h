@@ -20,10 +20,11 @@ static inline bool sd_range_is_any(struct sd_range range)
 /* Why a request is left out. */
 enum sd_exclusion {
     SD_OUT_OF_GROUP = 1 << 0, /* it belongs to the other side of a split input */
-    SD_FILTERED = 1 << 1,     /* by type, filter or time */
+    SD_FILTERED = 1 << 1,     /* by type or filter */
     SD_OUT_OF_DURATION = 1 << 2,
     SD_OUT_OF_SELF = 1 << 3,
     SD_UNTICKED = 1 << 4,
+    SD_OUT_OF_TIME = 1 << 5,
 };
 
 struct sd_selection {

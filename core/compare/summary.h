@@ -28,9 +28,14 @@ struct sd_summary {
 /* False if `cancel`, which may be NULL, was set meanwhile. */
 bool sd_summarise(const struct sd_group *group, const struct sd_tree *tree, enum sd_metric metric,
                   const atomic_bool *cancel, struct sd_summary *summary);
+/* The same with each tree node counted as operation[node], of which there are `count`. Time in an
+ * operation that calls itself counts once. */
+void sd_summarise_operations(const struct sd_group *group, const uint32_t *operation, size_t count,
+                             enum sd_metric metric, struct sd_summary *summary);
 void sd_summary_free(struct sd_summary *summary);
+/* With `flat`, every node is a root that all requests may have. */
 void sd_diff_summaries(struct sd_diff *diff, const struct sd_tree *tree,
-                       const struct sd_summary summary[SD_SIDES], enum sd_metric metric);
+                       const struct sd_summary summary[SD_SIDES], enum sd_metric metric, bool flat);
 
 /* A store that summarises its whole population, of which the incident holds only examples. */
 struct sd_comparison;

@@ -92,15 +92,17 @@ struct sd_source *sd_source_open(const char *path, const char *name, struct sd_e
             close(fd);
         return NULL;
     }
-    struct bottom bottom = {.layer.produce = from_file, fd, NULL, (uint64_t)status.st_size};
+    struct bottom bottom = {
+        .layer.produce = from_file, .fd = fd, .length = (uint64_t)status.st_size};
     return open_on(bottom, !standard && S_ISREG(status.st_mode) ? path : NULL, name, err);
 }
 
 struct sd_source *sd_source_memory(const void *bytes, size_t length, const char *name,
                                    struct sd_error *err)
 {
-    return open_on((struct bottom){.layer.produce = from_memory, -1, bytes, length}, NULL, name,
-                   err);
+    struct bottom bottom = {
+        .layer.produce = from_memory, .fd = -1, .bytes = bytes, .length = length};
+    return open_on(bottom, NULL, name, err);
 }
 
 void sd_source_close(struct sd_source *source)
