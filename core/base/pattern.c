@@ -115,3 +115,30 @@ bool sd_pattern_replace(struct sd_pattern *pattern, const char *text, size_t len
     out->count += size;
     return true;
 }
+
+bool sd_pattern_check_replacement(const struct sd_pattern *pattern, const char *replacement,
+                                  struct sd_error *err)
+{
+    uint32_t groups = 0;
+    pcre2_pattern_info(pattern->code, PCRE2_INFO_CAPTURECOUNT, &groups);
+    for (const char *at = replacement; (at = strchr(at, '$'));) {
+        if (*++at == '$') {
+            at++;
+            continue;
+        }
+        bool braced = *at == '{';
+        size_t length = 0;
+        for (at += braced; isdigit((unsigned char)at[length]) ||
+                           (!isdigit((unsigned char)*at) &&
+                            (isalpha((unsigned char)at[length]) || at[length] == '_'));)
+            length++;
+        char *name = sd_strndup(at, length);
+        bool known = isdigit((unsigned char)*name) ? strtoul(name, NULL, 10) <= groups
+                                                   : sd_pattern_named(pattern, name) >= 0;
+        free(name);
+        if (!known || (braced && at[length] != '}'))
+            return sd_fail(err, "'%s' names a group that the pattern lacks; $$ is a dollar sign",
+                           replacement);
+    }
+    return true;
+}

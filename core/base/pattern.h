@@ -17,3 +17,6 @@ int sd_pattern_named(const struct sd_pattern *pattern, const char *name);
 /* Appends `text` with every match replaced ($1, ${name}). */
 bool sd_pattern_replace(struct sd_pattern *pattern, const char *text, size_t length,
                         const char *replacement, sd_buffer *out, struct sd_error *err);
+/* Fails now, rather than at the first match, on a replacement that names a missing group. */
+bool sd_pattern_check_replacement(const struct sd_pattern *pattern, const char *replacement,
+                                  struct sd_error *err);

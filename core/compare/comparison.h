@@ -61,4 +61,6 @@ void sd_comparison_instances(const struct sd_comparison *comparison, enum sd_sid
                              uint32_t tree_node, sd_rows *rows);
 /* Appends the flags that reproduce the present choices, ticks included. */
 void sd_comparison_describe(const struct sd_comparison *comparison, sd_settings *settings);
+/* Whether that covers a flag. The others, such as --rename, are to be repeated as given. */
+bool sd_comparison_describes(const char *flag);
 void sd_comparison_free(struct sd_comparison *comparison);

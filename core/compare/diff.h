@@ -63,6 +63,8 @@ void sd_diff_free(struct sd_diff *diff);
 
 /* The row of a tree node, or SD_NONE. */
 uint32_t sd_diff_find(const struct sd_diff *diff, uint32_t tree_node);
+/* How much the change in a node's own time matters, over all requests; negative if it shrank. */
+double sd_node_weight(const struct sd_diff *diff, const struct sd_diff_node *node);
 /* The changed node whose own time moved most, to open on; SD_NONE if nothing changed. */
 uint32_t sd_diff_biggest_change(const struct sd_diff *diff);
 /* "+47%", "~", "new" or "gone". */

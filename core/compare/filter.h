@@ -14,3 +14,8 @@ struct sd_filter *sd_filter_new(const char *text, const struct sd_spans *spans,
                                 struct sd_error *err);
 bool sd_filter_keeps(struct sd_filter *filter, uint32_t request);
 void sd_filter_free(struct sd_filter *filter);
+
+/* A time as users type it, where a time of day lies on the day of these spans. */
+bool sd_parse_span_moment(const char *text, const struct sd_spans *spans, int64_t *ns);
+/* An attribute of the request's first span that has it. "host" and "service" always work. */
+sd_str sd_request_attribute(const struct sd_spans *spans, uint32_t request, sd_str key);

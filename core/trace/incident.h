@@ -35,6 +35,7 @@ struct sd_incident {
     sd_notes warnings;
     uint64_t event_count, lost_events; /* readers of event traces add to these */
     uint32_t files_read, files_skipped;
+    int64_t split_ns; /* --split-at as a server was asked for it, or 0 */
     SD_VEC(struct sd_owned) owned;
 };
 

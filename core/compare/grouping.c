@@ -1,0 +1,182 @@
+/* Dividing one input into A and B. */
+#include "core/base/text.h"
+#include "core/base/timestamp.h"
+#include "core/compare/comparison_cache.h"
+#include "core/compare/filter.h"
+#include <string.h>
+
+void sd_label_sides(struct sd_comparison *c, const char *a, const char *b)
+{
+    char *labels[] = {sd_strdup(c->swapped ? b : a), sd_strdup(c->swapped ? a : b)};
+    for (int side = 0; side < SD_SIDES; side++) {
+        free(c->label[side]);
+        c->label[side] = labels[side];
+    }
+}
+
+static void assign(struct sd_comparison *c, uint32_t request, bool in_a, bool in_b)
+{
+    for (int side = 0; side < SD_SIDES; side++) {
+        uint8_t *excluded = &c->selection[side].excluded[request];
+        *excluded &= (uint8_t)~SD_OUT_OF_GROUP;
+        *excluded |= ((side == SD_B) != c->swapped ? in_b : in_a) ? 0 : SD_OUT_OF_GROUP;
+    }
+}
+
+static bool split_by_time(struct sd_comparison *c, const char *text, struct sd_error *err)
+{
+    const struct sd_spans *spans = &c->incident[SD_A]->spans;
+    c->split_ns = c->incident[SD_A]->split_ns;
+    if (!c->split_ns && !sd_parse_span_moment(text, spans, &c->split_ns))
+        return sd_fail(err,
+                       "--split-at takes a time, such as 14:05, -2h or 2026-03-01T14:05:00Z, "
+                       "not '%s'",
+                       text);
+    uint32_t before = 0, count = (uint32_t)spans->requests.count;
+    for (uint32_t request = 0; request < count; request++) {
+        bool early = spans->start_ns[spans->requests.at[request].root] < c->split_ns;
+        assign(c, request, early, !early);
+        before += early;
+    }
+    if (count && (!before || before == count))
+        sd_note(&c->warnings, "--split-at %s is outside the requests, which start from %s to %s",
+                sd_rfc3339(c->split_ns).text, sd_rfc3339(spans->start_ns[0]).text,
+                sd_rfc3339(spans->start_ns[SD_LAST(spans->requests).root]).text);
+    c->grouping = SD_SPLIT_BY_TIME;
+    sd_label_sides(c, sd_label_of("before %s", sd_clock(c->split_ns, 0).text).text,
+                   sd_label_of("from %s", sd_clock(c->split_ns, 0).text).text);
+    return true;
+}
+
+void sd_comparison_choose_value(struct sd_comparison *c, size_t choice)
+{
+    if (c->grouping != SD_SPLIT_BY_VALUE || choice >= c->split_values.count)
+        return;
+    sd_str a = c->split_values.at[0], b = c->split_values.at[choice];
+    c->split_choice = choice;
+    for (uint32_t request = 0; request < c->incident[SD_A]->spans.requests.count; request++)
+        assign(c, request, c->cache->value[request] == a, c->cache->value[request] == b);
+    char *label_a = sd_format("%s=%s", sd_text(c->split_key), sd_text(a));
+    char *label_b = sd_format("%s=%s", sd_text(c->split_key), sd_text(b));
+    sd_label_sides(c, label_a, label_b);
+    free(label_a);
+    free(label_b);
+}
+
+static int by_version(const void *a, const void *b, void *context)
+{
+    (void)context;
+    return strverscmp(sd_text(*(const sd_str *)a), sd_text(*(const sd_str *)b));
+}
+
+/* "a,b" keeps those values, in that order. */
+static bool keep_values(struct sd_comparison *c, const char *list, const struct sd_map *seen,
+                        struct sd_error *err)
+{
+    c->split_values.count = 0;
+    do {
+        size_t length = strcspn(list, ",");
+        sd_str value = sd_intern(list, length);
+        if (sd_map_get(seen, value, 0) == SD_NONE)
+            return sd_fail(err, "--split: no request has %s=%s", sd_text(c->split_key),
+                           sd_text(value));
+        SD_PUSH(c->split_values, value);
+        list += length;
+    } while (*list++);
+    return true;
+}
+
+static bool split_by_value(struct sd_comparison *c, const char *text, struct sd_error *err)
+{
+    const struct sd_spans *spans = &c->incident[SD_A]->spans;
+    const char *list = strchr(text, '=');
+    c->split_key = sd_intern(text, strcspn(text, "="));
+    c->cache->value = SD_NEW(sd_str, spans->requests.count);
+    struct sd_map seen = {0};
+    uint32_t lacking = 0;
+    for (uint32_t request = 0; request < spans->requests.count; request++) {
+        sd_str value = c->cache->value[request] =
+            sd_request_attribute(spans, request, c->split_key);
+        lacking += !value;
+        if (value && sd_map_get(&seen, value, 0) == SD_NONE) {
+            *sd_map_slot(&seen, value, 0) = 0;
+            SD_PUSH(c->split_values, value);
+        }
+    }
+    SD_SORT(c->split_values, by_version, NULL);
+    bool ok = !list || keep_values(c, list + 1, &seen, err);
+    sd_map_free(&seen);
+    if (!ok)
+        return false;
+    if (!c->split_values.count)
+        return sd_fail(err, "--split: no span has the attribute '%s'", sd_text(c->split_key));
+    if (c->split_values.count == 1)
+        return sd_fail(err, "--split needs two values, and %s is always '%s'",
+                       sd_text(c->split_key), sd_text(c->split_values.at[0]));
+    if (lacking)
+        sd_note(&c->warnings, "%s request%s without %s left out", sd_count(lacking).text,
+                sd_plural(lacking), sd_text(c->split_key));
+    c->grouping = SD_SPLIT_BY_VALUE;
+    sd_comparison_choose_value(c, 1);
+    return true;
+}
+
+static void split_off_slow(struct sd_comparison *c)
+{
+    sd_find_abnormal(&c->selection[SD_A].group, &c->tree, &c->abnormal);
+    for (uint32_t request = 0; request < c->incident[SD_A]->spans.requests.count; request++)
+        assign(c, request, !c->abnormal.slow[request], c->abnormal.slow[request]);
+    c->grouping = SD_SLOW_AND_REST;
+    if (c->abnormal.by_change)
+        sd_label_sides(c, "normal",
+                       sd_label_of("slow from %s", sd_clock(c->abnormal.change_ns, 0).text).text);
+    else
+        sd_label_sides(c, "the rest", c->abnormal.found ? "slow" : "slowest tenth");
+}
+
+void sd_comparison_ungroup(struct sd_comparison *c)
+{
+    if (c->grouping == SD_TWO_INPUTS)
+        return;
+    for (uint32_t request = 0; request < c->incident[SD_A]->spans.requests.count; request++)
+        assign(c, request, true, true);
+    c->cache->is_rest[SD_A] = c->cache->is_rest[SD_B] = false;
+    c->grouping = SD_BY_CHOICE;
+    sd_label_sides(c, c->incident[SD_A]->name, c->incident[SD_A]->name);
+}
+
+bool sd_group_requests(struct sd_comparison *c, const sd_settings *settings, struct sd_error *err)
+{
+    enum { BY_DEFAULT = -1, SLOW, ALL };
+    const char *time = sd_setting(settings, "split-at"), *key = sd_setting(settings, "split");
+    int groups = BY_DEFAULT;
+    if (!sd_setting_choice(settings, "groups", (const char *const[]){"slow", "all", NULL}, &groups,
+                           err))
+        return false;
+    if (c->incident[SD_A] != c->incident[SD_B]) {
+        sd_label_sides(c, c->incident[SD_A]->name, c->incident[SD_B]->name);
+        return !(time || key) || sd_fail(err,
+                                         "--split%s divides one input, and there are two; "
+                                         "repeat -a to join them",
+                                         time ? "-at" : "");
+    }
+    if (time && key)
+        return sd_fail(err, "give --split or --split-at, not both");
+    if (time || key)
+        return time ? split_by_time(c, time, err) : split_by_value(c, key, err);
+
+    bool chosen[] = {sd_side_has_choices(settings, SD_A), sd_side_has_choices(settings, SD_B)};
+    if (groups == SLOW || (groups == BY_DEFAULT && !chosen[SD_A] && !chosen[SD_B])) {
+        split_off_slow(c);
+        return true;
+    }
+    c->grouping = SD_BY_CHOICE;
+    sd_comparison_ungroup(c);
+    bool swapped = sd_setting(settings, "swap"); /* the sides are swapped after this */
+    for (int side = 0; groups == BY_DEFAULT && side < SD_SIDES; side++)
+        c->cache->is_rest[side != swapped] = !chosen[side];
+    if (c->cache->is_rest[SD_A] || c->cache->is_rest[SD_B])
+        sd_label_sides(c, c->cache->is_rest[SD_A] ? "the rest" : "chosen",
+                       c->cache->is_rest[SD_B] ? "the rest" : "chosen");
+    return true;
+}

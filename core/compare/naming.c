@@ -1,0 +1,131 @@
+#include "core/compare/naming.h"
+#include "core/compare/fold.h"
+#include <string.h>
+
+/* One folded name, and the names that give it. */
+struct form {
+    sd_str folded, first;
+    uint32_t names;
+};
+
+struct sd_naming {
+    sd_rules renames;
+    bool fold;
+    SD_VEC(struct form) forms;
+    struct sd_map form_of_name, form_of_folded;
+    sd_buffer text;
+};
+
+bool sd_rules_read(const sd_settings *settings, const char *flag, sd_rules *rules,
+                   struct sd_error *err)
+{
+    size_t cursor = 0;
+    for (const char *rule; (rule = sd_setting_next(settings, flag, &cursor));) {
+        const char *arrow = strstr(rule, "=>");
+        if (!arrow)
+            return sd_fail(err, "--%s takes PATTERN=>TEXT, not '%s'", flag, rule);
+        char *source = sd_strndup(rule, (size_t)(arrow - rule));
+        struct sd_pattern *pattern = sd_pattern_new(source, false, err);
+        free(source);
+        if (pattern)
+            SD_PUSH(*rules, (struct sd_rule){pattern, sd_strdup(arrow + 2)});
+        if (!pattern || !sd_pattern_check_replacement(pattern, arrow + 2, err))
+            return sd_fail(err, "--%s: %s", flag, err->cause);
+    }
+    return true;
+}
+
+void sd_rules_free(sd_rules *rules)
+{
+    SD_EACH (rule, *rules) {
+        sd_pattern_free(rule->pattern);
+        free(rule->text);
+    }
+    SD_FREE(*rules);
+}
+
+struct sd_naming *sd_naming_new(const sd_settings *settings, struct sd_error *err)
+{
+    struct sd_naming *naming = SD_NEW(struct sd_naming, 1);
+    naming->fold = !sd_setting(settings, "no-fold");
+    if (sd_rules_read(settings, "rename", &naming->renames, err))
+        return naming;
+    sd_naming_free(naming);
+    return NULL;
+}
+
+static sd_str renamed(struct sd_naming *naming, sd_str name)
+{
+    SD_EACH (rule, naming->renames) {
+        struct sd_error too_costly; /* the rule was checked; a name it cannot match stays */
+        naming->text.count = 0;
+        if (sd_pattern_replace(rule->pattern, sd_text(name), sd_text_length(name), rule->text,
+                               &naming->text, &too_costly))
+            name = sd_intern(naming->text.at, naming->text.count);
+    }
+    return name;
+}
+
+static struct form *form_of(struct sd_naming *naming, sd_str raw)
+{
+    uint32_t *known = sd_map_slot(&naming->form_of_name, raw, 0);
+    if (*known != SD_NONE)
+        return &naming->forms.at[*known];
+    sd_str name = renamed(naming, raw), folded = name;
+    if (naming->fold) {
+        naming->text.count = 0;
+        sd_fold_ids(&naming->text, sd_text(name), sd_text_length(name));
+        folded = sd_intern(naming->text.at, naming->text.count);
+    }
+    uint32_t *form = sd_map_slot(&naming->form_of_folded, folded, 0);
+    if (*form == SD_NONE) {
+        *form = (uint32_t)naming->forms.count;
+        SD_PUSH(naming->forms, (struct form){folded, name, 1});
+    } else if (naming->forms.at[*form].first != name) {
+        naming->forms.at[*form].names++;
+    }
+    *known = *form;
+    return &naming->forms.at[*form];
+}
+
+void sd_naming_learn(struct sd_naming *naming, sd_str name)
+{
+    form_of(naming, name);
+}
+
+sd_str sd_naming_apply(struct sd_naming *naming, sd_str name)
+{
+    const struct form *form = form_of(naming, name);
+    return form->names > 1 ? form->folded : form->first;
+}
+
+void sd_naming_describe(const struct sd_naming *naming, sd_notes *notes)
+{
+    const struct form *commonest = NULL;
+    uint64_t names = 0, forms = 0;
+    SD_EACH (form, naming->forms) {
+        if (form->names < 2)
+            continue;
+        names += form->names;
+        forms++;
+        commonest = commonest && commonest->names >= form->names ? commonest : form;
+    }
+    if (commonest)
+        sd_note(notes,
+                "folded the ids in %s names into %s, as '%.80s' into '%.80s'; --no-fold "
+                "keeps them apart",
+                sd_count(names).text, sd_count(forms).text, sd_text(commonest->first),
+                sd_text(commonest->folded));
+}
+
+void sd_naming_free(struct sd_naming *naming)
+{
+    if (!naming)
+        return;
+    sd_rules_free(&naming->renames);
+    SD_FREE(naming->forms);
+    sd_map_free(&naming->form_of_name);
+    sd_map_free(&naming->form_of_folded);
+    SD_FREE(naming->text);
+    free(naming);
+}
