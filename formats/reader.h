@@ -19,7 +19,7 @@ struct sd_head {
     size_t length;
     bool whole;                  /* the input ends here */
     bool binary;                 /* it holds a NUL */
-    bool named; /* as in sd_load */
+    bool named;                  /* as in sd_load */
     const char *name;            /* a hint at most: content decides */
     const sd_settings *settings; /* may be NULL */
 };

@@ -43,7 +43,8 @@ void sd_bins_count(sd_bins *bins, uint16_t *binned, size_t count)
         low = SD_MIN(low, binned[i]);
         high = SD_MAX(high, binned[i]);
     }
-    memset(counts + low, 0, (size_t)(high - low + 1) * sizeof *counts);
+    for (uint32_t bin = low; bin <= high; bin++)
+        counts[bin] = 0;
     for (size_t i = 0; i < count; i++)
         counts[binned[i]]++;
     for (uint16_t bin = low; bin <= high; bin++)
