@@ -1,0 +1,18 @@
+/* Names the shape of a function's weight over time. docs/profiles.md gives the rules. */
+#pragma once
+#include "core/base/memory.h"
+
+/* In the order of interest. */
+enum sd_shape { SD_BURST, SD_PERIODIC, SD_GROWING, SD_STEADY };
+extern const char *const sd_shape_names[]; /* "burst", ...; ends with NULL */
+
+/* Shapes are judged on bins of their own, so that they do not depend on the slice that is shown. */
+#define SD_SHAPE_BINS 1024
+
+struct sd_course {
+    double bins[SD_SHAPE_BINS];
+    double squares; /* of the amounts that were added to bins, which tell the size of the noise */
+};
+
+/* Sets *period, in bins, for SD_PERIODIC. */
+enum sd_shape sd_shape_of(const struct sd_course *course, double *period);

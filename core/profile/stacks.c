@@ -1,0 +1,358 @@
+#include "core/profile/stacks.h"
+#include "core/base/text.h"
+#include "core/profile/flat.h"
+#include "core/profile/noise.h"
+#include <math.h>
+#include <string.h>
+
+#define SLIGHTEST_PATH 1e-4
+#define DEEPEST_CALLER 256
+
+const struct sd_option sd_stacks_options[] = {
+    {"event", "NAME", "which of a profile's events to show (default: its first)", 0},
+    {"absolute", NULL, "compare profiles' weights as they are, not their shares", 0},
+    {"a-time", "FROM..TO", "only A's samples in this range, from its first on: 2s..5s", 0},
+    {"b-time", "FROM..TO", "the same for B, which may be the same input", 0},
+    {0},
+};
+
+/* The weights of a group's stacks, by the nodes of its own tree; free them. */
+static struct sd_weight *select_samples(struct sd_stack_group *group)
+{
+    const struct sd_profile *profile = group->profile;
+    struct sd_weight *weights =
+        SD_NEW(struct sd_weight, group->incident->profiles->tree.nodes.count);
+    double squares = 0;
+    group->sum = (struct sd_weight){0};
+    if (sd_range_is_any(group->time)) {
+        for (size_t node = 0; node < profile->stacks.count; node++)
+            weights[node] = profile->stacks.at[node];
+        group->sum = profile->sum;
+        squares = profile->squares;
+    } else {
+        SD_EACH (sample, profile->samples) {
+            if (!sd_range_holds(group->time, sample->time_ns - profile->samples.at[0].time_ns))
+                continue;
+            weights[sample->stack].weight += sample->weight;
+            weights[sample->stack].samples++;
+            group->sum.weight += sample->weight;
+            group->sum.samples++;
+            squares += sample->weight * sample->weight;
+        }
+    }
+    /* Kish's effective size: perf varies its period, and a few heavy samples are noisier. */
+    double independent = squares > 0 ? group->sum.weight * group->sum.weight / squares : 0;
+    group->independent = SD_MIN(independent, group->sum.samples);
+    return weights;
+}
+
+static sd_str heaviest_process(const struct sd_tree *tree, const struct sd_weight *weights)
+{
+    double *sums = SD_NEW(double, tree->nodes.count), heaviest = 0;
+    sd_str name = 0;
+    for (size_t node = 0; node < tree->nodes.count; node++) {
+        uint32_t root = tree->nodes.at[node].root;
+        sums[root] += weights[node].weight;
+        if (sums[root] > heaviest) {
+            heaviest = sums[root];
+            name = tree->nodes.at[root].service;
+        }
+    }
+    free(sums);
+    return name;
+}
+
+static bool has_process(const struct sd_tree *tree, sd_str name)
+{
+    SD_EACH (node, tree->nodes)
+        if (node->service == name)
+            return true;
+    return false;
+}
+
+/* Two builds of a program often differ in name, and then still belong side by side. */
+struct renaming {
+    sd_str from[SD_SIDES], to;
+};
+
+static struct renaming match_programs(const struct sd_stacks *stacks,
+                                      struct sd_weight *const weights[SD_SIDES])
+{
+    if (!sd_stacks_compared(stacks))
+        return (struct renaming){0};
+    const struct sd_tree *a = &stacks->group[SD_A].incident->profiles->tree;
+    const struct sd_tree *b = &stacks->group[SD_B].incident->profiles->tree;
+    sd_str name_a = heaviest_process(a, weights[SD_A]), name_b = heaviest_process(b, weights[SD_B]);
+    if (!name_a || !name_b || has_process(b, name_a) || has_process(a, name_b))
+        return (struct renaming){0};
+    char *both = sd_format("%s → %s", sd_text(name_a), sd_text(name_b));
+    struct renaming renaming = {{name_a, name_b}, sd_intern_text(both)};
+    free(both);
+    return renaming;
+}
+
+/* Each of a side's nodes in the common tree; free them. */
+static uint32_t *merge_tree(struct sd_stacks *stacks, enum sd_side side, struct renaming renaming)
+{
+    const struct sd_tree *own = &stacks->group[side].incident->profiles->tree;
+    uint32_t *merged = SD_NEW(uint32_t, own->nodes.count);
+    for (size_t i = 0; i < own->nodes.count; i++) {
+        struct sd_tree_node node = own->nodes.at[i];
+        if (node.service && node.service == renaming.from[side])
+            node.service = node.name = renaming.to;
+        uint32_t parent = node.parent == SD_NONE ? SD_NONE : merged[node.parent];
+        merged[i] = sd_tree_child(&stacks->tree, parent, node.service, node.name);
+    }
+    return merged;
+}
+
+static void merge_sides(struct sd_stacks *stacks)
+{
+    enum sd_side sides = sd_stacks_compared(stacks) ? SD_SIDES : SD_B;
+    struct sd_weight *weights[SD_SIDES] = {0};
+    uint32_t *merged[SD_SIDES] = {0};
+    for (enum sd_side side = SD_A; side < sides; side++)
+        weights[side] = select_samples(&stacks->group[side]);
+    struct renaming renaming = match_programs(stacks, weights);
+    for (enum sd_side side = SD_A; side < sides; side++)
+        merged[side] = merge_tree(stacks, side, renaming);
+    for (enum sd_side side = SD_A; side < SD_SIDES; side++) {
+        stacks->self[side] = SD_NEW(struct sd_weight, stacks->tree.nodes.count);
+        size_t count = side < sides ? stacks->group[side].incident->profiles->tree.nodes.count : 0;
+        for (size_t node = 0; node < count; node++)
+            stacks->self[side][merged[side][node]] = weights[side][node];
+        free(weights[side]);
+        free(merged[side]);
+    }
+}
+
+static void fill_side(const struct sd_stacks *stacks, enum sd_side side, const struct sd_tree *tree,
+                      const struct sd_weight *self, struct sd_diff_node *by_node)
+{
+    double scale = side == SD_B ? stacks->scale : 1;
+    struct sd_weight *totals = SD_NEW(struct sd_weight, tree->nodes.count);
+    for (size_t node = tree->nodes.count; node--;) {
+        struct sd_weight total = {totals[node].weight + self[node].weight,
+                                  totals[node].samples + self[node].samples};
+        by_node[node].side[side] = (struct sd_node_side){
+            .present = total.weight > 0 ? (uint64_t)SD_CLAMP(total.samples + 0.5, 1, 1e18) : 0,
+            .requests = (uint64_t)SD_CLAMP(stacks->group[side].sum.samples + 0.5, 1, 1e18),
+            .mean = {[SD_DURATION] = total.weight * scale, [SD_SELF] = self[node].weight * scale},
+        };
+        by_node[node].estimated = stacks->estimated;
+        uint32_t parent = tree->nodes.at[node].parent;
+        if (parent != SD_NONE) {
+            totals[parent].weight += total.weight;
+            totals[parent].samples += total.samples;
+        }
+    }
+    free(totals);
+}
+
+static void make_diff(const struct sd_stacks *stacks, const struct sd_tree *tree,
+                      struct sd_weight *const self[SD_SIDES], struct sd_diff *diff)
+{
+    struct sd_diff_node *by_node = SD_NEW(struct sd_diff_node, tree->nodes.count);
+    diff->metric = SD_DURATION;
+    diff->unit = sd_stacks_unit(stacks);
+    diff->of_spans = false;
+    diff->one_sided = !sd_stacks_compared(stacks);
+    for (enum sd_side side = SD_A; side < SD_SIDES && stacks->group[side].profile; side++)
+        fill_side(stacks, side, tree, self[side], by_node);
+    sd_stacks_judge(stacks, by_node, tree->nodes.count);
+    sd_diff_arrange(diff, tree, by_node, NULL);
+    SD_EACH (node, diff->nodes)
+        node->service = 0;
+    free(by_node);
+}
+
+static void clear_results(struct sd_stacks *stacks)
+{
+    sd_tree_free(&stacks->tree);
+    stacks->tree = (struct sd_tree){0};
+    for (enum sd_side side = SD_A; side < SD_SIDES; side++) {
+        free(stacks->self[side]);
+        stacks->self[side] = NULL;
+        stacks->group[side].sum = (struct sd_weight){0};
+        stacks->group[side].independent = 0;
+    }
+}
+
+void sd_stacks_update(struct sd_stacks *stacks)
+{
+    clear_results(stacks);
+    merge_sides(stacks);
+    const struct sd_stack_group *a = &stacks->group[SD_A], *b = &stacks->group[SD_B];
+    bool scaled = !stacks->absolute && a->sum.weight > 0 && b->sum.weight > 0;
+    stacks->scale = scaled ? a->sum.weight / b->sum.weight : 1;
+    stacks->estimated = a->profile->functions.count || (b->profile && b->profile->functions.count);
+    make_diff(stacks, &stacks->tree, stacks->self, &stacks->top_down);
+    sd_stacks_flatten(stacks);
+}
+
+/* A stack on its way from the innermost frame outwards. */
+struct climber {
+    uint32_t stack, frame; /* nodes of the top-down tree */
+    uint32_t reached;      /* a node of the bottom-up tree */
+};
+
+/* Moves each climber up by one frame, unless its path has become too slight. */
+static bool climb(const struct sd_stacks *stacks, struct climber *climber, struct sd_tree *tree,
+                  sd_numbers *shares)
+{
+    if (climber->frame == SD_NONE ||
+        (climber->reached != SD_NONE && shares->at[climber->reached] < SLIGHTEST_PATH))
+        return false;
+    const struct sd_tree_node *frame = &stacks->tree.nodes.at[climber->frame];
+    climber->reached = sd_tree_child(tree, climber->reached, frame->service, frame->name);
+    climber->frame = frame->parent;
+    if (climber->reached == shares->count)
+        SD_PUSH(*shares, 0);
+    for (enum sd_side side = SD_A; side < SD_SIDES; side++)
+        shares->at[climber->reached] +=
+            sd_stacks_share(stacks, side, stacks->self[side][climber->stack].weight);
+    return true;
+}
+
+void sd_stacks_bottom_up(const struct sd_stacks *stacks, struct sd_diff *diff)
+{
+    SD_VEC(struct climber) climbers = {0};
+    for (uint32_t node = 0; node < stacks->tree.nodes.count; node++)
+        if (stacks->self[SD_A][node].weight > 0 || stacks->self[SD_B][node].weight > 0)
+            SD_PUSH(climbers, (struct climber){node, node, SD_NONE});
+    struct sd_tree tree = {0};
+    sd_numbers shares = {0};
+    bool moved = true;
+    for (int depth = 0; moved && depth < DEEPEST_CALLER; depth++) {
+        moved = false;
+        SD_EACH (climber, climbers)
+            moved |= climb(stacks, climber, &tree, &shares);
+    }
+    struct sd_weight *self[SD_SIDES];
+    for (enum sd_side side = SD_A; side < SD_SIDES; side++) {
+        self[side] = SD_NEW(struct sd_weight, tree.nodes.count);
+        SD_EACH (climber, climbers) {
+            self[side][climber->reached].weight += stacks->self[side][climber->stack].weight;
+            self[side][climber->reached].samples += stacks->self[side][climber->stack].samples;
+        }
+    }
+    make_diff(stacks, &tree, self, diff);
+    free(self[SD_A]);
+    free(self[SD_B]);
+    sd_tree_free(&tree);
+    SD_FREE(shares);
+    SD_FREE(climbers);
+}
+
+static const struct sd_profile *find_event(const struct sd_incident *incident, const char *event,
+                                           struct sd_error *err)
+{
+    if (!sd_has_stacks(incident)) {
+        sd_fail(err, "%s holds no stack samples", incident->name);
+        return NULL;
+    }
+    const struct sd_profile *profile = sd_profiles_find(incident->profiles, event);
+    if (!profile) {
+        char *names = sd_profiles_event_names(incident->profiles);
+        sd_fail(err, "%s has no event '%s'; it has %s", incident->name, event, names);
+        free(names);
+    }
+    return profile;
+}
+
+/* Profiles of different tools or machines name their one event differently. */
+static const struct sd_profile *counterpart(const struct sd_incident *incident,
+                                            const struct sd_profile *of, bool named,
+                                            struct sd_error *err)
+{
+    const char *event = sd_text(of->event);
+    bool by_name = named || sd_profiles_find(incident->profiles, event);
+    return find_event(incident, by_name ? event : NULL, err);
+}
+
+bool sd_stacks_choose(struct sd_stacks *stacks, const char *event, struct sd_error *err)
+{
+    const struct sd_profile *chosen[SD_SIDES] = {
+        find_event(stacks->group[SD_A].incident, event, err)};
+    if (!chosen[SD_A])
+        return false;
+    if (stacks->group[SD_B].incident) {
+        chosen[SD_B] = counterpart(stacks->group[SD_B].incident, chosen[SD_A], event != NULL, err);
+        if (!chosen[SD_B])
+            return false;
+        if (stacks->absolute && chosen[SD_B]->unit != chosen[SD_A]->unit)
+            return sd_fail(err, "A is in %s and B in %s, so only their shares can be compared",
+                           sd_text(chosen[SD_A]->unit), sd_text(chosen[SD_B]->unit));
+    }
+    for (enum sd_side side = SD_A; side < SD_SIDES && chosen[side]; side++)
+        if (!sd_range_is_any(stacks->group[side].time) && !chosen[side]->samples.count)
+            return sd_fail(err, "the samples of %s have no times to choose by",
+                           stacks->group[side].incident->name);
+    stacks->group[SD_A].profile = chosen[SD_A];
+    stacks->group[SD_B].profile = chosen[SD_B];
+    return true;
+}
+
+static bool read_range(const sd_settings *settings, const char *flag, struct sd_range *range,
+                       struct sd_error *err)
+{
+    const char *text = sd_setting(settings, flag);
+    *range = SD_ANY_RANGE;
+    return !text || sd_parse_duration_range(text, range) ||
+           sd_fail(err, "--%s takes a range like 2s..5s, not '%s'", flag, text);
+}
+
+bool sd_stacks_open(struct sd_stacks *stacks, const struct sd_incident *a,
+                    const struct sd_incident *b, const char *event, const sd_settings *settings,
+                    struct sd_error *err)
+{
+    if (!b || b == a)
+        b = sd_setting(settings, "b-time") ? a : NULL;
+    *stacks = (struct sd_stacks){.group = {{.incident = a}, {.incident = b}},
+                                 .absolute = sd_setting(settings, "absolute")};
+    if (sd_setting(settings, "event"))
+        event = sd_setting(settings, "event");
+    if (!read_range(settings, "a-time", &stacks->group[SD_A].time, err) ||
+        !read_range(settings, "b-time", &stacks->group[SD_B].time, err) ||
+        !sd_stacks_choose(stacks, event, err))
+        return false;
+    const struct sd_profile *first = stacks->group[SD_A].profile;
+    const struct sd_profile *second = stacks->group[SD_B].profile;
+    stacks->absolute |= first->is_amount && (!second || second->unit == first->unit);
+    sd_stacks_update(stacks);
+    return true;
+}
+
+void sd_stacks_free(struct sd_stacks *stacks)
+{
+    clear_results(stacks);
+    sd_diff_free(&stacks->top_down);
+    SD_FREE(stacks->functions);
+}
+
+char *sd_stacks_heading(const struct sd_stacks *stacks, enum sd_side side)
+{
+    const struct sd_stack_group *group = &stacks->group[side];
+    const char *unit = sd_text(group->profile->unit), *event = sd_text(group->profile->event);
+    sd_buffer text = {0};
+    sd_append_text(&text, group->incident->name);
+    if (!sd_range_is_any(group->time))
+        sd_append_format(&text, " at %s", sd_duration_range_text(group->time).text);
+    struct sd_label amount = sd_amount(group->sum.weight, unit);
+    sd_append_format(&text, ": %s", amount.text);
+    if (!strchr(amount.text, ' ') && strncmp(unit, event, strlen(unit)) != 0)
+        sd_append_format(&text, " %s of", unit);
+    else if (strchr(amount.text, ' '))
+        sd_append_text(&text, " of");
+    sd_append_format(&text, " %s", event);
+    uint64_t samples = (uint64_t)SD_MIN(group->sum.samples + 0.5, 1e18);
+    if (samples && group->sum.samples != group->sum.weight)
+        sd_append_format(&text, " in %s sample%s", sd_count(samples).text, sd_plural(samples));
+    return sd_buffer_text(&text);
+}
+
+struct sd_label sd_function_change_text(const struct sd_function *function)
+{
+    return sd_node_change_text(
+        &(struct sd_diff_node){.status = function->status, .change = function->change});
+}

@@ -1,0 +1,82 @@
+/* One profile, or two under comparison, and every view of them. Commands and screens change the
+ * choices, call sd_stacks_update, and draw. */
+#pragma once
+#include "core/compare/selection.h"
+#include "core/profile/profile.h"
+
+struct sd_stack_group {
+    const struct sd_incident *incident;
+    const struct sd_profile *profile;
+    struct sd_range time; /* counted from the profile's first sample */
+    /* Results. */
+    struct sd_weight sum;
+    double independent; /* the number of equal samples that would be as noisy; 0 if unknown */
+};
+
+struct sd_function_side {
+    double self, total; /* as measured, not scaled; a total counts once a stack under recursion */
+    uint64_t calls;     /* 0 if they were not counted */
+};
+
+struct sd_function {
+    sd_str name, module;
+    struct sd_function_side side[SD_SIDES];
+    /* Of its self weight, with B scaled. The change is NAN when there is none to give. */
+    enum sd_status status;
+    double change;
+};
+
+struct sd_stacks {
+    /* Choices. */
+    struct sd_stack_group group[SD_SIDES]; /* B's profile is NULL when nothing is compared */
+    bool absolute;                         /* B is not scaled to A's weight */
+
+    /* Results. */
+    double scale;   /* what B's weights are multiplied by, in the diffs */
+    bool estimated; /* totals follow from call counts */
+    struct sd_diff top_down;
+    SD_VEC(struct sd_function) functions; /* by falling self weight, or its change */
+    struct sd_tree tree;                  /* of both sides */
+    struct sd_weight *self[SD_SIDES];     /* by its nodes, as measured */
+};
+
+/* --event, --absolute, --a-time and --b-time. */
+extern const struct sd_option sd_stacks_options[];
+
+/* Makes the choices that the flags ask for, and updates. `b` is NULL, or the same as `a`, for one
+ * input; `event` is the default for --event, or NULL. The incidents must outlive the result, which
+ * must be freed even on failure. */
+bool sd_stacks_open(struct sd_stacks *stacks, const struct sd_incident *a,
+                    const struct sd_incident *b, const char *event, const sd_settings *settings,
+                    struct sd_error *err);
+/* Chooses an event for both sides. On failure nothing changes. */
+bool sd_stacks_choose(struct sd_stacks *stacks, const char *event, struct sd_error *err);
+void sd_stacks_update(struct sd_stacks *stacks);
+/* The tree from the innermost frames outwards. Paths end where they weigh under 0.01%. */
+void sd_stacks_bottom_up(const struct sd_stacks *stacks, struct sd_diff *diff);
+void sd_stacks_free(struct sd_stacks *stacks);
+
+static inline bool sd_stacks_compared(const struct sd_stacks *stacks)
+{
+    return stacks->group[SD_B].profile != NULL;
+}
+static inline const char *sd_stacks_unit(const struct sd_stacks *stacks)
+{
+    return sd_text(stacks->group[SD_A].profile->unit);
+}
+/* A weight as a share of its side's; 0 of nothing. */
+static inline double sd_stacks_share(const struct sd_stacks *stacks, enum sd_side side,
+                                     double weight)
+{
+    return stacks->group[side].sum.weight > 0 ? weight / stacks->group[side].sum.weight : 0;
+}
+/* "perf.data: 12.4 s of cpu-clock in 6,185 samples"; free it. */
+char *sd_stacks_heading(const struct sd_stacks *stacks, enum sd_side side);
+/* "+47%", "~", "new" or "gone". */
+struct sd_label sd_function_change_text(const struct sd_function *function);
+
+/* Whether an incident has stacks to show. */
+static inline bool sd_has_stacks(const struct sd_incident *incident)
+{
+    return incident && sd_profiles_find(incident->profiles, NULL);
+}
