@@ -8,6 +8,7 @@ struct sd_event {
     int64_t time_ns;
     sd_str name, host, thread_name;
     int32_t cpu, tid; /* -1 if unknown */
+    int32_t pid;      /* 0 if unknown */
     bool user_space;
     const char *fields; /* "fd=3 count=4096" */
 };
@@ -21,9 +22,9 @@ struct sd_event_source {
     bool (*scan)(struct sd_event_source *self, int64_t from_ns, sd_event_visitor *visit,
                  void *context, struct sd_error *err);
     void (*release)(struct sd_event_source *self);
-    SD_VEC(int64_t)
-    marks;          /* rising times at most some thousands of events apart, from the first
-                       event's on: scans start at these. Freed by the incident. */
+    /* Rising times, from the first event's on, at most some thousands of events apart. The
+     * incident frees them. */
+    SD_VEC(int64_t) marks;
     int64_t end_ns; /* of the last event */
     uint64_t count;
     sd_str host;

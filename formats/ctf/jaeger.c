@@ -1,0 +1,72 @@
+/* The events of Jaeger clients that are instrumented with LTTng-UST. */
+#include "core/base/timestamp.h"
+#include "formats/ctf/pairs.h"
+#include "formats/spans/ids.h"
+
+enum { START, END };
+enum { TRACE_HIGH, TRACE_LOW, ID, PARENT, NAME, START_TIME, SERVICE, DURATION = PARENT };
+
+static const struct sd_ctf_subscription subscriptions[] = {
+    [START] = {"jaeger*:start_span",
+               .fields = {"trace_id_high", "trace_id_low|trace_id", "span_id",
+                          "parent_span_id|parent_id", "op_name", "start_time", "service_name"}},
+    [END] = {"jaeger*:end_span",
+             .fields = {"trace_id_high", "trace_id_low|trace_id", "span_id", "duration"}},
+    {.event = NULL},
+};
+
+struct jaeger {
+    struct sd_ctf_pairs pairs;
+    struct sd_ctf_name_cache names;
+};
+
+static void *begin(struct sd_load *load)
+{
+    struct jaeger *jaeger = SD_NEW(struct jaeger, 1);
+    jaeger->pairs.load = load;
+    return jaeger;
+}
+
+static struct sd_trace_id id_of(struct sd_ctf_value value)
+{
+    return value.bytes ? sd_parse_trace_id(sd_ctf_chars(value))
+                       : (struct sd_trace_id){.low = value.number};
+}
+
+/* The span's own start comes just before its event. Any other is of a clock that the kernel trace
+ * does not share. */
+static int64_t start_of(const struct sd_ctf_event *event)
+{
+    struct sd_ctf_value given = event->fields[START_TIME];
+    bool close = !given.bytes && given.number && event->time_ns > 0 &&
+                 (uint64_t)event->time_ns - given.number < SD_SECOND;
+    return close ? (int64_t)given.number : event->time_ns;
+}
+
+static void receive(void *state, const struct sd_ctf_event *event)
+{
+    struct jaeger *jaeger = state;
+    const struct sd_ctf_value *field = event->fields;
+    struct sd_span_record span = {.trace = id_of(field[TRACE_LOW]), .id = id_of(field[ID]).low};
+    span.trace.high |= id_of(field[TRACE_HIGH]).low;
+    if (event->subscription == START) {
+        span.parent_id = id_of(field[PARENT]).low;
+        span.name = sd_ctf_intern_cached(&jaeger->names, field[NAME]);
+        span.start_ns = start_of(event);
+        sd_ctf_begin_span(&jaeger->pairs, event, &span,
+                          sd_ctf_intern_cached(&jaeger->names, field[SERVICE]));
+        return;
+    }
+    uint32_t row = sd_ctf_end_span(&jaeger->pairs, event, span.trace, span.id);
+    uint64_t duration = field[DURATION].bytes ? 0 : field[DURATION].number;
+    if (row != SD_NONE && duration && duration <= SD_MAX_TIME)
+        jaeger->pairs.load->incident->spans.duration_ns[row] = (int64_t)duration;
+}
+
+const struct sd_ctf_listener sd_ctf_jaeger_listener = {
+    .yields = SD_SPANS,
+    .subscriptions = subscriptions,
+    .begin = begin,
+    .receive = receive,
+    .end = sd_ctf_pairs_end, /* the pairs come first in the state */
+};

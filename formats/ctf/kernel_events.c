@@ -1,0 +1,218 @@
+#include "formats/ctf/kernel_events.h"
+#include <fnmatch.h>
+
+/* Every event's first two fields, then those of its row. */
+enum { TID, CPU, FIRST };
+/* Tags that are no type of the vocabulary. */
+enum { NUMBERED_CALL = 0x40, IGNORED = 0xff };
+#define TAG(type, detail) ((uint32_t)(type) | (uint32_t)(detail) << 8)
+
+#define SEGMENT                                                                    \
+    {                                                                              \
+        "tcp.source_port", "tcp.dest_port", "tcp.seq", "tcp.ack_seq", "tcp.flags", \
+            "tcp.data_offset", "tot_len|payload_len", "ihl"                        \
+    }
+
+/* The first row that matches counts. Names lack perf's "subsystem:". */
+static const struct translation {
+    const char *pattern;
+    uint32_t tag;
+    const char *fields[8];
+} translations[] = {
+    {"sched_switch",
+     SD_EVENT_SWITCH,
+     {"prev_tid|prev_pid", "next_tid|next_pid", "prev_state", "prev_comm", "next_comm"}},
+    {"sched_waking", SD_EVENT_WAKING, {"tid|pid", "comm"}},
+    {"sched_wakeup", SD_EVENT_WAKEUP, {"tid|pid", "comm"}},
+    {"sched_wakeup_new", SD_EVENT_WAKEUP, {"tid|pid", "comm"}},
+    {"sched_process_fork",
+     SD_EVENT_FORK,
+     {"child_tid", "child_pid", "child_comm", "parent_comm", "vtids"}},
+    {"sched_process_exec", SD_EVENT_EXEC, {"tid|pid", "filename"}},
+    {"sched_process_exit", SD_EVENT_EXIT, {"tid|pid", "comm"}},
+    {"lttng_statedump_process_state", SD_EVENT_THREAD, {"tid", "pid", "name", "vtid", "ns_level"}},
+    {"lttng_statedump_process_pid_ns", SD_EVENT_THREAD, {"tid", "pid", "name", "vtid", "ns_level"}},
+    {"irq_handler_entry", TAG(SD_EVENT_INTERRUPT_IN, SD_HARD_IRQ), {"irq", "name"}},
+    {"irq_handler_exit", TAG(SD_EVENT_INTERRUPT_OUT, SD_HARD_IRQ), {"irq"}},
+    {"x86_irq_vectors_*_entry", TAG(SD_EVENT_INTERRUPT_IN, SD_HARD_IRQ), {"vector"}},
+    {"x86_irq_vectors_*_exit", TAG(SD_EVENT_INTERRUPT_OUT, SD_HARD_IRQ), {"vector"}},
+    {"irq_vectors:*_entry", TAG(SD_EVENT_INTERRUPT_IN, SD_HARD_IRQ), {"vector"}},
+    {"irq_vectors:*_exit", TAG(SD_EVENT_INTERRUPT_OUT, SD_HARD_IRQ), {"vector"}},
+    {"*softirq_entry", TAG(SD_EVENT_INTERRUPT_IN, SD_SOFT_IRQ), {"vec"}},
+    {"*softirq_exit", TAG(SD_EVENT_INTERRUPT_OUT, SD_SOFT_IRQ), {"vec"}},
+    {"*hrtimer_expire_entry", TAG(SD_EVENT_INTERRUPT_IN, SD_TIMER_IRQ), {NULL}},
+    {"*hrtimer_expire_exit", TAG(SD_EVENT_INTERRUPT_OUT, SD_TIMER_IRQ), {NULL}},
+    {"net_dev_queue", SD_EVENT_PACKET_OUT, SEGMENT},
+    {"net_if_receive_skb", SD_EVENT_PACKET_IN, SEGMENT},
+    {"netif_receive_skb", SD_EVENT_PACKET_IN, SEGMENT},
+    {"block_rq_issue", SD_EVENT_DISK_ISSUE, {"sector"}},
+    {"block_rq_complete", SD_EVENT_DISK_COMPLETE, {"sector"}},
+    {"*page_fault_user", SD_EVENT_PAGE_FAULT, {NULL}},
+    {"mm_vmscan_direct_reclaim_begin", SD_EVENT_RECLAIM_IN, {NULL}},
+    {"mm_vmscan_direct_reclaim_end", SD_EVENT_RECLAIM_OUT, {NULL}},
+    {"mm_vmscan_memcg_reclaim_begin", SD_EVENT_RECLAIM_IN, {NULL}},
+    {"mm_vmscan_memcg_reclaim_end", SD_EVENT_RECLAIM_OUT, {NULL}},
+    {"*compaction_begin", SD_EVENT_RECLAIM_IN, {NULL}},
+    {"*compaction_end", SD_EVENT_RECLAIM_OUT, {NULL}},
+    /* The name of a system call is what the pattern's last star stands for. */
+    {"*syscall_entry_unknown", NUMBERED_CALL, {"id"}},
+    {"*sys_unknown", NUMBERED_CALL, {"id"}},
+    {"sys_enter", NUMBERED_CALL, {"id"}},
+    {"*syscall_exit_*", SD_EVENT_SYSCALL_OUT, {"ret"}},
+    {"exit_syscall", SD_EVENT_SYSCALL_OUT, {"ret"}},
+    {"syscalls:sys_exit_*", SD_EVENT_SYSCALL_OUT, {"ret"}},
+    {"raw_syscalls:sys_exit", SD_EVENT_SYSCALL_OUT, {"ret"}},
+    {"syscall_entry_*", SD_EVENT_SYSCALL_IN, {"uaddr|clone_flags|flags"}},
+    {"compat_syscall_entry_*", SD_EVENT_SYSCALL_IN, {"uaddr|clone_flags|flags"}},
+    {"sys_enter_*", SD_EVENT_SYSCALL_IN, {"uaddr|clone_flags|flags"}},
+    {"sys_*", SD_EVENT_SYSCALL_IN, {"uaddr|clone_flags|flags"}},
+    {"compat_sys_*", SD_EVENT_SYSCALL_IN, {"uaddr|clone_flags|flags"}},
+};
+
+/* The name that goes with an event of this kind: a system call's or an interrupt vector's. */
+static sd_str label_of(const struct translation *row, const char *name)
+{
+    const char *star = strrchr(row->pattern, '*');
+    if (row->tag == SD_EVENT_SYSCALL_IN)
+        return sd_intern_text(name + (star - row->pattern));
+    const char *exit = strstr(name, "_exit_");
+    if (row->tag == SD_EVENT_SYSCALL_OUT && exit && strcmp(exit, "_exit_unknown") != 0)
+        return sd_intern_text(exit + strlen("_exit_"));
+    if (star && star != row->pattern && !strcmp(star, "*_entry"))
+        return sd_intern(name + (star - row->pattern), strlen(name) + 1 - strlen(row->pattern));
+    return 0;
+}
+
+void sd_ctf_bind_kernel_event(void *trace, struct sd_ctf_binding *binding)
+{
+    (void)trace;
+    const char *whole = sd_text(binding->name), *colon = strchr(whole, ':');
+    binding->tag = IGNORED;
+    for (size_t i = 0; i < SD_LENGTH(translations); i++) {
+        const struct translation *row = &translations[i];
+        const char *name = colon && !strchr(row->pattern, ':') ? colon + 1 : whole;
+        if (fnmatch(row->pattern, name, 0) != 0)
+            continue;
+        binding->tag = row->tag;
+        binding->label = label_of(row, name);
+        binding->fields[TID] = "$tid|perf_tid";
+        binding->fields[CPU] = "perf_cpu";
+        memcpy(binding->fields + FIRST, row->fields, sizeof row->fields);
+        binding->field_count = FIRST + SD_LENGTH(row->fields);
+        return;
+    }
+}
+
+/* 0 for a packet that is not TCP, or whose headers the tracer does not record. */
+static int64_t segment_key(const struct sd_ctf_value *field)
+{
+    uint64_t headers = 4 * (field[5].number + field[7].number);
+    if (!field[5].number)
+        return 0;
+    return sd_segment_key((uint16_t)field[0].number, (uint16_t)field[1].number,
+                          (uint32_t)field[2].number, (uint32_t)field[3].number,
+                          (uint32_t)(field[6].number - SD_MIN(headers, field[6].number)),
+                          (uint16_t)field[4].number);
+}
+
+/* The last of a new thread's ids, one for each level of pid namespaces. */
+static int64_t innermost_id(const struct sd_ctf_cursor *cursor, struct sd_ctf_value ids)
+{
+    struct sd_ctf_load load = {
+        .size = 32,
+        .kind = cursor->trace->schema.big_endian ? SD_CTF_LOAD_BIG : SD_CTF_LOAD_LITTLE,
+    };
+    if (!ids.bytes || ids.number < 4)
+        return 0;
+    return (int64_t)sd_ctf_load_integer(ids.bytes, (ids.number - 4) * 8, &load);
+}
+
+static void translate_fork(const struct sd_ctf_cursor *cursor, struct sd_kernel_event *event)
+{
+    const struct sd_ctf_value *field = cursor->values + FIRST;
+    /* Without a child_tid it is perf's, where "pid" means the thread. */
+    bool has_process = field[0].number != 0;
+    event->other_tid = (int32_t)field[has_process ? 0 : 1].number;
+    event->other_pid = has_process ? (int32_t)field[1].number : 0;
+    event->other_name = sd_ctf_intern(field[2]);
+    event->name = sd_ctf_intern(field[3]);
+    event->value = innermost_id(cursor, field[4]);
+}
+
+static inline void translate(struct sd_ctf_cursor *cursor, struct sd_ctf_name_cache *names,
+                             struct sd_kernel_event *event)
+{
+    const struct sd_ctf_binding *binding = cursor->binding;
+    const struct sd_ctf_value *field = cursor->values + FIRST;
+    *event = (struct sd_kernel_event){
+        .time_ns = cursor->time_ns,
+        .value = (int64_t)field[0].number,
+        .cpu = binding->present >> CPU & 1 ? (uint32_t)cursor->values[CPU].number : cursor->cpu,
+        .tid = binding->present >> TID & 1 ? (int32_t)cursor->values[TID].number : SD_TID_OF_CPU,
+        .name = binding->label,
+        .type = (uint8_t)binding->tag,
+        .detail = (uint8_t)(binding->tag >> 8),
+    };
+    switch (event->type) {
+    case SD_EVENT_SWITCH:
+        event->tid = (int32_t)field[0].number;
+        event->other_tid = (int32_t)field[1].number;
+        event->value = (int64_t)field[2].number;
+        event->name = sd_ctf_intern_cached(names, field[3]);
+        event->other_name = sd_ctf_intern_cached(names, field[4]);
+        cursor->running = (struct sd_ctf_running){event->other_tid, event->other_name};
+        break;
+    case SD_EVENT_WAKING:
+    case SD_EVENT_WAKEUP:
+        event->other_tid = (int32_t)field[0].number;
+        event->other_name = sd_ctf_intern_cached(names, field[1]);
+        break;
+    case SD_EVENT_INTERRUPT_IN:
+        if (field[1].bytes)
+            event->name = sd_ctf_intern_cached(names, field[1]);
+        break;
+    case SD_EVENT_EXEC:
+    case SD_EVENT_EXIT:
+        event->tid = (int32_t)field[0].number;
+        event->name = sd_ctf_intern(field[1]);
+        break;
+    case SD_EVENT_FORK:
+        translate_fork(cursor, event);
+        break;
+    case SD_EVENT_THREAD:
+        event->other_tid = (int32_t)field[0].number;
+        event->other_pid = (int32_t)field[1].number;
+        event->other_name = sd_ctf_intern(field[2]);
+        /* A thread is dumped once for each level of namespace; at level 0 its id is the tid. */
+        event->value = field[4].number ? (int64_t)field[3].number : 0;
+        break;
+    case SD_EVENT_PACKET_OUT:
+    case SD_EVENT_PACKET_IN:
+        event->value = segment_key(field);
+        break;
+    case NUMBERED_CALL:
+        event->type = SD_EVENT_SYSCALL_IN;
+        event->name = sd_intern_text("unknown");
+        event->value = 0;
+        break;
+    default:
+        break;
+    }
+}
+
+size_t sd_ctf_read_kernel_events(struct sd_ctf_cursor *cursor, struct sd_ctf_name_cache *names,
+                                 struct sd_kernel_event *events, size_t room)
+{
+    size_t count = 0;
+    while (count < room && sd_ctf_next(cursor)) {
+        if (!cursor->binding) {
+            events[count++] = (struct sd_kernel_event){cursor->time_ns, cursor->until_ns,
+                                                       cursor->cpu == SD_NONE ? 0 : cursor->cpu,
+                                                       SD_TID_OF_CPU, .type = SD_EVENT_LOST};
+            cursor->running = (struct sd_ctf_running){.tid = -1};
+        } else if (cursor->binding->tag != IGNORED) {
+            translate(cursor, names, &events[count++]);
+        }
+    }
+    return count;
+}

@@ -1,0 +1,191 @@
+#include "formats/ctf/kernel_pass.h"
+#include "core/base/parallel.h"
+#include "formats/ctf/kernel_events.h"
+
+/* Events in all rings together. One thread does best within the cache; several need rounds that
+ * are long beside the cost of starting them. */
+#define RING_EVENTS_ALONE 4096
+#define RING_EVENTS_SHARED 131072
+#define MIN_RING_EVENTS 256
+#define BATCH_EVENTS 256
+
+/* One stream's translated events. In a round, one task fills the ring from `filled` on while the
+ * merge takes from [taken, ready). */
+struct lane {
+    struct sd_ctf_cursor *cursor;
+    struct sd_kernel_event *ring;
+    uint64_t taken, ready, fill_to;
+    bool complete;                  /* nothing follows `ready` */
+    struct sd_ctf_name_cache names; /* also keeps the two tasks' fields on different cache lines */
+    uint64_t filled;
+    bool ended;
+};
+
+struct pass {
+    struct sd_recording *recording;
+    struct sd_ctf_schedule *schedule;
+    const struct sd_ctf_side_job *side_job;
+    struct lane *lanes;
+    size_t lane_count, ring_size; /* a power of two */
+    int64_t reached_ns;
+    struct sd_heap heap;
+};
+
+static struct sd_kernel_event *event_at(const struct pass *pass, const struct lane *lane,
+                                        uint64_t number)
+{
+    return &lane->ring[number & (pass->ring_size - 1)];
+}
+
+static void fill(const struct pass *pass, struct lane *lane)
+{
+    while (!lane->ended && lane->filled < lane->fill_to) {
+        struct sd_kernel_event *first = event_at(pass, lane, lane->filled);
+        size_t room = (size_t)SD_MIN(lane->fill_to - lane->filled,
+                                     (uint64_t)(lane->ring + pass->ring_size - first));
+        size_t count = sd_ctf_read_kernel_events(lane->cursor, &lane->names, first, room);
+        lane->filled += count;
+        lane->ended = count < room;
+    }
+}
+
+static void note_switch(struct sd_ctf_schedule *schedule, const struct sd_kernel_event *event)
+{
+    if (event->cpu >= SD_MAX_CPUS ||
+        (event->type != SD_EVENT_SWITCH && event->type != SD_EVENT_LOST))
+        return;
+    while (schedule->cpus.count <= event->cpu)
+        SD_PUSH(schedule->cpus, (struct sd_ctf_cpu_switches){0});
+    struct sd_ctf_cpu_switches *cpu = &schedule->cpus.at[event->cpu];
+    if (!cpu->switches.count && event->type == SD_EVENT_SWITCH)
+        SD_PUSH(cpu->switches, (struct sd_ctf_switch){INT64_MIN, event->tid});
+    SD_PUSH(cpu->switches, (struct sd_ctf_switch){event->time_ns, event->other_tid});
+}
+
+static void deliver(const struct pass *pass, const struct sd_kernel_event *events, size_t count)
+{
+    if (pass->recording && count)
+        sd_recording_feed(pass->recording, events, count);
+    for (size_t i = 0; pass->schedule && i < count; i++)
+        note_switch(pass->schedule, &events[i]);
+}
+
+/* Goes on until a stream has to be waited for. That one stays first in the heap. */
+static void merge(struct pass *pass)
+{
+    struct sd_kernel_event batch[BATCH_EVENTS];
+    size_t count = 0;
+    for (struct sd_heap heap = pass->heap; heap.entries.count;) {
+        uint32_t first = heap.entries.at[0].source;
+        struct lane *lane = &pass->lanes[first];
+        if (lane->taken == lane->ready) {
+            if (!lane->complete)
+                break;
+            sd_heap_pop(&heap);
+            pass->heap = heap;
+            continue;
+        }
+        const struct sd_kernel_event *event = event_at(pass, lane, lane->taken);
+        sd_heap_advance(&heap, event->time_ns);
+        if (heap.entries.at[0].source != first) {
+            lane = &pass->lanes[heap.entries.at[0].source];
+            event = event_at(pass, lane, lane->taken);
+        }
+        batch[count++] = *event;
+        lane->taken++;
+        if (count == BATCH_EVENTS) {
+            deliver(pass, batch, count);
+            count = 0;
+        }
+    }
+    deliver(pass, batch, count);
+}
+
+static void run_task(void *context, size_t index)
+{
+    struct pass *pass = context;
+    if (index == 0)
+        merge(pass);
+    else if (index <= pass->lane_count)
+        fill(pass, &pass->lanes[index - 1]);
+    else
+        pass->side_job->advance(pass->side_job->context, pass->reached_ns);
+}
+
+static void run_round(struct pass *pass)
+{
+    for (struct lane *lane = pass->lanes; lane < pass->lanes + pass->lane_count; lane++) {
+        lane->ready = lane->filled;
+        lane->complete = lane->ended;
+        lane->fill_to = SD_MIN(lane->taken + pass->ring_size, lane->filled + pass->ring_size / 2);
+    }
+    if (pass->heap.entries.count)
+        pass->reached_ns = pass->heap.entries.at[0].time_ns;
+    sd_parallel(1 + pass->lane_count + (pass->side_job != NULL), run_task, pass);
+}
+
+/* A snapshot keeps less of a busy CPU than of an idle one. */
+static void report_overwritten(const struct sd_ctf_trace *trace, struct sd_recording *recording)
+{
+    SD_EACH (stream, trace->streams)
+        if (stream->overwritten && stream->packets.at[0].begin_ns > trace->first_ns)
+            sd_recording_add_gap(recording, trace->first_ns, stream->packets.at[0].begin_ns);
+}
+
+void sd_ctf_kernel_pass(struct sd_ctf_trace *trace, struct sd_recording *recording,
+                        struct sd_ctf_schedule *schedule, const struct sd_ctf_side_job *side_job)
+{
+    struct sd_ctf_merge streams = {0};
+    sd_ctf_merge_add(&streams, trace, sd_ctf_bind_kernel_event, trace);
+    struct pass pass = {recording,
+                        schedule,
+                        side_job,
+                        .lane_count = streams.cursors.count,
+                        .ring_size = sd_jobs() > 1 ? RING_EVENTS_SHARED : RING_EVENTS_ALONE,
+                        .reached_ns = INT64_MIN};
+    for (size_t shares = 1; shares < pass.lane_count && pass.ring_size > MIN_RING_EVENTS;
+         shares *= 2)
+        pass.ring_size /= 2;
+    pass.lanes = SD_NEW(struct lane, pass.lane_count);
+    for (size_t i = 0; i < pass.lane_count; i++) {
+        pass.lanes[i].cursor = &streams.cursors.at[i];
+        pass.lanes[i].cursor->indexing = true;
+        pass.lanes[i].ring = sd_resize(NULL, pass.ring_size, sizeof(struct sd_kernel_event));
+    }
+    run_round(&pass);
+    for (uint32_t i = 0; i < pass.lane_count; i++)
+        if (pass.lanes[i].filled)
+            sd_heap_push(&pass.heap, pass.lanes[i].ring[0].time_ns, i);
+    while (pass.heap.entries.count)
+        run_round(&pass);
+    for (size_t i = 0; i < pass.lane_count; i++)
+        free(pass.lanes[i].ring);
+    free(pass.lanes);
+    SD_FREE(pass.heap.entries);
+    sd_ctf_merge_close(&streams);
+    if (recording)
+        report_overwritten(trace, recording);
+}
+
+int32_t sd_ctf_thread_at(const struct sd_ctf_schedule *schedule, uint32_t cpu, int64_t time_ns)
+{
+    if (cpu >= schedule->cpus.count)
+        return 0;
+    const struct sd_ctf_switch *switches = schedule->cpus.at[cpu].switches.at;
+    size_t low = 0, high = schedule->cpus.at[cpu].switches.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (switches[middle].time_ns <= time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? switches[low - 1].tid : 0;
+}
+
+void sd_ctf_schedule_free(struct sd_ctf_schedule *schedule)
+{
+    SD_EACH (cpu, schedule->cpus)
+        SD_FREE(cpu->switches);
+    SD_FREE(schedule->cpus);
+}

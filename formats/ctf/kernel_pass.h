@@ -1,0 +1,28 @@
+/* Reads a kernel trace once: indexes it, and feeds its events to the state machine in time order.
+ * Streams are decoded on other threads meanwhile, and the result does not depend on how many. */
+#pragma once
+#include "core/kernel/event.h"
+#include "formats/ctf/trace.h"
+
+/* Which thread ran on each CPU when, for user-space events that do not say. */
+struct sd_ctf_switch {
+    int64_t time_ns;
+    int32_t tid; /* 0 for idle or unknown */
+};
+struct sd_ctf_schedule {
+    sd_str host;
+    SD_VEC(struct sd_ctf_cpu_switches { SD_VEC(struct sd_ctf_switch) switches; }) cpus;
+};
+int32_t sd_ctf_thread_at(const struct sd_ctf_schedule *schedule, uint32_t cpu, int64_t time_ns);
+void sd_ctf_schedule_free(struct sd_ctf_schedule *schedule);
+
+/* Other work to do meanwhile, a part at a time: up to the time that the kernel trace has reached.
+ */
+struct sd_ctf_side_job {
+    void (*advance)(void *context, int64_t until_ns);
+    void *context;
+};
+
+/* Each but the trace may be NULL. */
+void sd_ctf_kernel_pass(struct sd_ctf_trace *trace, struct sd_recording *recording,
+                        struct sd_ctf_schedule *schedule, const struct sd_ctf_side_job *side_job);

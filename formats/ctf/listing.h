@@ -1,0 +1,9 @@
+/* A trace's events for core/events, read again from the files on demand. */
+#pragma once
+#include "core/events/events.h"
+#include "formats/ctf/trace.h"
+
+/* Takes the trace, which is indexed. `recording` may be NULL. Without `with_paths`, the files that
+ * a state dump lists are not named. */
+struct sd_event_source *sd_ctf_event_source(struct sd_ctf_trace *trace,
+                                            struct sd_recording *recording, bool with_paths);

@@ -1,0 +1,196 @@
+/* LTTng and other CTF traces: every folder that has a `metadata` file. */
+#include "core/base/text.h"
+#include "core/base/timestamp.h"
+#include "formats/ctf/cursor.h"
+#include "formats/ctf/listing.h"
+#include "formats/ctf/user_pass.h"
+#include "formats/source/progress.h"
+#include <fcntl.h>
+#include <unistd.h>
+
+/* A clock that counts from the boot cannot be this far on: 1990. */
+#define EARLIEST_WALL_TIME (SD_DAY * 365 * 20)
+
+static const struct sd_option options[] = {
+    {"span-begin", "PATTERN", "an LTTng user-space event that begins a span (may repeat)", 0},
+    {"span-end", "PATTERN", "the event that ends it", 0},
+    {"dump-paths", NULL, "show the paths of the open files that a state dump lists", 0},
+    {"ctf-decoder", "NAME", "auto, own or babeltrace", 0},
+    {NULL, NULL, NULL, 0},
+};
+
+struct reading {
+    struct sd_load *load;
+    sd_ctf_traces traces;
+    struct sd_recording **recordings; /* for each trace, or NULL */
+};
+
+static bool claims(const char *place)
+{
+    char *path = sd_format("%s/metadata", place), head[1024];
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    free(path);
+    if (descriptor < 0)
+        return false;
+    int64_t length = sd_ctf_read_at(descriptor, head, sizeof head, 0);
+    close(descriptor);
+    return length > 0 && sd_ctf_is_metadata(head, (size_t)length);
+}
+
+static bool open_traces(struct reading *reading, const char *const *places, size_t count,
+                        struct sd_error *err)
+{
+    static const char *const decoders[] = {"auto", "own", "babeltrace", NULL};
+    int decoder = SD_CTF_EITHER;
+    bool ok = sd_setting_choice(reading->load->settings, "ctf-decoder", decoders, &decoder, err);
+    for (size_t i = 0; ok && i < count; i++) {
+        char *name = sd_load_display_name(reading->load, places[i]);
+        ok =
+            sd_ctf_traces_add(&reading->traces, places[i], name, (enum sd_ctf_decoder)decoder, err);
+        free(name);
+    }
+    SD_EACH (trace, reading->traces)
+        ok = ok && sd_ctf_trace_open(*trace, err);
+    return ok;
+}
+
+static void bind_nothing(void *context, struct sd_ctf_binding *binding)
+{
+    (void)context;
+    (void)binding;
+}
+
+/* False for a trace without events. */
+static bool find_start(struct sd_ctf_trace *trace, int64_t *start_ns)
+{
+    struct sd_ctf_merge merge = {0};
+    sd_ctf_merge_add(&merge, trace, bind_nothing, NULL);
+    const struct sd_ctf_cursor *first = sd_ctf_merge_next(&merge);
+    *start_ns = first ? first->time_ns : 0;
+    sd_ctf_merge_close(&merge);
+    return first != NULL;
+}
+
+static struct sd_recording *begin_recording(struct sd_load *load, struct sd_ctf_trace *trace)
+{
+    int64_t start_ns;
+    if (!(load->wanted & SD_KERNEL) || !find_start(trace, &start_ns))
+        return NULL;
+    sd_str release = sd_ctf_variable(trace, "kernel_release");
+    if (!release)
+        release = sd_ctf_variable(trace, "release");
+    struct sd_recording_info info = {
+        .host = trace->host ? sd_text(trace->host) : NULL,
+        .kernel_release = release ? sd_text(release) : NULL,
+        .wall_clock = start_ns > EARLIEST_WALL_TIME,
+    };
+    return sd_recording_begin(load->incident, &info);
+}
+
+/* User-space events are read beside the kernel's, unless they need its schedule first. */
+static void read_events(struct reading *reading)
+{
+    struct sd_load *load = reading->load;
+    sd_ctf_schedules schedules = {0};
+    bool schedules_first = sd_ctf_needs_schedules(&reading->traces);
+    struct sd_ctf_side_job user_job = {sd_ctf_user_pass_advance,
+                                       sd_ctf_user_pass_begin(load, &reading->traces, &schedules)};
+    for (size_t i = 0; i < reading->traces.count; i++) {
+        struct sd_ctf_trace *trace = reading->traces.at[i];
+        if (!trace->is_kernel || !(schedules_first || load->wanted & (SD_KERNEL | SD_EVENTS)))
+            continue;
+        reading->recordings[i] = begin_recording(load, trace);
+        if (schedules_first) {
+            SD_PUSH(schedules, (struct sd_ctf_schedule){.host = trace->host});
+            sd_ctf_kernel_pass(trace, reading->recordings[i], &SD_LAST(schedules), NULL);
+        } else {
+            sd_ctf_kernel_pass(trace, reading->recordings[i], NULL, &user_job);
+        }
+    }
+    sd_ctf_user_pass_end(user_job.context);
+    SD_EACH (schedule, schedules)
+        sd_ctf_schedule_free(schedule);
+    SD_FREE(schedules);
+}
+
+static void report(struct sd_incident *incident, const struct sd_ctf_trace *trace)
+{
+    const char *name = trace->folders.at[0].name;
+    incident->event_count += trace->event_count;
+    incident->lost_events += trace->lost_events;
+    SD_EACH (problem, trace->problems)
+        sd_note(&incident->warnings, "%s", *problem);
+    if (trace->lost_events)
+        sd_note(&incident->warnings,
+                "%s: the tracer discarded %s event%s; give it larger buffers (--subbuf-size)", name,
+                sd_count(trace->lost_events).text, sd_plural(trace->lost_events));
+    if (trace->steps_back)
+        sd_note(&incident->warnings,
+                "%s: time steps back by up to %s at %s event%s, which keep the time before", name,
+                sd_duration((double)trace->longest_step_ns).text, sd_count(trace->steps_back).text,
+                sd_plural(trace->steps_back));
+}
+
+/* Damage is a warning as long as some event could be read. */
+static bool check_readable(const struct reading *reading, struct sd_error *err)
+{
+    const char *problem = NULL;
+    SD_EACH (trace, reading->traces) {
+        if ((*trace)->event_count)
+            return true;
+        if (!problem && (*trace)->problems.count)
+            problem = (*trace)->problems.at[0];
+    }
+    return !problem || sd_fail(err, "no event can be read: %s", problem);
+}
+
+/* A user-space trace has the clock of its host's kernel trace. */
+static struct sd_recording *recording_for(const struct reading *reading, size_t row)
+{
+    for (size_t i = 0; !reading->recordings[row] && i < reading->traces.count; i++)
+        if (reading->recordings[i] && reading->traces.at[i]->host == reading->traces.at[row]->host)
+            return reading->recordings[i];
+    return reading->recordings[row];
+}
+
+static bool read_places(struct sd_load *load, const char *const *places, size_t count,
+                        struct sd_error *err)
+{
+    struct reading reading = {.load = load};
+    bool ok = open_traces(&reading, places, count, err);
+    reading.recordings = SD_NEW(struct sd_recording *, reading.traces.count);
+    if (ok) {
+        uint64_t bytes = 0;
+        SD_EACH (trace, reading.traces)
+            bytes += sd_ctf_trace_bytes(*trace);
+        sd_progress_begin("Reading LTTng events", bytes, "bytes");
+        read_events(&reading);
+        sd_progress_end();
+        ok = check_readable(&reading, err);
+    }
+    for (size_t i = 0; ok && i < reading.traces.count; i++) {
+        report(load->incident, reading.traces.at[i]);
+        reading.recordings[i] = recording_for(&reading, i);
+    }
+    bool with_paths = sd_setting(load->settings, "dump-paths") != NULL;
+    for (size_t i = 0; i < reading.traces.count; i++) {
+        struct sd_ctf_trace *trace = reading.traces.at[i];
+        if (ok && load->wanted & SD_EVENTS && trace->event_count)
+            sd_events_add(load->incident,
+                          sd_ctf_event_source(trace, reading.recordings[i], with_paths));
+        else
+            sd_ctf_trace_free(trace);
+    }
+    free(reading.recordings);
+    SD_FREE(reading.traces);
+    return ok;
+}
+
+const struct sd_reader sd_ctf_reader = {
+    .name = "ctf",
+    .summary = "LTTng kernel and user-space traces, and other CTF 1.8 and CTF 2",
+    .yields = SD_SPANS | SD_KERNEL | SD_EVENTS | SD_PROFILES | SD_LOGS,
+    .options = options,
+    .claims = claims,
+    .read_places = read_places,
+};
