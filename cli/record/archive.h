@@ -1,0 +1,11 @@
+/* A recording's folder: its size, its packing and its removal. */
+#pragma once
+#include "core/base/error.h"
+
+/* Fails in a build without libarchive. */
+bool sd_can_pack(struct sd_error *err);
+/* Writes the folder's files as a tar.zst that only its owner can read, and sets *bytes. */
+bool sd_pack_folder(const char *folder, const char *output, uint64_t *bytes, struct sd_error *err);
+uint64_t sd_folder_bytes(const char *folder);
+/* Follows no links. */
+void sd_remove_folder(const char *folder);

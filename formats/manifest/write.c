@@ -1,0 +1,69 @@
+#include "formats/manifest/manifest.h"
+#include "formats/write/json.h"
+#include <errno.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+static json_t *clocks_json(const struct sd_manifest *manifest)
+{
+    json_t *list = json_array();
+    SD_EACH (clock, manifest->clocks)
+        json_array_append_new(list,
+                              json_pack("{so so}", "monotonic", sd_json_epoch(clock->monotonic_ns),
+                                        "realtime", sd_json_epoch(clock->realtime_ns)));
+    return list;
+}
+
+static json_t *threads_json(const struct sd_manifest *manifest)
+{
+    json_t *list = json_array();
+    SD_EACH (thread, manifest->threads)
+        json_array_append_new(list,
+                              json_pack("{si si si si sI}", "tid", thread->tid, "pid", thread->pid,
+                                        "vtid", thread->inner_tid, "vpid", thread->inner_pid,
+                                        "pid_namespace", (json_int_t)thread->pid_namespace));
+    return list;
+}
+
+static json_t *cgroup_json(const struct sd_noted_cgroup *cgroup)
+{
+    json_t *pids = json_array();
+    SD_EACH (pid, cgroup->pids)
+        json_array_append_new(pids, json_integer(*pid));
+    const struct sd_throttling *first = &cgroup->first, *last = &cgroup->last;
+    return json_pack(
+        "{so sf sI sI sI so}", "path", sd_json_text(cgroup->path), "cpus", cgroup->cpus, "periods",
+        (json_int_t)(last->periods - first->periods), "throttled_periods",
+        (json_int_t)(last->throttled_periods - first->throttled_periods), "throttled_ns",
+        (json_int_t)(last->throttled_ns - first->throttled_ns), "pids", pids);
+}
+
+static json_t *manifest_json(const struct sd_manifest *manifest, const sd_notes *warnings)
+{
+    struct utsname system = {0};
+    uname(&system);
+    json_t *cgroups = json_array();
+    SD_EACH (cgroup, manifest->cgroups)
+        json_array_append_new(cgroups, cgroup_json(cgroup));
+    return json_pack(
+        "{si so so so ss ss sb so so s{sI sI} so so}", "spandiff_manifest", SD_MANIFEST_VERSION,
+        "host", sd_json_text(system.nodename), "kernel", sd_json_text(system.release), "machine",
+        sd_json_text(system.machine), "tracer", manifest->tracer, "level", manifest->level,
+        "snapshot", manifest->snapshot, "warnings", sd_json_notes(warnings), "clocks",
+        clocks_json(manifest), "cpu_ticks", "total",
+        (json_int_t)(manifest->last_ticks.total - manifest->first_ticks.total), "stolen",
+        (json_int_t)(manifest->last_ticks.stolen - manifest->first_ticks.stolen), "cgroups",
+        cgroups, "threads", threads_json(manifest));
+}
+
+bool sd_manifest_write(const struct sd_manifest *manifest, const sd_notes *warnings,
+                       const char *folder, struct sd_error *err)
+{
+    json_t *root = manifest_json(manifest, warnings);
+    char *path = sd_format("%s/manifest.json", folder);
+    bool written = json_dump_file(root, path, JSON_INDENT(1) | JSON_REAL_PRECISION(6)) == 0 ||
+                   sd_fail(err, "cannot write the manifest: %s", strerror(errno));
+    free(path);
+    json_decref(root);
+    return written;
+}

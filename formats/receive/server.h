@@ -1,0 +1,32 @@
+/* The HTTP server under the receiver: whole requests of limited size in, replies out. */
+#pragma once
+#include "core/base/buffer.h"
+#include "core/base/error.h"
+
+enum sd_http_intake {
+    SD_BODY_WHOLE,
+    SD_BODY_TOO_LARGE,
+    SD_BODY_NO_ROOM, /* other uploads hold all the memory that is allowed */
+};
+
+/* A header that is absent is the empty string. */
+struct sd_posting {
+    const char *method, *path, *content_type, *content_encoding;
+    enum sd_http_intake intake;
+    sd_buffer body;
+};
+
+struct sd_answer {
+    unsigned status;
+    const char *content_type;
+    sd_buffer body; /* the server frees it */
+};
+
+typedef void sd_answerer(void *context, const struct sd_posting *posting, struct sd_answer *answer);
+
+/* Takes the listening socket, even on failure. */
+struct sd_server *sd_server_open(int socket, size_t body_limit, sd_answerer *answer, void *context,
+                                 struct sd_error *err);
+int sd_server_descriptor(const struct sd_server *server);
+bool sd_server_run(struct sd_server *server);
+void sd_server_close(struct sd_server *server);
