@@ -1,0 +1,84 @@
+#include "core/logs/shapes.h"
+#include <string.h>
+
+#define COARSE_TOKENS 3
+#define MAX_COARSE_SHAPES 10000
+
+static uint64_t hash_of(const struct sd_tokens *tokens)
+{
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < tokens->count; i++)
+        hash = (hash + tokens->at[i].word + 1) * 0x9e3779b97f4a7c15U;
+    return hash;
+}
+
+static uint64_t kind_of(const struct sd_tokens *tokens, bool problem, bool coarse)
+{
+    return (uint64_t)tokens->count << 2 | (uint64_t)coarse << 1 | problem;
+}
+
+static uint32_t add_shape(struct sd_shapes *shapes, struct sd_slice message,
+                          const struct sd_tokens *tokens, bool problem, bool coarse)
+{
+    struct sd_shape shape = {
+        .example = sd_alloc(tokens->end + 1U, 1),
+        .tokens = SD_NEW(struct sd_token, tokens->count),
+        .token_count = tokens->count,
+        .problem = problem,
+        .cut = coarse || (tokens->end < message.length && message.at[tokens->end] != '\n'),
+    };
+    for (uint32_t i = 0; i < tokens->end; i++)
+        shape.example[i] = message.at[i] ? message.at[i] : ' ';
+    memcpy(shape.tokens, tokens->at, tokens->count * sizeof *shape.tokens);
+    uint32_t row = (uint32_t)shapes->all.count;
+    *sd_map_slot(&shapes->rows, hash_of(tokens), kind_of(tokens, problem, coarse)) = row;
+    SD_PUSH(shapes->all, shape);
+    return row;
+}
+
+static uint32_t coarse_shape(struct sd_shapes *shapes, struct sd_slice message,
+                             struct sd_tokens *tokens, bool problem)
+{
+    shapes->coarse++;
+    for (uint32_t kept = COARSE_TOKENS;; kept = 0) {
+        if (tokens->count > kept) {
+            tokens->count = kept;
+            tokens->end = kept ? tokens->at[kept].start : 0;
+        }
+        uint32_t row = sd_map_get(&shapes->rows, hash_of(tokens), kind_of(tokens, problem, true));
+        if (row != SD_NONE)
+            return row;
+        if (kept == 0 || shapes->all.count < SD_MAX_SHAPES + MAX_COARSE_SHAPES)
+            return add_shape(shapes, message, tokens, problem, true);
+    }
+}
+
+uint32_t sd_shapes_add(struct sd_shapes *shapes, struct sd_slice message, bool problem)
+{
+    struct sd_tokens tokens;
+    if (message.length == 0)
+        message.at = "";
+    sd_tokenise(message, &tokens);
+    uint32_t row = sd_map_get(&shapes->rows, hash_of(&tokens), kind_of(&tokens, problem, false));
+    if (row == SD_NONE)
+        row = shapes->all.count < SD_MAX_SHAPES
+                  ? add_shape(shapes, message, &tokens, problem, false)
+                  : coarse_shape(shapes, message, &tokens, problem);
+    struct sd_shape *shape = &shapes->all.at[row];
+    shape->count++;
+    for (uint32_t i = 0; i < tokens.count; i++) {
+        shape->varying_values |= (uint64_t)(tokens.at[i].value != shape->tokens[i].value) << i;
+        shape->varying_units |= (uint64_t)(tokens.at[i].unit != shape->tokens[i].unit) << i;
+    }
+    return row;
+}
+
+void sd_shapes_free(struct sd_shapes *shapes)
+{
+    SD_EACH (shape, shapes->all) {
+        free(shape->example);
+        free(shape->tokens);
+    }
+    SD_FREE(shapes->all);
+    sd_map_free(&shapes->rows);
+}

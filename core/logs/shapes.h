@@ -1,0 +1,29 @@
+/* The first, streaming step of template mining. Messages with the same words in the same order
+ * have one shape, whatever their values; templates.h then merges shapes. All zeros is empty. */
+#pragma once
+#include "core/base/map.h"
+#include "core/logs/tokens.h"
+
+/* Past this many, messages of new shapes are grouped by their first words alone. */
+#define SD_MAX_SHAPES 50000
+
+struct sd_shape {
+    char *example; /* the first message's first line */
+    struct sd_token *tokens;
+    uint32_t token_count;
+    uint64_t count;
+    uint64_t varying_values,
+        varying_units; /* a bit for each token that differed from the example */
+    bool problem;      /* a warning or worse: never grouped with the rest */
+    bool cut;          /* messages go on after the example */
+};
+
+struct sd_shapes {
+    SD_VEC(struct sd_shape) all;
+    struct sd_map rows;
+    uint64_t coarse; /* messages that came past the cap */
+};
+
+/* Returns the row of the message's shape. */
+uint32_t sd_shapes_add(struct sd_shapes *shapes, struct sd_slice message, bool problem);
+void sd_shapes_free(struct sd_shapes *shapes);
