@@ -45,6 +45,15 @@ struct sd_pattern *sd_pattern_new(const char *source, bool smart_case, struct sd
     return pattern;
 }
 
+struct sd_pattern *sd_pattern_built_in(const char *source)
+{
+    struct sd_error err;
+    struct sd_pattern *pattern = sd_pattern_new(source, false, &err);
+    if (!pattern)
+        abort();
+    return pattern;
+}
+
 void sd_pattern_free(struct sd_pattern *pattern)
 {
     if (!pattern)
@@ -56,10 +65,16 @@ void sd_pattern_free(struct sd_pattern *pattern)
 
 bool sd_pattern_find(struct sd_pattern *pattern, const char *text, size_t length)
 {
+    return sd_pattern_find_from(pattern, text, length, 0);
+}
+
+bool sd_pattern_find_from(struct sd_pattern *pattern, const char *text, size_t length, size_t from)
+{
     PCRE2_SPTR subject = (PCRE2_SPTR)(text ? text : "");
-    int groups = pcre2_match(pattern->code, subject, length, 0, 0, pattern->match, NULL);
+    int groups = pcre2_match(pattern->code, subject, length, from, 0, pattern->match, NULL);
     if (groups == PCRE2_ERROR_JIT_STACKLIMIT)
-        groups = pcre2_match(pattern->code, subject, length, 0, PCRE2_NO_JIT, pattern->match, NULL);
+        groups =
+            pcre2_match(pattern->code, subject, length, from, PCRE2_NO_JIT, pattern->match, NULL);
     if (groups == PCRE2_ERROR_NOMEMORY)
         sd_out_of_memory();
     pattern->groups = groups;

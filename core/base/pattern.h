@@ -7,8 +7,12 @@ struct sd_pattern;
 
 /* NULL on a syntax error. With `smart_case`, a pattern without capitals ignores case. */
 struct sd_pattern *sd_pattern_new(const char *source, bool smart_case, struct sd_error *err);
+/* One that the program itself holds, and that so cannot be wrong. */
+struct sd_pattern *sd_pattern_built_in(const char *source);
 void sd_pattern_free(struct sd_pattern *pattern);
 bool sd_pattern_find(struct sd_pattern *pattern, const char *text, size_t length);
+/* The same from an offset on; a look-behind still sees what is before it. */
+bool sd_pattern_find_from(struct sd_pattern *pattern, const char *text, size_t length, size_t from);
 bool sd_pattern_matches(struct sd_pattern *pattern, const char *text);
 /* Where a group of the last match lies; 0 is the whole match. False if it took no part. */
 bool sd_pattern_group(const struct sd_pattern *pattern, int group, size_t *start, size_t *length);

@@ -27,7 +27,7 @@ void sd_logs_begin_file(struct sd_logs *logs, const char *name)
 }
 
 /* Interns a service or a host. The cap keeps a misread header from filling the pool. */
-static sd_str name_of(struct sd_logs *logs, struct sd_slice name, bool is_host)
+static sd_str name_of(struct sd_logs *logs, struct sd_chars name, bool is_host)
 {
     if (name.length == 0 || name.length > 256)
         return 0;
@@ -232,19 +232,19 @@ void sd_log_seek(struct sd_log_cursor *cursor, int64_t time_ns)
     cursor->next = low;
 }
 
-static struct sd_slice text_at(struct sd_log_cursor *cursor, uint32_t start, uint32_t length)
+static struct sd_chars text_at(struct sd_log_cursor *cursor, uint32_t start, uint32_t length)
 {
     uint64_t offset = cursor->record.text_offset + start;
-    return (struct sd_slice){sd_tape_view(&cursor->logs->text, &cursor->text, offset, length),
+    return (struct sd_chars){sd_tape_view(&cursor->logs->text, &cursor->text, offset, length),
                              length};
 }
 
-struct sd_slice sd_log_message(struct sd_log_cursor *cursor)
+struct sd_chars sd_log_message(struct sd_log_cursor *cursor)
 {
     return text_at(cursor, cursor->record.message_start, cursor->record.message_length);
 }
 
-struct sd_slice sd_log_raw(struct sd_log_cursor *cursor)
+struct sd_chars sd_log_raw(struct sd_log_cursor *cursor)
 {
     return cursor->record.raw_length ? text_at(cursor, 0, cursor->record.raw_length)
                                      : sd_log_message(cursor);
@@ -258,7 +258,7 @@ void sd_log_cursor_free(struct sd_log_cursor *cursor)
 
 void sd_log_lines_add(sd_log_lines *lines, struct sd_log_cursor *cursor)
 {
-    struct sd_slice message = sd_log_message(cursor);
+    struct sd_chars message = sd_log_message(cursor);
     SD_PUSH(*lines, (struct sd_log_line){.record = cursor->record,
                                          .file = cursor->logs->files.at[cursor->record.file].name,
                                          .message = sd_strndup(message.at, message.length),

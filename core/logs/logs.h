@@ -23,9 +23,9 @@ extern const char *const sd_level_names[];
 
 /* What a reader found. */
 struct sd_log_entry {
-    struct sd_slice raw;     /* as in the file; empty when the file is not made of lines */
-    struct sd_slice message; /* may lie within `raw`; a stack trace follows its first line */
-    struct sd_slice service, host;
+    struct sd_chars raw;     /* as in the file; empty when the file is not made of lines */
+    struct sd_chars message; /* may lie within `raw`; a stack trace follows its first line */
+    struct sd_chars service, host;
     int64_t time_ns; /* or SD_NO_TIME, to take that of the record before */
     struct sd_trace_id trace;
     uint64_t span_id, line;
@@ -83,8 +83,8 @@ bool sd_log_next(struct sd_log_cursor *cursor);
 /* Moves to just before the first record at or after a time. */
 void sd_log_seek(struct sd_log_cursor *cursor, int64_t time_ns);
 /* Texts of cursor->record, valid until the next call. */
-struct sd_slice sd_log_message(struct sd_log_cursor *cursor);
-struct sd_slice sd_log_raw(struct sd_log_cursor *cursor); /* else the message */
+struct sd_chars sd_log_message(struct sd_log_cursor *cursor);
+struct sd_chars sd_log_raw(struct sd_log_cursor *cursor); /* else the message */
 void sd_log_cursor_free(struct sd_log_cursor *cursor);
 
 static inline bool sd_log_is_traced(const struct sd_log_record *record)

@@ -17,7 +17,7 @@ static uint64_t kind_of(const struct sd_tokens *tokens, bool problem, bool coars
     return (uint64_t)tokens->count << 2 | (uint64_t)coarse << 1 | problem;
 }
 
-static uint32_t add_shape(struct sd_shapes *shapes, struct sd_slice message,
+static uint32_t add_shape(struct sd_shapes *shapes, struct sd_chars message,
                           const struct sd_tokens *tokens, bool problem, bool coarse)
 {
     struct sd_shape shape = {
@@ -36,7 +36,7 @@ static uint32_t add_shape(struct sd_shapes *shapes, struct sd_slice message,
     return row;
 }
 
-static uint32_t coarse_shape(struct sd_shapes *shapes, struct sd_slice message,
+static uint32_t coarse_shape(struct sd_shapes *shapes, struct sd_chars message,
                              struct sd_tokens *tokens, bool problem)
 {
     shapes->coarse++;
@@ -53,7 +53,7 @@ static uint32_t coarse_shape(struct sd_shapes *shapes, struct sd_slice message,
     }
 }
 
-uint32_t sd_shapes_add(struct sd_shapes *shapes, struct sd_slice message, bool problem)
+uint32_t sd_shapes_add(struct sd_shapes *shapes, struct sd_chars message, bool problem)
 {
     struct sd_tokens tokens;
     if (message.length == 0)

@@ -25,5 +25,5 @@ struct sd_shapes {
 };
 
 /* Returns the row of the message's shape. */
-uint32_t sd_shapes_add(struct sd_shapes *shapes, struct sd_slice message, bool problem);
+uint32_t sd_shapes_add(struct sd_shapes *shapes, struct sd_chars message, bool problem);
 void sd_shapes_free(struct sd_shapes *shapes);

@@ -171,7 +171,7 @@ static void add_value(struct sd_tokens *tokens, uint32_t hash, uint32_t start, u
     token->end = token->unit_end = end;
 }
 
-void sd_tokenise(struct sd_slice message, struct sd_tokens *tokens)
+void sd_tokenise(struct sd_chars message, struct sd_tokens *tokens)
 {
     size_t length = SD_MIN(message.length, LONGEST_LINE);
     const char *line = message.at, *at = line, *end = memchr(line, '\n', length);

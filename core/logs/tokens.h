@@ -2,16 +2,10 @@
  * digit, a host, a path, a day's name, or what follows "=". Values next to each other, with their
  * units, are one token, and punctuation is none. */
 #pragma once
-#include "core/base/memory.h"
+#include "core/base/chars.h"
 
 #define SD_MAX_TOKENS 64 /* the rest of a message plays no part in its template */
 #define SD_VALUE 0       /* a value's `word` */
-
-/* Text that need not end in a NUL. */
-struct sd_slice {
-    const char *at;
-    size_t length;
-};
 
 struct sd_token {
     uint32_t word;        /* a hash of the text, or SD_VALUE */
@@ -27,4 +21,4 @@ struct sd_tokens {
 };
 
 /* Reads the first line of `message`. */
-void sd_tokenise(struct sd_slice message, struct sd_tokens *tokens);
+void sd_tokenise(struct sd_chars message, struct sd_tokens *tokens);

@@ -1,0 +1,400 @@
+#include "core/ask/context.h"
+#include "core/ask/citations.h"
+#include "core/base/text.h"
+#include "core/logs/report.h"
+#include <inttypes.h>
+
+#define MATCHES_SHOWN 8U
+#define SEQUENCES_SHOWN 5U
+#define STEPS_SHOWN 10
+#define FREQUENT_TEMPLATES 8 /* these come before the warnings and errors */
+#define USER_TEMPLATES 20U
+#define USER_LINES 30
+#define MODEL_LINES 200
+#define TRACE_LINES 4
+#define GIST_BYTES 600
+
+/* Ever shorter ways to write a template. */
+static const struct detail {
+    int columns;
+    bool times;
+} details[] = {{300, true}, {160, true}, {100, true}, {90, false}, {60, false}};
+
+struct writer {
+    const struct sd_context_request *request;
+    const struct sd_log_report *report;
+    sd_buffer *out;
+    size_t limit; /* of out->count */
+    struct detail detail;
+    bool many_days;
+};
+
+void sd_append_private(sd_buffer *out, struct sd_aliases *aliases, struct sd_chars text,
+                       int columns)
+{
+    sd_buffer hidden = {0};
+    /* Aliases first: an address that was cut short would no longer be recognised. */
+    sd_aliases_hide(aliases, text, &hidden);
+    char *rest = sd_buffer_text(&hidden);
+    for (size_t i = 0; i < hidden.count; i++)
+        if (!rest[i] || rest[i] == '\t')
+            rest[i] = ' ';
+    for (char *fence = rest; (fence = strcasestr(fence, "</log"));)
+        *fence = '['; /* the prompts put the log between <log> and </log> */
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        sd_append_fitted(out, line, columns);
+        sd_append(out, "\n", rest != NULL);
+    }
+    SD_FREE(hidden);
+}
+
+static void write_text(struct writer *writer, struct sd_chars text)
+{
+    if (writer->request->aliases)
+        sd_append_private(writer->out, writer->request->aliases, text, writer->detail.columns);
+    else
+        for (size_t i = 0; i < text.length; i++)
+            sd_append(writer->out, text.at[i] && text.at[i] != '\t' ? &text.at[i] : " ", 1);
+}
+
+static void write_place(struct writer *writer, const char *file, uint32_t line)
+{
+    if (writer->request->aliases)
+        sd_append_citation(writer->out, writer->request->groups, file, line);
+    else
+        sd_append_format(writer->out, "  %s:%u", file, line);
+}
+
+static void write_time(struct writer *writer, const char *before, int64_t ns)
+{
+    if (ns != SD_NO_TIME)
+        sd_append_format(writer->out, "%s%.*s", before, writer->many_days ? 14 : 8,
+                         sd_log_time_text(ns).text + (writer->many_days ? 5 : 11));
+}
+
+static void write_origin(struct writer *writer, enum sd_level level, sd_str service)
+{
+    if (level >= SD_LEVEL_WARN)
+        sd_append_format(writer->out, " %s", sd_level_names[level]);
+    sd_append_text(writer->out, " ");
+    if (service && writer->detail.times) {
+        write_text(writer, sd_chars_of(sd_text(service)));
+        sd_append_text(writer->out, ": ");
+    }
+}
+
+static void write_counts(struct writer *writer, uint64_t a, uint64_t b)
+{
+    if (writer->request->groups->two_sided)
+        sd_append_format(writer->out, " A %" PRIu64 "x B %" PRIu64 "x", a, b);
+    else
+        sd_append_format(writer->out, " %" PRIu64 "x", a);
+}
+
+/* Ends the line that began at `start`, or takes it back if it does not fit. */
+static bool end_line(struct writer *writer, size_t start)
+{
+    sd_append_text(writer->out, "\n");
+    if (writer->out->count <= writer->limit)
+        return true;
+    writer->out->count = start;
+    return false;
+}
+
+static struct sd_chars first_lines(struct sd_chars text, int lines)
+{
+    for (size_t at = 0; at < text.length; at++)
+        if (text.at[at] == '\n' && --lines == 0)
+            return (struct sd_chars){text.at, at};
+    return text;
+}
+
+static void write_record(struct writer *writer, struct sd_log_cursor *cursor, int lines)
+{
+    write_time(writer, " ", cursor->record.time_ns);
+    write_origin(writer, cursor->record.level, cursor->record.service);
+    write_text(writer, first_lines(sd_log_message(cursor), lines));
+}
+
+static void write_matches(struct writer *writer)
+{
+    const struct sd_search *search = writer->request->search;
+    uint64_t lines = 0;
+    SD_EACH (match, search->matches)
+        lines += match->count[SD_A] + match->count[SD_B];
+    if (search->words.count && !lines)
+        sd_append_text(writer->out, "\nNo line holds the question's words.\n");
+    if (!lines)
+        return;
+    sd_append_format(writer->out,
+                     "\nBest matches for the question: %s line%s (place and text of each kind's "
+                     "first, count, words found)\n",
+                     sd_count(lines).text, sd_plural(lines));
+    for (size_t i = 0; i < SD_MIN(search->matches.count, MATCHES_SHOWN); i++) {
+        const struct sd_match *match = &search->matches.at[i];
+        struct sd_log_cursor cursor = {writer->request->groups->logs[match->side],
+                                       .next = match->rank};
+        size_t start = writer->out->count;
+        const char *separator = " [";
+        sd_log_next(&cursor);
+        write_place(writer, cursor.logs->files.at[cursor.record.file].name, cursor.record.line);
+        write_counts(writer, match->count[SD_A], match->count[SD_B]);
+        for (size_t word = 0; !writer->request->aliases && word < search->words.count; word++)
+            if (match->words >> word & 1) {
+                sd_append_format(writer->out, "%s%s", separator, search->words.at[word]);
+                separator = " ";
+            }
+        sd_append(writer->out, "]", !writer->request->aliases);
+        write_record(writer, &cursor, 1);
+        sd_log_cursor_free(&cursor);
+        if (!end_line(writer, start))
+            return;
+    }
+    if (search->matches.count > MATCHES_SHOWN)
+        sd_append_format(writer->out, "  and %zu more kinds\n",
+                         search->matches.count - MATCHES_SHOWN);
+}
+
+static bool write_template(struct writer *writer, const struct sd_template_figures *figures)
+{
+    const struct sd_template_side *side = &figures->side[figures->side[SD_B].count ? SD_B : SD_A];
+    size_t start = writer->out->count;
+    write_place(writer, side->file, side->line);
+    sd_append_format(writer->out, " %s", sd_template_name(figures->template_row).text);
+    write_counts(writer, figures->side[SD_A].count, figures->side[SD_B].count);
+    if (figures->status != SD_AS_FREQUENT)
+        sd_append_format(writer->out, " (%s)", sd_template_change_text(figures).text);
+    if (writer->detail.times)
+        write_time(writer, " ", side->first_ns);
+    if (writer->detail.times && side->last_ns != side->first_ns)
+        write_time(writer, "..", side->last_ns);
+    write_origin(writer, figures->level, figures->service);
+    write_text(writer, sd_chars_of(figures->text));
+    return end_line(writer, start);
+}
+
+/* The report has the changed and the frequent first; after those, the worse the sooner. */
+static int by_importance(const void *left, const void *right, void *context)
+{
+    const struct sd_template_figures *figures = context;
+    const uint32_t rows[] = {*(const uint32_t *)left, *(const uint32_t *)right};
+    int weights[2];
+    for (int i = 0; i < 2; i++)
+        weights[i] = rows[i] < FREQUENT_TEMPLATES || figures[rows[i]].status != SD_AS_FREQUENT
+                         ? SD_LEVELS
+                         : SD_MAX((int)figures[rows[i]].level, SD_LEVEL_INFO);
+    return weights[0] != weights[1] ? SD_ORDER(weights[1], weights[0]) : SD_ORDER(rows[0], rows[1]);
+}
+
+static void write_templates(struct writer *writer)
+{
+    const struct sd_log_report *report = writer->report;
+    size_t count = report->templates.count, written = 0;
+    size_t most = writer->request->aliases ? count : SD_MIN(count, USER_TEMPLATES);
+    uint32_t *order = SD_NEW(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = i;
+    sd_sort(order, count, sizeof *order, by_importance, report->templates.at);
+    sd_append_text(writer->out, "\nTemplates (first line, id, count, times; <*> varies)\n");
+    size_t start = writer->out->count;
+    for (const struct detail *detail = details;
+         written < most && detail < details + SD_LENGTH(details); detail++) {
+        writer->detail = *detail;
+        writer->out->count = start;
+        for (written = 0;
+             written < most && write_template(writer, &report->templates.at[order[written]]);)
+            written++;
+    }
+    writer->detail = details[0];
+    uint64_t lines = 0;
+    for (size_t i = written; i < count; i++)
+        lines += report->templates.at[order[i]].side[SD_A].count +
+                 report->templates.at[order[i]].side[SD_B].count;
+    if (written < count)
+        sd_append_format(writer->out, "  and %s more, with %s line%s\n",
+                         sd_count(count - written).text, sd_count(lines).text, sd_plural(lines));
+    free(order);
+}
+
+static void write_sequences(struct writer *writer)
+{
+    const struct sd_digest *digest = &writer->report->digest;
+    sd_buffer steps = {0};
+    sd_append_format(writer->out, "\nCommonest sequences within %s (first line, count)\n",
+                     sd_duration((double)SD_DIGEST_WINDOW_NS).text);
+    for (size_t i = 0; i < SD_MIN(digest->sequences.count, SEQUENCES_SHOWN); i++) {
+        const struct sd_sequence *sequence = &digest->sequences.at[i];
+        write_place(writer, sequence->file, sequence->line);
+        write_counts(writer, sequence->count[SD_A], sequence->count[SD_B]);
+        steps.count = 0;
+        sd_append_sequence(&steps, digest, sequence, STEPS_SHOWN);
+        sd_append_text(writer->out, " ");
+        sd_append_safe(writer->out, steps.at, steps.count);
+        sd_append_text(writer->out, "\n");
+    }
+    SD_FREE(steps);
+}
+
+/* Writes the scan's lines up to a rank, with the repeats of a template as a count. */
+static void write_lines(struct writer *writer, struct sd_log_scan *scan, uint64_t end, int most)
+{
+    struct sd_log_cursor *cursor = &scan->cursor;
+    bool more = sd_log_scan_next(scan) && cursor->next <= end;
+    for (; more && most > 0; most--) {
+        size_t start = writer->out->count;
+        uint32_t row = scan->template_row;
+        uint64_t repeats = 0;
+        write_place(writer, cursor->logs->files.at[cursor->record.file].name, cursor->record.line);
+        write_record(writer, cursor, TRACE_LINES);
+        while ((more = sd_log_scan_next(scan) && cursor->next <= end) && scan->template_row == row)
+            repeats++;
+        if (repeats)
+            sd_append_format(writer->out, " (and %s like it)", sd_count(repeats).text);
+        if (!end_line(writer, start)) {
+            more = true;
+            break;
+        }
+    }
+    if (more)
+        sd_append_text(writer->out, "  and more\n");
+}
+
+static bool write_stretch(struct writer *writer, const char *title, struct sd_chunk chunk,
+                          struct sd_error *err)
+{
+    const struct sd_context_request *request = writer->request;
+    struct sd_log_scan scan;
+    if (!sd_log_scan_begin(&scan, request->groups, chunk.side, &request->scope->filter, err))
+        return false;
+    sd_append_format(writer->out, "\n%s%s\n", title,
+                     !request->groups->two_sided ? ""
+                     : chunk.side == SD_A        ? ", in A"
+                                                 : ", in B");
+    scan.cursor.next = chunk.first;
+    write_lines(writer, &scan, chunk.end, request->aliases ? MODEL_LINES : USER_LINES);
+    sd_log_scan_end(&scan);
+    return true;
+}
+
+static bool write_chunks(struct writer *writer, struct sd_error *err)
+{
+    const struct sd_context_request *request = writer->request;
+    size_t end = SD_MIN(request->first_chunk + SD_CHUNKS_AT_A_TIME, request->search->chunks.count);
+    bool done = true;
+    for (size_t i = request->first_chunk; done && i < end; i++) {
+        const struct sd_chunk *chunk = &request->search->chunks.at[i];
+        if (chunk->score <= 0 && i > 0 && !request->aliases)
+            break;
+        char *title = sd_format("Chunk %zu (similarity %.2f)", i + 1, chunk->score);
+        size_t room = request->most_bytes - SD_MIN(writer->out->count, request->most_bytes);
+        writer->limit = writer->out->count + room / (end - i);
+        done = write_stretch(writer, title, *chunk, err);
+        free(title);
+    }
+    return done;
+}
+
+static bool write_digest(struct writer *writer, struct sd_error *err)
+{
+    const struct sd_context_request *request = writer->request;
+    const struct sd_log_totals *totals = writer->report->totals;
+    bool few = totals[SD_A].records + totals[SD_B].records <=
+               (request->aliases ? MODEL_LINES : USER_LINES);
+    bool with_lines = few || request->scope->kind != SD_SCOPE_WHOLE, done = true;
+    writer->limit = request->most_bytes - request->most_bytes / (with_lines ? 3 : 16);
+    write_templates(writer);
+    write_sequences(writer);
+    writer->limit = request->most_bytes;
+    for (enum sd_side side = SD_A; done && with_lines && side < SD_SIDES; side++)
+        if (totals[side].records)
+            done = write_stretch(writer, "Lines", (struct sd_chunk){side, 0, UINT64_MAX, 0}, err);
+    return done;
+}
+
+static void write_heading(sd_buffer *out, const struct sd_context_request *request,
+                          const struct sd_log_report *report)
+{
+    const struct sd_log_filter *filter = &request->scope->filter;
+    sd_append_text(out, "Scope: ");
+    if (filter->has_range)
+        sd_append_format(out, "%.19s to %.19s", sd_log_time_text(filter->range.low).text,
+                         sd_log_time_text(filter->range.high).text);
+    else
+        sd_append_text(out, request->scope->kind == SD_SCOPE_RANGE ? "the range given"
+                            : request->scope->kind == SD_SCOPE_WHOLE
+                                ? "the whole log"
+                                : "the chunks most like the question");
+    if (filter->level || filter->pattern || filter->template_id)
+        sd_append_text(out, ", filtered");
+    for (int side = SD_A; side <= (int)report->two_sided; side++) {
+        sd_append_text(out, !report->two_sided ? "\nLog: "
+                            : side == SD_A     ? "\nGroup A: "
+                                               : "\nGroup B: ");
+        sd_append_log_totals(out, &report->totals[side]);
+    }
+    sd_append_format(out, "; %s template%s\n", sd_count(report->templates.count).text,
+                     sd_plural(report->templates.count));
+}
+
+static bool spans_days(const struct sd_log_report *report)
+{
+    for (const struct sd_log_totals *totals = report->totals; totals < report->totals + SD_SIDES;
+         totals++)
+        if (strncmp(sd_log_time_text(totals->first_ns).text, sd_log_time_text(totals->last_ns).text,
+                    sizeof "2026-12-25") != 0)
+            return true;
+    return false;
+}
+
+bool sd_context_build(struct sd_context *context, const struct sd_context_request *request,
+                      struct sd_error *err)
+{
+    struct sd_log_report report;
+    bool done = true;
+    *context = (struct sd_context){0};
+    if (!sd_log_report_build(&report, request->groups, &request->scope->filter, SD_DIGEST_WINDOW_NS,
+                             err))
+        return false;
+    struct writer writer = {
+        request, &report, &context->body, request->most_bytes / 4, details[1], spans_days(&report)};
+    write_heading(&context->heading, request, &report);
+    if (report.templates.count > 0) {
+        write_matches(&writer);
+        writer.detail = details[0];
+        done = request->scope->kind == SD_SCOPE_RELEVANT ? write_chunks(&writer, err)
+                                                         : write_digest(&writer, err);
+    }
+    sd_log_report_free(&report);
+    return done;
+}
+
+void sd_context_free(struct sd_context *context)
+{
+    SD_FREE(context->heading);
+    SD_FREE(context->body);
+}
+
+void sd_append_chunk_gist(sd_buffer *out, const struct sd_context_request *request,
+                          const struct sd_chunk *chunk)
+{
+    struct sd_log_scan scan;
+    struct sd_error unused; /* the search passed this filter already */
+    struct sd_map seen = {0};
+    size_t start = out->count;
+    if (!sd_log_scan_begin(&scan, request->groups, chunk->side, &request->scope->filter, &unused))
+        return;
+    scan.cursor.next = chunk->first;
+    while (out->count - start < GIST_BYTES && sd_log_scan_next(&scan) &&
+           scan.cursor.next <= chunk->end) {
+        uint32_t *written = sd_map_slot(&seen, scan.template_row, 0);
+        if (*written != SD_NONE)
+            continue;
+        *written = 1;
+        sd_append_private(out, request->aliases,
+                          sd_chars_of(request->groups->templates.texts.at[scan.template_row]),
+                          details[2].columns);
+        sd_append_text(out, "\n");
+    }
+    sd_log_scan_end(&scan);
+    sd_map_free(&seen);
+}

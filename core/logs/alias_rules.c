@@ -1,0 +1,94 @@
+#include "core/logs/alias_rules.h"
+
+/* Between a key and its value, in text, logfmt, JSON, and JSON within JSON. */
+#define IS "\\\\?[\"']?\\s?(?:=>|[=:])\\s?"
+#define QUOTE "\\\\?[\"']"
+#define NAME "[\\w\\x80-\\xff](?:[\\w.$\\x80-\\xff-]*[\\w$\\x80-\\xff])?"
+#define SECRET_KEY                                                                              \
+    "(?i:pass(?:word|wd|phrase)|\\bpass|pwd|secret|token|(?:api|access|private|secret|account|" \
+    "license|signing)[_-]?key|credentials?|signature|\\bsig|\\bauth(?=[\"=])|session[_-]?key)"
+#define USER_KEY                                                                                \
+    "(?i:user(?:[_.-]?(?:name|id))?|\\blog(?:in|name)|\\bacc(?:oun)?t(?:[_.-]?name)?|\\bowner|" \
+    "\\bprincipal|\\bauthor|\\bugi)"
+#define OCTET "(?:25[0-5]|2[0-4]\\d|[01]?\\d?\\d)"
+#define HEX "[0-9A-Fa-f]"
+/* Not in the middle of a word, though just after an escaped line end or tab. */
+#define START "(?:(?<![\\w.\\\\-])|(?<=\\\\[nt]))"
+#define NOT_A_KEY "(?!\\\\?\"\\s?:|=)"
+
+const struct sd_alias_rule sd_alias_rules[] = {
+    {SD_PRIVATE_SECRET, false,
+     "(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\\z)"},
+    {SD_PRIVATE_SECRET, false, "(?m)^[A-Za-z0-9+/]{60,}={0,2}$"},
+    {SD_PRIVATE_SECRET, false, "(?i:authorization|cookie)" IS "(?:" QUOTE ")?\\K[^\"'\\\\\\n]+"},
+    {SD_PRIVATE_SECRET, false, "\\b(?:[Bb]earer|Basic) \\K(?=[a-z]*[A-Z\\d])[\\w.~+/=-]{8,}"},
+    {SD_PRIVATE_SECRET, false, SECRET_KEY IS "\"\\K(?:[^\"\\\\\\n]++|\\\\.)++"},
+    {SD_PRIVATE_SECRET, false, SECRET_KEY IS "(?:'\\K[^'\\n]+|\\\\\"\\K[^\"\\\\\\n]+)"},
+    {SD_PRIVATE_SECRET, false, SECRET_KEY IS "\\K(?!<\\*>)[^\\s\"'\\\\&]*[^\\s\"'\\\\&,;)}\\]]"},
+    {SD_PRIVATE_SECRET, false, "(?i:--(?:password|token|secret|api-key) |password is )\\K\\S+"},
+    {SD_PRIVATE_SECRET, false, SECRET_KEY " ['\"]?\\K(?=[A-Za-z_-]*[\\d!#$%])[\\w.~+/=!#$%-]{7,}"},
+    {SD_PRIVATE_SECRET, false, "://[^\\s/:@\"]*:\\K[^\\s/\"]+(?=@)"},
+    {SD_PRIVATE_SECRET, false,
+     "\\b(?:eyJ[\\w-]{8,}\\.[\\w-]{4,}\\.[\\w-]*|(?:AKIA|ASIA)[A-Z\\d]{16}|AIza[\\w-]{30,}|"
+     "(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_)[\\w-]{16,})"},
+
+    {SD_PRIVATE_USER, true, "://\\K" NAME "(?=(?::[^\\s/\"]*)?@)"},
+    {SD_PRIVATE_ADDRESS, false,
+     "(?<![\\w.+-])[\\w.+-]++@[A-Za-z\\d-]+(?:\\.[A-Za-z\\d-]+)*\\.[A-Za-z]{2,}\\b"},
+    {SD_PRIVATE_HOST, false,
+     START "(?:[A-Za-z\\d][\\w-]*+\\.)+(?:com|org|net|edu|gov|mil|io|co|cloud|dev|app|info|biz|"
+           "local|localdomain|internal|lan|corp|svc|example|test|arpa|ai|au|br|ca|ch|cn|de|es|eu|"
+           "fr|hk|in|it|jp|kr|nl|ru|se|tw|uk|us)(?![\\w(-]|\\.\\w)"},
+    {SD_PRIVATE_ADDRESS, false, "(?<!\\d)" OCTET "(?:\\." OCTET "){3}(?!\\d)"},
+    {SD_PRIVATE_ADDRESS, false,
+     "(?<![0-9A-Fa-f])(?:" HEX "{1,4}(?::" HEX "{1,4}){7}|" HEX "{2}([:-])" HEX "{2}(?:\\1" HEX
+     "{2}){4})(?!" HEX ")"},
+    {SD_PRIVATE_ADDRESS, false,
+     "(?<![A-Za-z\\d])(?:" HEX "{1,4}(?::" HEX "{1,4}){0,6}::(?:" HEX "{1,4}(?::" HEX
+     "{1,4}){0,6})?|(?<!:)::" HEX "{1,4}(?::" HEX "{1,4}){0,6})(?!\\w)"},
+    {SD_PRIVATE_HOST, false, "\\b[A-Za-z][A-Za-z\\d]*-" OCTET "(?:-" OCTET "){3}\\b"},
+    {SD_PRIVATE_HOST, true, "://(?:[^\\s/@\"]*@)?\\K" NAME},
+    {SD_PRIVATE_HOST, true,
+     "(?i:host(?:[_.-]?name)?|\\bnode(?:[_.-]?name)?|\\bserver|\\bpod|\\bpeer)" IS "(?:" QUOTE
+     ")?\\K(?!\\d+\\b)" NAME},
+    {SD_PRIVATE_HOST, true, "\\b(?i:host|node|server) ['\"]?\\K(?=[A-Za-z]+[\\d.-]\\w)" NAME},
+    {SD_PRIVATE_HOST, false,
+     START "(?=[A-Za-z]+[\\d-])[A-Za-z][A-Za-z\\d-]*+(?=:(?:80|443|\\d{4,5})\\b)"},
+
+    {SD_PRIVATE_PATH, false,
+     "(?:(?<![\\w/.<>*-])(?:~|\\.\\.?)?|(?<=[A-Za-z\\d])(?=/[\\w.-]+/))(?:/+[\\w.@%+~$-]+){2,}/?"},
+    {SD_PRIVATE_PATH, false, "\\b[A-Za-z]:(?:\\\\+[\\w.@%+~$-]+)+"},
+    {SD_PRIVATE_USER, true, "(?:/home|/Users|\\\\Users)[/\\\\]+\\K" NAME},
+    {SD_PRIVATE_USER, true, USER_KEY IS "(?:" QUOTE ")?\\K" NAME},
+    {SD_PRIVATE_USER, true,
+     "\\b(?i:user(?:name)?|logged in as|login (?:for|by)) +['\"(\\[]?\\K" NAME},
+    {SD_PRIVATE_USER, true,
+     "(?:(?:password|publickey|none|pam|failures) for |(?:acls|permissions)(?: to)?: (?:Set\\()?|"
+     "\\bsudo(?:\\[\\d+\\])?: +)\\K" NAME},
+    {SD_PRIVATE_USER, true, "\\b(?:by \\K" NAME "(?=\\(uid=)|for \\K" NAME "(?= from \\d))"},
+    {SD_PRIVATE_USER, true, "^\\S+ - \\K" NAME "(?= \\[\\d)"},
+    {SD_PRIVATE_USER, true, START "[a-z][a-z\\d_.-]*+(?=@[a-z][\\w-]*+(?<![\\da-f]{6}))"},
+
+    {SD_PRIVATE_FUNCTION, false,
+     START
+     "[A-Za-z_][\\w$]*+(?:(?:::~?[A-Za-z_]\\w*+)+|(?:\\.[A-Za-z_<][\\w$>]*+)*(?=\\((?!s\\))))"},
+    {SD_PRIVATE_FUNCTION, false,
+     "(?:\\b(?i:func(?:tion)?|method)" IS "(?:" QUOTE ")?|, line \\d+, in )\\K[A-Za-z_][\\w.]*"},
+    /* An exception's own name stays, since it says what went wrong. */
+    {SD_PRIVATE_MODULE, false,
+     START "[A-Za-z_][\\w$-]*+(?:\\.[a-z_][\\w$-]*+)*(?=\\.[A-Z]\\w*(?:Exception|Error)\\b)"},
+    {SD_PRIVATE_MODULE, false,
+     START "(?!e\\.g\\b|i\\.e\\b)[A-Za-z_][\\w$-]*+(?:\\.[A-Za-z_][\\w$-]*+)++" NOT_A_KEY},
+    {SD_PRIVATE_MODULE, false, "\\b(?i:module|logger|package)" IS "(?:" QUOTE ")?\\K" NAME},
+    {SD_PRIVATE_FUNCTION, false, "(?<![\\w.\\\\])[a-z]{2,}+(?:[A-Z][a-z\\d]+){2,}\\w*+" NOT_A_KEY},
+};
+const size_t sd_alias_rule_count = SD_LENGTH(sd_alias_rules);
+
+const char sd_everyday_words[] =
+    "(?i)^(?:.|an?|and|are|as|at|be|by|can|cannot|could|did|does|for|from|had|has|have|if|in|is|it|"
+    "may|must|no|not|of|on|or|should|that|the|this|to|was|were|what|when|which|who|will|with|"
+    "without|already|account|activity|agent|action|authentication|cache|code|config|context|count|"
+    "data|details?|error|event|exists|false|file|found|groups?|ids?|illegal|info|input|interface|"
+    "invalid|level|list|log(?:in|out|s)?|manager|mode|names?|none|null|nil|password|permissions?|"
+    "profile|records?|requests?|service|session|settings?|slice|space|state|switch|table|time|"
+    "token|true|type|unknown|users?|[a-z]{3,}(?:ing|tion)|[a-z]{3,}[^r]ed)$";

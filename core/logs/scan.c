@@ -1,0 +1,168 @@
+#include "core/logs/scan.h"
+#include "core/base/timestamp.h"
+#include "core/logs/join.h"
+#include <string.h>
+
+const struct sd_option sd_log_filter_options[] = {
+    {"from", "TIME", "only lines at or after this time (14:05, a date, or -5m from the end)", 0},
+    {"to", "TIME", "only lines up to this time", 0},
+    {"level", "LEVEL", "only lines this bad or worse: trace, debug, info, warn, error, fatal", 0},
+    {"grep", "PATTERN", "only lines in which this PCRE2 pattern is found", 0},
+    {"template", "ID", "only lines of this template, such as T3", 0},
+    {0},
+};
+
+static void mine(struct sd_log_groups *groups)
+{
+    sd_templates_mine(&groups->templates, groups->logs);
+    for (int side = SD_A; side < SD_SIDES; side++) {
+        groups->template_of_shape[side] = groups->templates.of_shape[side];
+        groups->time[side] = SD_ANY_RANGE;
+    }
+}
+
+void sd_log_groups_init_one(struct sd_log_groups *groups, const struct sd_logs *logs)
+{
+    *groups = (struct sd_log_groups){.logs = {logs, NULL}};
+    mine(groups);
+}
+
+void sd_log_groups_init(struct sd_log_groups *groups, const struct sd_comparison *comparison)
+{
+    *groups = (struct sd_log_groups){.comparison = comparison};
+    sd_comparison_logs(comparison, groups->logs);
+    mine(groups);
+    groups->two_sided = comparison->incident[SD_A] != comparison->incident[SD_B];
+    if (!groups->two_sided && comparison->grouping == SD_SPLIT_BY_TIME) {
+        groups->two_sided = true;
+        groups->logs[SD_B] = groups->logs[SD_A];
+        groups->template_of_shape[SD_B] = groups->template_of_shape[SD_A];
+        groups->time[comparison->swapped ? SD_B : SD_A].high = comparison->split_ns - 1;
+        groups->time[comparison->swapped ? SD_A : SD_B].low = comparison->split_ns;
+    }
+}
+
+void sd_log_groups_free(struct sd_log_groups *groups)
+{
+    sd_templates_free(&groups->templates);
+}
+
+bool sd_log_filter_read(struct sd_log_filter *filter, const sd_settings *settings,
+                        struct sd_error *err)
+{
+    const char *id = sd_setting(settings, "template");
+    int64_t number = 0;
+    int level = SD_LEVEL_NONE;
+    if (!sd_setting_choice(settings, "level", sd_level_names, &level, err))
+        return false;
+    if (id) {
+        const char *digits = id + (*id == 'T' || *id == 't');
+        if (!sd_parse_decimal(digits, strlen(digits), 0, &number) || number < 1 ||
+            number > INT32_MAX)
+            return sd_fail(err, "--template takes an id such as T3, not \"%s\"", id);
+    }
+    *filter = (struct sd_log_filter){.from = sd_setting(settings, "from"),
+                                     .to = sd_setting(settings, "to"),
+                                     .pattern = sd_setting(settings, "grep"),
+                                     .level = (enum sd_level)level,
+                                     .template_id = (uint32_t)number};
+    return true;
+}
+
+bool sd_log_moment(const struct sd_logs *logs, const char *text, int64_t *ns)
+{
+    bool timed = logs && logs->last_ns != SD_NO_TIME;
+    int64_t end_ns = timed ? logs->last_ns : SD_DAY, next_day_ns;
+    if (!sd_parse_moment(text, end_ns, ns))
+        return false;
+    /* A time of day just after the log's end means that, not the day before. */
+    if (timed && *text != '-' && *ns < logs->first_ns &&
+        sd_parse_moment(text, end_ns + SD_DAY, &next_day_ns) && next_day_ns > end_ns &&
+        next_day_ns - end_ns < logs->first_ns - *ns)
+        *ns = next_day_ns;
+    return true;
+}
+
+static bool read_bound(const struct sd_logs *logs, const char *text, int64_t *ns,
+                       struct sd_error *err)
+{
+    return !text || sd_log_moment(logs, text, ns) ||
+           sd_fail(err, "\"%s\" is not a time such as 14:05, 2026-12-25T14:05:09 or -5m", text);
+}
+
+static struct sd_range overlap_of(struct sd_range a, struct sd_range b)
+{
+    return (struct sd_range){SD_MAX(a.low, b.low), SD_MIN(a.high, b.high)};
+}
+
+bool sd_log_scan_begin(struct sd_log_scan *scan, const struct sd_log_groups *groups,
+                       enum sd_side side, const struct sd_log_filter *filter, struct sd_error *err)
+{
+    struct sd_range typed = SD_ANY_RANGE;
+    *scan = (struct sd_log_scan){.cursor.logs = groups->logs[side],
+                                 .filter = *filter,
+                                 .template_of_shape = groups->template_of_shape[side]};
+    if (!read_bound(groups->logs[side], filter->from, &typed.low, err) ||
+        !read_bound(groups->logs[side], filter->to, &typed.high, err))
+        return false;
+    if (filter->template_id > groups->templates.texts.count)
+        return sd_fail(err, "there is no template T%u", filter->template_id);
+    scan->time = overlap_of(typed, groups->time[side]);
+    if (filter->has_range)
+        scan->time = overlap_of(scan->time, filter->range);
+    if (filter->pattern && *filter->pattern)
+        return (scan->pattern = sd_pattern_new(filter->pattern, true, err)) != NULL;
+    return true;
+}
+
+static bool passes(struct sd_log_scan *scan)
+{
+    const struct sd_log_record *record = &scan->cursor.record;
+    if (!sd_range_holds(scan->time, record->time_ns) || record->level < scan->filter.level)
+        return false;
+    if (scan->filter.template_id && scan->template_row + 1 != scan->filter.template_id)
+        return false;
+    if (!scan->pattern)
+        return true;
+    struct sd_chars text = sd_log_message(&scan->cursor);
+    if (sd_pattern_find(scan->pattern, text.at, text.length))
+        return true;
+    text = sd_log_raw(&scan->cursor);
+    return sd_pattern_find(scan->pattern, text.at, text.length);
+}
+
+bool sd_log_scan_next(struct sd_log_scan *scan)
+{
+    struct sd_log_cursor *cursor = &scan->cursor;
+    if (cursor->next == 0 && !cursor->file_order && scan->time.low != INT64_MIN)
+        sd_log_seek(cursor, scan->time.low);
+    while (sd_log_next(cursor)) {
+        if (!cursor->file_order && cursor->record.time_ns > scan->time.high)
+            return false;
+        scan->template_row = scan->template_of_shape[cursor->record.shape];
+        if (passes(scan))
+            return true;
+    }
+    return false;
+}
+
+void sd_log_scan_end(struct sd_log_scan *scan)
+{
+    sd_log_cursor_free(&scan->cursor);
+    if (scan->pattern)
+        sd_pattern_free(scan->pattern);
+    scan->pattern = NULL;
+}
+
+bool sd_log_scan_lines(const struct sd_log_groups *groups, enum sd_side side,
+                       const struct sd_log_filter *filter, size_t limit, sd_log_lines *lines,
+                       struct sd_error *err)
+{
+    struct sd_log_scan scan;
+    if (!sd_log_scan_begin(&scan, groups, side, filter, err))
+        return false;
+    for (size_t added = 0; added < limit && sd_log_scan_next(&scan); added++)
+        sd_log_lines_add(lines, &scan.cursor);
+    sd_log_scan_end(&scan);
+    return true;
+}

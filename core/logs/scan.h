@@ -1,0 +1,57 @@
+/* The records of one group that pass the user's filters, each with its template. */
+#pragma once
+#include "core/compare/comparison.h"
+#include "core/logs/templates.h"
+
+/* The logs under analysis, mined once. */
+struct sd_log_groups {
+    const struct sd_comparison *comparison; /* borrowed; NULL for logs on their own */
+    const struct sd_logs *logs[SD_SIDES];   /* NULL for a side without any */
+    struct sd_range time[SD_SIDES];         /* a side's part of one input that is split by time */
+    bool two_sided;
+    struct sd_templates templates;
+    const uint32_t *template_of_shape[SD_SIDES];
+};
+
+/* Two inputs, or one split by time, are two groups; otherwise every record is A's. */
+void sd_log_groups_init(struct sd_log_groups *groups, const struct sd_comparison *comparison);
+void sd_log_groups_init_one(struct sd_log_groups *groups, const struct sd_logs *logs);
+void sd_log_groups_free(struct sd_log_groups *groups);
+
+/* All zeros keeps everything. The texts are borrowed. */
+struct sd_log_filter {
+    const char *from, *to; /* times as users type them; a time of day is sought within the log */
+    const char *pattern;   /* PCRE2, found in the whole line */
+    enum sd_level level;   /* and worse */
+    uint32_t template_id;  /* a template's row plus 1 */
+    bool has_range;
+    struct sd_range range;
+};
+
+/* --from, --to, --level, --grep and --template. */
+extern const struct sd_option sd_log_filter_options[];
+bool sd_log_filter_read(struct sd_log_filter *filter, const sd_settings *settings,
+                        struct sd_error *err);
+/* A time as typed. "-5m" counts back from the log's end. */
+bool sd_log_moment(const struct sd_logs *logs, const char *text, int64_t *ns);
+
+struct sd_log_scan {
+    struct sd_log_cursor cursor; /* its record is the present one; file_order may be set */
+    uint32_t template_row;
+    struct sd_range time;
+
+    struct sd_log_filter filter;
+    struct sd_pattern *pattern;
+    const uint32_t *template_of_shape;
+};
+
+/* Fails on a bad time or pattern, leaving nothing to end. */
+bool sd_log_scan_begin(struct sd_log_scan *scan, const struct sd_log_groups *groups,
+                       enum sd_side side, const struct sd_log_filter *filter, struct sd_error *err);
+bool sd_log_scan_next(struct sd_log_scan *scan);
+void sd_log_scan_end(struct sd_log_scan *scan);
+
+/* Appends a side's first `limit` lines that pass. */
+bool sd_log_scan_lines(const struct sd_log_groups *groups, enum sd_side side,
+                       const struct sd_log_filter *filter, size_t limit, sd_log_lines *lines,
+                       struct sd_error *err);

@@ -1,0 +1,63 @@
+/* Logs as a table whose header names a column of messages. */
+#include "formats/text/csv.h"
+#include "formats/logs/fields.h"
+#include "formats/logs/sink.h"
+
+static int sniff(const struct sd_head *head)
+{
+    struct sd_csv_in csv;
+    struct sd_log_fields fields = {0};
+    struct sd_error ignored;
+    bool has[SD_LOG_FIELDS] = {false};
+    if (head->binary)
+        return SD_NO_FIT;
+    sd_csv_in_open_memory(&csv, head->bytes, head->length);
+    if (sd_csv_in_next(&csv, &ignored))
+        SD_EACH (heading, csv.fields)
+            has[sd_role_of_key(&fields, *heading).field] = true;
+    sd_csv_in_close(&csv);
+    sd_fields_free(&fields);
+    bool placed = has[SD_FIELD_TIME] || has[SD_FIELD_DATE] || has[SD_FIELD_LEVEL];
+    return has[SD_FIELD_MESSAGE] && placed ? SD_PLAUSIBLE + 5 : SD_NO_FIT;
+}
+
+static bool read_table(struct sd_load *load, struct sd_source *source, struct sd_error *err)
+{
+    struct sd_log_clock clock;
+    struct sd_csv_in csv;
+    struct sd_log_fields fields = {0};
+    SD_VEC(char *) headings = {0};
+    if (!sd_log_clock_open(&clock, load, source, err))
+        return false;
+    struct sd_logs *logs = sd_log_sink(load, sd_source_name(source));
+    sd_csv_in_open(&csv, source);
+    if (sd_csv_in_next(&csv, err))
+        SD_EACH (heading, csv.fields)
+            SD_PUSH(headings, sd_strndup(heading->at, heading->length));
+    while (!csv.failed && sd_csv_in_next(&csv, err)) {
+        struct sd_log_entry entry = sd_log_entry_at(csv.line);
+        sd_fields_clear(&fields);
+        for (size_t column = 0; column < SD_MIN(headings.count, csv.fields.count); column++)
+            sd_fields_set(&fields, sd_chars_of(headings.at[column]), csv.fields.at[column]);
+        sd_fields_to_entry(&fields, &clock, &entry);
+        sd_logs_add(logs, &entry);
+        if (csv.open_quote)
+            sd_load_warn(load, source, "it is cut short within the record at line %s",
+                         sd_count(csv.line).text);
+    }
+    sd_log_clock_close(&clock, load, source);
+    SD_EACH (heading, headings)
+        free(*heading);
+    SD_FREE(headings);
+    sd_fields_free(&fields);
+    sd_csv_in_close(&csv);
+    return !csv.failed;
+}
+
+const struct sd_reader sd_log_csv_reader = {
+    .name = "log-csv",
+    .summary = "logs as CSV or TSV with a header",
+    .yields = SD_LOGS,
+    .sniff = sniff,
+    .read = read_table,
+};

@@ -1,0 +1,289 @@
+#include "formats/logs/fields.h"
+#include "formats/logs/header.h"
+#include "formats/text/json.h"
+
+#define MAX_DEPTH 4
+#define MAX_WRAPPINGS 2
+#define MAX_CACHED_KEYS 10000
+#define MAX_OTHER_BYTES 4096
+
+/* Keys in lower case without "_", "-", "." or spaces, between bars, the best first. */
+static const char *const keys[SD_FIELD_OTHER] = {
+    [SD_FIELD_MESSAGE] = "|msg|message|@message|@m|renderedmessage|body|log|shortmessage|content|"
+                         "textpayload|jsonpayloadmessage|fieldsmessage|recordmessage|logmessage|"
+                         "@mt|messagetemplate|event|text|line|raw|",
+    [SD_FIELD_TIME] = "|timeunixnano|realtimetimestamp|@timestamp|timestamp|time|ts|@t|t|asctime|"
+                      "datetime|timemillis|instantepochsecond|t$date|eventtime|timegenerated|"
+                      "created|timelocal|timeiso8601|starttime|",
+    [SD_FIELD_DATE] = "|date|",
+    [SD_FIELD_LEVEL] = "|level|loglevel|severity|severitytext|levelname|lvl|@l|@level|priority|"
+                       "recordlevelname|s|",
+    [SD_FIELD_SERVICE] = "|service|servicename|resourceservicename|resourceattributesservicename|"
+                         "app|application|syslogidentifier|kubernetescontainername|comm|name|",
+    [SD_FIELD_HOST] = "|hostname|host|node|nodename|kuberneteshost|",
+    [SD_FIELD_TRACE] = "|traceid|oteltraceid|mdctraceid|contexttraceid|@tr|xb3traceid|trace|"
+                       "logginggoogleapiscom/trace|",
+    [SD_FIELD_SPAN] = "|spanid|otelspanid|mdcspanid|contextspanid|@sp|xb3spanid|"
+                      "logginggoogleapiscom/spanid|",
+    [SD_FIELD_ERROR] = "|error|err|errormessage|errmessage|exceptionmessage|",
+    [SD_FIELD_STACK] = "|stacktrace|stack|errstack|errorstacktrace|errorstack|exception|excinfo|"
+                       "exceptionstacktrace|@x|",
+};
+
+static struct sd_field_role look_up(struct sd_chars key)
+{
+    char plain[48] = "|";
+    size_t length = 1;
+    for (size_t i = 0; i < key.length && length < sizeof plain - 2; i++) {
+        char c = key.at[i];
+        if (c && !strchr("_-. |", c))
+            plain[length++] = c >= 'A' && c <= 'Z' ? (char)(c | 0x20) : c;
+    }
+    plain[length] = '|';
+    for (int field = 0; field < SD_FIELD_OTHER; field++) {
+        const char *found = strstr(keys[field], plain);
+        if (found)
+            return (struct sd_field_role){(enum sd_log_field)field,
+                                          (uint8_t)(found - keys[field] + 1)};
+    }
+    return (struct sd_field_role){SD_FIELD_OTHER, 1};
+}
+
+struct sd_field_role sd_role_of_key(struct sd_log_fields *fields, struct sd_chars key)
+{
+    if (fields->roles.count > MAX_CACHED_KEYS)
+        sd_map_clear(&fields->roles);
+    uint32_t *cached = sd_map_slot(&fields->roles, sd_hash(key.at, key.length), key.length);
+    if (*cached == SD_NONE) {
+        struct sd_field_role role = look_up(key);
+        *cached = (uint32_t)role.field << 8 | role.rank;
+    }
+    return (struct sd_field_role){(enum sd_log_field)(*cached >> 8), (uint8_t)*cached};
+}
+
+void sd_fields_clear(struct sd_log_fields *fields)
+{
+    memset(fields->rank, 0, sizeof fields->rank);
+    for (int field = 0; field < SD_LOG_FIELDS; field++)
+        fields->value[field].count = 0;
+}
+
+static void add_other(sd_buffer *others, struct sd_chars key, struct sd_chars value)
+{
+    size_t quotes = memchr(value.at, ' ', value.length) != NULL;
+    if (others->count > MAX_OTHER_BYTES)
+        return;
+    sd_append(others, " ", others->count > 0);
+    sd_append(others, key.at, key.length);
+    sd_append(others, "=\"", 1 + quotes);
+    sd_append(others, value.at, value.length);
+    sd_append(others, "\"", quotes);
+}
+
+void sd_fields_set(struct sd_log_fields *fields, struct sd_chars key, struct sd_chars value)
+{
+    struct sd_field_role role = sd_role_of_key(fields, key);
+    if (value.length == 0)
+        return;
+    if (role.field == SD_FIELD_OTHER) {
+        if (!fields->rank[SD_FIELD_MESSAGE])
+            add_other(&fields->value[SD_FIELD_OTHER], key, value);
+    } else if (!fields->rank[role.field] || role.rank < fields->rank[role.field]) {
+        fields->rank[role.field] = role.rank;
+        fields->value[role.field].count = 0;
+        sd_append(&fields->value[role.field], value.at, value.length);
+    }
+}
+
+static struct sd_chars chars_in(const sd_buffer *buffer)
+{
+    return (struct sd_chars){buffer->count ? buffer->at : "", buffer->count};
+}
+
+/* journald writes a message with control bytes as a list of numbers. */
+static void read_byte_list(struct sd_log_fields *fields, struct sd_json_in *json)
+{
+    sd_buffer bytes = {0};
+    int64_t byte;
+    if (sd_pull_array(json))
+        while (sd_pull_element(json))
+            if (sd_pull_integer(json, 0, &byte))
+                SD_PUSH(bytes, (char)byte);
+    sd_fields_set(fields, SD_CHARS("message"), chars_in(&bytes));
+    SD_FREE(bytes);
+}
+
+bool sd_fields_read_json(struct sd_log_fields *fields, struct sd_chars line)
+{
+    struct sd_json_in json;
+    struct sd_error ignored;
+    struct sd_chars key;
+    size_t prefix[MAX_DEPTH] = {0}; /* nested keys are joined by dots */
+    if (!SD_STARTS(line, "{"))
+        return false;
+    sd_json_in_open_memory(&json, line.at, line.length);
+    for (int depth = sd_pull_document(&json) && sd_pull_object(&json); depth > 0;) {
+        if (!sd_pull_member(&json, &key)) {
+            depth--;
+            continue;
+        }
+        fields->key.count = prefix[depth - 1];
+        sd_append(&fields->key, key.at, key.length);
+        enum sd_pull_type type = sd_pull_peek(&json);
+        if (type == SD_PULL_OBJECT && depth < MAX_DEPTH && sd_pull_object(&json)) {
+            sd_append(&fields->key, ".", 1);
+            prefix[depth++] = fields->key.count;
+        } else if (type == SD_PULL_ARRAY && SD_IS(chars_in(&fields->key), "MESSAGE")) {
+            read_byte_list(fields, &json);
+        } else {
+            sd_fields_set(fields, chars_in(&fields->key), sd_pull_text(&json));
+        }
+    }
+    bool alone = !sd_pull_document(&json);
+    return sd_json_in_close(&json, &ignored) && alone;
+}
+
+static size_t key_length(struct sd_chars text)
+{
+    size_t length = 0;
+    while (length < text.length && (uint8_t)text.at[length] > ' ' && text.at[length] != '=' &&
+           text.at[length] != '"')
+        length++;
+    return length;
+}
+
+/* Takes a bare or quoted value into fields->key. */
+static void take_logfmt_value(struct sd_log_fields *fields, struct sd_chars *rest)
+{
+    bool quoted = SD_STARTS(*rest, "\"");
+    size_t at = quoted;
+    fields->key.count = 0;
+    for (; at < rest->length && rest->at[at] != (quoted ? '"' : ' '); at++) {
+        char c = rest->at[at];
+        if (quoted && c == '\\' && at + 1 < rest->length) {
+            c = rest->at[++at];
+            c = c == 'n' ? '\n' : c == 't' ? '\t' : c;
+        }
+        SD_PUSH(fields->key, c);
+    }
+    *rest = sd_chars_from(*rest, SD_MIN(at + quoted, rest->length));
+}
+
+bool sd_fields_read_logfmt(struct sd_log_fields *fields, struct sd_chars line)
+{
+    size_t pairs = 0, words = 0;
+    for (struct sd_chars rest = line; rest.length; rest = sd_chars_trimmed(rest)) {
+        struct sd_chars key = {rest.at, key_length(rest)};
+        rest = sd_chars_from(rest, key.length);
+        if (key.length && SD_STARTS(rest, "=")) {
+            rest = sd_chars_from(rest, 1);
+            take_logfmt_value(fields, &rest);
+            sd_fields_set(fields, key, chars_in(&fields->key));
+            pairs++;
+        } else if (!key.length || ++words > pairs / 3) {
+            return false;
+        }
+    }
+    const uint8_t *has = fields->rank;
+    return pairs >= 2 && (has[SD_FIELD_MESSAGE] || has[SD_FIELD_TIME] || has[SD_FIELD_LEVEL]);
+}
+
+/* Numbers are syslog's up to 7, and from 10 on those of bunyan and pino. */
+static enum sd_level level_of(struct sd_chars text)
+{
+    int64_t number;
+    if (!sd_parse_decimal(text.at, text.length, 0, &number))
+        return sd_level_of_word(text);
+    return number < 10 ? sd_level_of_priority(number)
+                       : (enum sd_level)SD_MIN(number / 10, SD_LEVEL_FATAL);
+}
+
+static void read_time(struct sd_log_fields *fields, struct sd_log_clock *clock, int64_t *ns)
+{
+    sd_buffer *date = &fields->value[SD_FIELD_DATE];
+    struct sd_chars time = chars_in(&fields->value[SD_FIELD_TIME]);
+    if (date->count) {
+        sd_append(date, " ", time.length > 0);
+        sd_append(date, time.at, time.length);
+        if (sd_parse_log_time(clock, chars_in(date), ns))
+            return;
+    }
+    sd_parse_log_time(clock, time, ns);
+}
+
+static void unwrap(struct sd_log_fields *fields)
+{
+    for (int i = 0; i < MAX_WRAPPINGS; i++) {
+        struct sd_chars message = chars_in(&fields->value[SD_FIELD_MESSAGE]);
+        if (!SD_STARTS(message, "{\""))
+            return;
+        fields->text.count = fields->value[SD_FIELD_MESSAGE].count = 0;
+        sd_append(&fields->text, message.at, message.length);
+        fields->rank[SD_FIELD_MESSAGE] = 0;
+        if (!sd_fields_read_json(fields, chars_in(&fields->text)) ||
+            !fields->rank[SD_FIELD_MESSAGE]) {
+            sd_fields_set(fields, SD_CHARS("msg"), chars_in(&fields->text));
+            return;
+        }
+    }
+}
+
+static void append_trimmed(sd_buffer *out, const char *separator, struct sd_chars text)
+{
+    while (text.length && (uint8_t)text.at[text.length - 1] <= ' ')
+        text.length--;
+    if (text.length && out->count)
+        sd_append_text(out, separator);
+    sd_append(out, text.at, text.length);
+}
+
+/* The message's own header adds what the fields lack. */
+static struct sd_chars strip_header(struct sd_log_clock *clock, struct sd_chars message,
+                                    struct sd_log_entry *entry)
+{
+    struct sd_log_entry inner = *entry;
+    struct sd_log_clock spare = *clock;
+    inner.level = SD_LEVEL_NONE;
+    if (!sd_read_log_header(entry->time_ns == SD_NO_TIME ? clock : &spare, message, &inner) ||
+        !inner.level || !inner.message.length)
+        return message;
+    inner.time_ns = entry->time_ns == SD_NO_TIME ? inner.time_ns : entry->time_ns;
+    inner.service = entry->service.length ? entry->service : inner.service;
+    inner.level = SD_MAX(inner.level, entry->level);
+    *entry = inner;
+    return inner.message;
+}
+
+void sd_fields_to_entry(struct sd_log_fields *fields, struct sd_log_clock *clock,
+                        struct sd_log_entry *entry)
+{
+    const sd_buffer *value = fields->value;
+    unwrap(fields);
+    read_time(fields, clock, &entry->time_ns);
+    entry->level = level_of(chars_in(&value[SD_FIELD_LEVEL]));
+    entry->service = chars_in(&value[SD_FIELD_SERVICE]);
+    entry->host = chars_in(&value[SD_FIELD_HOST]);
+    struct sd_chars trace = chars_in(&value[SD_FIELD_TRACE]);
+    const char *slash = memrchr(trace.at, '/', trace.length); /* projects/P/traces/ID */
+    sd_read_trace_id(sd_chars_from(trace, slash ? (size_t)(slash + 1 - trace.at) : 0),
+                     &entry->trace);
+    sd_read_span_id(chars_in(&value[SD_FIELD_SPAN]), &entry->span_id);
+
+    struct sd_chars message =
+        chars_in(&value[fields->rank[SD_FIELD_MESSAGE] ? SD_FIELD_MESSAGE : SD_FIELD_OTHER]);
+    sd_find_trace_ids(message, entry);
+    fields->text.count = 0;
+    append_trimmed(&fields->text, "", strip_header(clock, message, entry));
+    append_trimmed(&fields->text, ": ", chars_in(&value[SD_FIELD_ERROR]));
+    append_trimmed(&fields->text, "\n", chars_in(&value[SD_FIELD_STACK]));
+    entry->message = chars_in(&fields->text);
+}
+
+void sd_fields_free(struct sd_log_fields *fields)
+{
+    for (int field = 0; field < SD_LOG_FIELDS; field++)
+        SD_FREE(fields->value[field]);
+    SD_FREE(fields->key);
+    SD_FREE(fields->text);
+    sd_map_free(&fields->roles);
+}

@@ -1,0 +1,44 @@
+/* A record made of named fields, as in JSON lines, logfmt and CSV, under the names that the common
+ * logging libraries give them. All zeros is empty. */
+#pragma once
+#include "formats/logs/stamp.h"
+
+enum sd_log_field {
+    SD_FIELD_MESSAGE,
+    SD_FIELD_TIME,
+    SD_FIELD_DATE,
+    SD_FIELD_LEVEL,
+    SD_FIELD_SERVICE,
+    SD_FIELD_HOST,
+    SD_FIELD_TRACE,
+    SD_FIELD_SPAN,
+    SD_FIELD_ERROR,
+    SD_FIELD_STACK,
+    SD_FIELD_OTHER,
+    SD_LOG_FIELDS,
+};
+
+/* What a key means. Of two keys with one meaning, the lower rank wins. */
+struct sd_field_role {
+    enum sd_log_field field;
+    uint8_t rank;
+};
+
+struct sd_log_fields {
+    sd_buffer value[SD_LOG_FIELDS]; /* SD_FIELD_OTHER: the rest, as key=value */
+    uint8_t rank[SD_LOG_FIELDS];    /* 0 when absent */
+    sd_buffer key, text;
+    struct sd_map roles;
+};
+
+struct sd_field_role sd_role_of_key(struct sd_log_fields *fields, struct sd_chars key);
+void sd_fields_clear(struct sd_log_fields *fields);
+void sd_fields_set(struct sd_log_fields *fields, struct sd_chars key, struct sd_chars value);
+/* Each adds a line's fields, or returns false when the line has another form. */
+bool sd_fields_read_json(struct sd_log_fields *fields, struct sd_chars line);
+bool sd_fields_read_logfmt(struct sd_log_fields *fields, struct sd_chars line);
+/* Fills an entry, whose texts then lie in `fields`. A message that is itself JSON or has a header,
+ * as container runtimes store them, is read in turn. */
+void sd_fields_to_entry(struct sd_log_fields *fields, struct sd_log_clock *clock,
+                        struct sd_log_entry *entry);
+void sd_fields_free(struct sd_log_fields *fields);

@@ -1,0 +1,131 @@
+#include "formats/logs/sink.h"
+#include "formats/source/scratch.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+struct spill_file {
+    struct sd_spill spill;
+    int descriptor;
+    uint64_t length;
+    bool unusable;
+};
+
+/* The file has no name once it is open, so it goes with the process, however that ends. */
+static int open_nameless_file(void)
+{
+    struct sd_error err;
+    char *path = sd_scratch_path(&err);
+    int descriptor = path ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+    if (descriptor >= 0)
+        unlink(path);
+    free(path);
+    return descriptor;
+}
+
+static bool spill_write(struct sd_spill *self, const void *bytes, size_t length, uint64_t *place)
+{
+    struct spill_file *file = (struct spill_file *)self;
+    if (!file->unusable && file->descriptor < 0)
+        file->descriptor = open_nameless_file();
+    file->unusable =
+        file->unusable || file->descriptor < 0 ||
+        pwrite(file->descriptor, bytes, length, (off_t)file->length) != (ssize_t)length;
+    *place = file->length;
+    file->length += length;
+    return !file->unusable;
+}
+
+static void spill_read(struct sd_spill *self, uint64_t place, void *bytes, size_t length)
+{
+    const struct spill_file *file = (const struct spill_file *)self;
+    ssize_t got;
+    do
+        got = pread(file->descriptor, bytes, length, (off_t)place);
+    while (got < 0 && errno == EINTR);
+    if (got != (ssize_t)length)
+        sd_out_of_memory(); /* the file stands in for memory, and there is no going on without it */
+}
+
+static void release_spill(void *object)
+{
+    struct spill_file *file = object;
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    free(file);
+}
+
+static void release_logs(void *logs)
+{
+    sd_logs_free(logs);
+}
+
+static bool finish(struct sd_load *load, struct sd_error *err)
+{
+    struct sd_logs *logs = load->incident->logs;
+    (void)err;
+    sd_logs_finish(logs);
+    if (logs->shapes.coarse)
+        sd_note(&load->incident->warnings,
+                "the logs have over %s kinds of message: %s records are grouped by their first "
+                "words alone",
+                sd_count(SD_MAX_SHAPES).text, sd_count(logs->shapes.coarse).text);
+    return true;
+}
+
+struct sd_logs *sd_log_sink(struct sd_load *load, const char *file_name)
+{
+    struct sd_incident *incident = load->incident;
+    if (!incident->logs) {
+        struct spill_file *file = SD_NEW(struct spill_file, 1);
+        *file = (struct spill_file){.spill = {spill_write, spill_read}, .descriptor = -1};
+        incident->logs = sd_logs_new(&file->spill);
+        sd_incident_own(incident, file, release_spill);
+        sd_incident_own(incident, incident->logs, release_logs);
+        sd_load_finally(load, finish);
+    }
+    sd_logs_begin_file(incident->logs, file_name);
+    return incident->logs;
+}
+
+static bool read_zone(struct sd_log_clock *clock, const char *zone, struct sd_error *err)
+{
+    struct sd_date date;
+    char *stamp = sd_format("2000-01-01T00:00:00%s", strcasecmp(zone, "UTC") == 0 ? "Z" : zone);
+    clock->fixed_zone = sd_scan_date(stamp, strlen(stamp), &date) == strlen(stamp) && date.has_zone;
+    clock->zone_seconds = clock->fixed_zone ? date.zone_seconds : 0;
+    free(stamp);
+    return clock->fixed_zone ||
+           sd_fail(err, "--log-zone takes UTC or an offset such as +02:00, not \"%s\"", zone);
+}
+
+bool sd_log_clock_open(struct sd_log_clock *clock, const struct sd_load *load,
+                       const struct sd_source *source, struct sd_error *err)
+{
+    static const char *const orders[] = {"guess", "ymd", "dmy", "mdy", NULL};
+    const char *path = sd_source_path(source), *zone = sd_setting(load->settings, "log-zone");
+    struct stat status;
+    time_t written = time(NULL);
+    int order = SD_ORDER_UNKNOWN;
+    /* Reproducible archives date their files at the epoch. */
+    if (path && stat(path, &status) == 0 && status.st_mtime > written / 2)
+        written = SD_MIN(written, status.st_mtime);
+    sd_log_clock_init(clock, written * SD_SECOND);
+    if (!sd_setting_choice(load->settings, "log-dates", orders, &order, err))
+        return false;
+    clock->order = (enum sd_date_order)order;
+    return !zone || read_zone(clock, zone, err);
+}
+
+void sd_log_clock_close(const struct sd_log_clock *clock, struct sd_load *load,
+                        const struct sd_source *source)
+{
+    if (clock->guessed_order && clock->previous_ns != SD_NO_TIME)
+        sd_load_warn(load, source,
+                     "its dates can be read in several orders, and the last was taken as %.10s; "
+                     "--log-dates ymd, dmy or mdy settles it",
+                     sd_log_time_text(clock->previous_ns).text);
+}

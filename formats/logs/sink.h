@@ -1,0 +1,21 @@
+/* Where every log reader puts its records: the incident's logs, which spill to a temporary file
+ * when they are large and are merged by time once all is read. */
+#pragma once
+#include "formats/logs/stamp.h"
+#include "formats/reader.h"
+
+/* Begins a file, and returns the logs to add its records to. */
+struct sd_logs *sd_log_sink(struct sd_load *load, const char *file_name);
+
+/* Sets a clock up for a source, by its age, --log-zone and --log-dates. */
+bool sd_log_clock_open(struct sd_log_clock *clock, const struct sd_load *load,
+                       const struct sd_source *source, struct sd_error *err);
+/* Warns of what had to be guessed. */
+void sd_log_clock_close(const struct sd_log_clock *clock, struct sd_load *load,
+                        const struct sd_source *source);
+
+static inline struct sd_log_entry sd_log_entry_at(uint64_t line)
+{
+    struct sd_chars none = SD_CHARS("");
+    return (struct sd_log_entry){none, none, none, none, .time_ns = SD_NO_TIME, .line = line};
+}
