@@ -20,7 +20,8 @@ struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source
 {
     if (forced && load->named)
         return (struct sd_detection){{forced}, 1, SD_CERTAIN, NULL};
-    struct sd_head head = {.name = sd_source_name(source), .named = load->named};
+    struct sd_head head = {
+        .name = sd_source_name(source), .named = load->named, .settings = load->settings};
     head.bytes = sd_source_head(source, &head.length);
     head.whole = head.length < SD_HEAD_BYTES;
     head.binary = memchr(head.bytes, 0, head.length);

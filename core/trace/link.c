@@ -1,6 +1,7 @@
 /* Works on one trace at a time, so that its tables stay small and in the cache. */
 #include "core/trace/link.h"
 #include "core/trace/layout.h"
+#include "core/trace/pieces.h"
 #include "core/trace/timing.h"
 #include <string.h>
 
@@ -285,6 +286,7 @@ static void link_trace(struct linker *l, const uint32_t *rows, uint32_t count)
 
 void sd_link(struct sd_spans *spans, struct sd_repairs *repairs)
 {
+    sd_join_pieces(spans, repairs);
     repair_lengths(spans, repairs);
     uint32_t *next = SD_NEW(uint32_t, spans->trace_ids.count + 1);
     uint32_t *rows = sd_resize(NULL, spans->count, sizeof *rows);
