@@ -180,10 +180,10 @@ SD_TEST(all_scanners_agree_on_any_bytes)
                                      .in_string = round % 5 == 0,
                                      .escaped = round % 10 == 0};
         struct sd_json_skip expected = start;
-        const char *end = (*all)->skip(&expected, bytes, bytes + length);
+        const char *end = ((*all)->skip)(&expected, bytes, bytes + length);
         for (const struct sd_json_scanner *const *each = all + 1; *each; each++) {
             struct sd_json_skip got = start;
-            assert_ptr_equal((*each)->skip(&got, bytes, bytes + length), end);
+            assert_ptr_equal(((*each)->skip)(&got, bytes, bytes + length), end);
             assert_int_equal(got.depth, expected.depth);
             assert_int_equal(got.lines, expected.lines);
             assert_ptr_equal(got.line_start, expected.line_start);
@@ -200,7 +200,7 @@ SD_TEST(a_key_outlives_the_reading_of_its_value)
     for (size_t chunk = 1; chunk < sizeof text; chunk++) {
         struct sd_json_in json;
         struct sd_error err;
-        struct sd_chars key;
+        struct sd_chars key = SD_CHARS("");
         sd_json_in_open_memory(&json, text, sizeof text - 1);
         json.chunk = chunk;
         assert_true(sd_pull_object(&json) && sd_pull_member(&json, &key));
