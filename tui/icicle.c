@@ -134,6 +134,8 @@ static void zoom_out(struct sd_press press)
 {
     struct sd_icicle *icicle = press.state;
     icicle->zoom = node_at(icicle, icicle->zoom)->parent;
+    if (icicle->zoom == 0 && node_at(icicle, 0)->subtree_end == icicle->diff->nodes.count)
+        icicle->zoom = SD_NONE; /* the only root: the picture would be the same */
 }
 
 static void reset(struct sd_press press)

@@ -26,6 +26,8 @@ void sd_icicle_go_to(struct sd_icicle *icicle, uint32_t row);
 /* Draws at the top of `area`, and cuts off the lines it took: at most `most_lines`. */
 void sd_icicle_draw(struct sd_icicle *icicle, const struct sd_tui *tui, struct sd_area *area,
                     int most_lines);
+/* Where the picture lies in the diff: the roots to step through, or the callers of the zoom. */
+void sd_icicle_put_trail(const struct sd_icicle *icicle, struct sd_pen pen);
 /* A rule and two lines on the cursor's node: its name, A, B, change, calls and verdict. */
 #define SD_ICICLE_DETAIL_LINES 3
 void sd_icicle_draw_detail(const struct sd_icicle *icicle, struct sd_area *area);

@@ -191,20 +191,58 @@ static void put_whereabouts(const struct sd_icicle *icicle, struct sd_pen *pen)
     if (levels > shown || icicle->top_level)
         sd_put_right(pen, SD_DIM, " levels %u-%u of %u ", icicle->top_level + 1, shown,
                      SD_MAX(levels, shown));
-    if (icicle->zoom == SD_NONE)
-        return;
-    if (nodes[icicle->zoom].parent != SD_NONE) {
+    if (icicle->zoom != SD_NONE && nodes[icicle->zoom].parent != SD_NONE)
         sd_put_right(pen, SD_DIM, " zoomed ");
-        return;
-    }
-    uint32_t roots = 0, place = 0;
-    for (uint32_t row = 0; row < icicle->diff->nodes.count; row = nodes[row].subtree_end) {
+}
+
+static void put_roots(const struct sd_icicle *icicle, struct sd_pen pen)
+{
+    const struct sd_diff *diff = icicle->diff;
+    uint32_t roots = 0, place = 0, first = 0;
+    for (uint32_t row = 0; row < diff->nodes.count; row = diff->nodes.at[row].subtree_end) {
         roots++;
         place += row <= icicle->zoom;
+        first = row < icicle->zoom ? row : first;
     }
-    if (roots > 1)
-        sd_put_right(pen, SD_DIM, " %s %u of %u ", icicle->diff->of_spans ? "type" : "root", place,
-                     roots);
+    sd_put_right(&pen, SD_DIM, "  %s %u of %u", diff->of_spans ? "type" : "root", place, roots);
+    if (2 * sd_text_width(sd_text(diff->nodes.at[first].name)) > sd_pen_room(&pen))
+        first = icicle->zoom;
+    for (uint32_t row = first; row < diff->nodes.count && sd_pen_room(&pen);
+         row = diff->nodes.at[row].subtree_end) {
+        const struct sd_diff_node *node = &diff->nodes.at[row];
+        sd_put_text(&pen, row == icicle->zoom ? SD_BOLD | SD_UNDERLINE : SD_DIM,
+                    sd_text(node->name));
+        if (!diff->one_sided)
+            sd_put(&pen, sd_status_style(node->status), " %s", sd_node_change_text(node).text);
+        sd_put_repeated(&pen, SD_PLAIN, " ", 3);
+    }
+}
+
+/* The nearest callers that fit. */
+static void put_callers(const struct sd_icicle *icicle, struct sd_pen pen)
+{
+    const struct sd_diff_node *nodes = icicle->diff->nodes.at;
+    int room = sd_pen_room(&pen);
+    sd_rows callers = {0};
+    for (uint32_t row = nodes[icicle->zoom].parent; row != SD_NONE; row = nodes[row].parent) {
+        room -= sd_text_width(sd_text(nodes[row].name)) + sd_text_width(" › ");
+        if (room < 0 && callers.count)
+            break;
+        SD_PUSH(callers, row);
+    }
+    while (callers.count)
+        sd_put(&pen, SD_DIM, "%s › ", sd_text(nodes[callers.at[--callers.count]].name));
+    SD_FREE(callers);
+}
+
+void sd_icicle_put_trail(const struct sd_icicle *icicle, struct sd_pen pen)
+{
+    if (icicle->zoom == SD_NONE)
+        return;
+    if (icicle->diff->nodes.at[icicle->zoom].parent == SD_NONE)
+        put_roots(icicle, pen);
+    else
+        put_callers(icicle, pen);
 }
 
 static void put_calls(const struct sd_diff *diff, const struct sd_diff_node *node,

@@ -40,6 +40,7 @@ bool sd_tui_can_show(const struct sd_tui *tui, const char *name)
 void sd_shell_switch_to(struct sd_tui *tui, struct sd_screen *screen)
 {
     tui->shell->current = screen;
+    tui->shell->due[SD_CHORE_SCREEN] = false;
     screen->seen = 0;
 }
 
@@ -78,7 +79,7 @@ bool sd_tui_reselect(struct sd_tui *tui)
 {
     struct sd_error err = {0};
     tui->generation++;
-    tui->shell->freshness = SD_DIFF_IS_STALE;
+    tui->shell->due[SD_CHORE_DIFF] = true;
     tui->shell->stopped = false;
     if (sd_comparison_select(tui->comparison, &err))
         return true;

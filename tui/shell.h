@@ -17,10 +17,13 @@ struct sd_hot_spot {
     struct sd_key_name key;
 };
 
-enum sd_freshness {
-    SD_FRESH,
-    SD_DIFF_IS_STALE,
-    SD_WHY_IS_STALE,
+/* What is left to do behind the screen, in the order in which it is done. */
+enum sd_chore { SD_CHORE_DIFF, SD_CHORE_SCREEN, SD_CHORE_WHY, SD_CHORES };
+
+struct sd_later {
+    const char *label;
+    sd_work *work;
+    void *context;
 };
 
 struct sd_shell {
@@ -34,8 +37,9 @@ struct sd_shell {
     sd_settings first_choices; /* the comparison's, as flags, when it was opened */
     char *message, *last_command;
     bool message_is_error, leaving, dialogue_done;
-    enum sd_freshness freshness;
-    bool stopped; /* the user cancelled the work that would make it fresh */
+    bool due[SD_CHORES];
+    struct sd_later later; /* what SD_CHORE_SCREEN is */
+    bool stopped;          /* the user cancelled the chores */
 };
 
 /* shell.c */
@@ -50,8 +54,10 @@ void sd_shell_draw(struct sd_tui *tui);
 /* Clears the bottom line, and returns a pen for it. */
 struct sd_pen sd_shell_bottom_line(void);
 
-/* work.c: brings the diff up to date while waiting for input, which it returns. */
-struct sd_input sd_shell_catch_up(struct sd_tui *tui);
+/* work.c: the first chore that is due and not stopped, or SD_CHORES. */
+enum sd_chore sd_shell_next_chore(const struct sd_shell *shell);
+/* Does a chore while waiting for input, which it returns. */
+struct sd_input sd_shell_do_chore(struct sd_tui *tui, enum sd_chore chore);
 
 /* actions.c */
 extern const struct sd_key sd_general_keys[], sd_comparison_keys[];

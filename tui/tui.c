@@ -87,7 +87,7 @@ static void take_comparison(struct sd_tui *tui, struct sd_comparison *comparison
     tui->generation++;
     if (comparison)
         sd_comparison_describe(comparison, &shell->first_choices);
-    shell->freshness = comparison ? SD_WHY_IS_STALE : SD_FRESH;
+    shell->due[SD_CHORE_DIFF] = shell->stopped = false;
     shell->current = NULL;
     shell->trail.count = 0;
     SD_EACH (screen, shell->screens) {
@@ -150,8 +150,9 @@ static bool poll_live(struct sd_tui *tui)
 static struct sd_input await_input(struct sd_tui *tui)
 {
     struct sd_shell *shell = tui->shell;
-    if (shell->freshness != SD_FRESH && !shell->stopped)
-        return sd_shell_catch_up(tui);
+    enum sd_chore chore = sd_shell_next_chore(shell);
+    if (chore != SD_CHORES)
+        return sd_shell_do_chore(tui, chore);
     sd_terminal_flush();
     struct sd_input input;
     do

@@ -6,7 +6,7 @@
 #include <time.h>
 
 /* Work that ends this soon is never mentioned, so that the screen does not flicker. */
-enum { PATIENCE_MS = 30, SPIN_MS = 120, MOST_TYPED_AHEAD = 256 };
+enum { PATIENCE_MS = 25, SPIN_MS = 120, MOST_TYPED_AHEAD = 256 };
 
 struct job {
     sd_work *work;
@@ -66,75 +66,103 @@ static bool is_key(struct sd_input input, const char *name)
 bool sd_tui_wait(struct sd_tui *tui, const char *label, sd_work *work, void *context)
 {
     struct sd_shell *shell = tui->shell;
-    atomic_bool cancel;
-    struct job job = {.work = work, .context = context, .cancel = &cancel};
+    atomic_bool own_flag, *cancel = tui->comparison ? &tui->comparison->cancel : &own_flag;
+    struct job job = {.work = work, .context = context, .cancel = cancel};
     start_job(&job);
-    for (unsigned turn = 0; !job.done && !cancel; turn++) {
+    for (unsigned turn = 0; !job.done && !*cancel; turn++) {
         show_spinner(label, turn);
         struct sd_input input = sd_terminal_read(SPIN_MS);
         shell->leaving |= input.kind == SD_INPUT_HANG_UP || is_key(input, "Q");
         if (shell->leaving || is_key(input, "Esc"))
-            cancel = true;
+            *cancel = true;
         else if (input.kind == SD_INPUT_KEY && shell->typed_ahead.count < MOST_TYPED_AHEAD)
             SD_PUSH(shell->typed_ahead, input);
     }
-    bool cancelled = cancel;
+    bool cancelled = *cancel;
     finish_job(&job);
     if (cancelled)
         sd_tui_say(tui, "Stopped.");
     return !cancelled;
 }
 
-struct catching_up {
+void sd_tui_later(struct sd_tui *tui, const char *label, sd_work *work, void *context)
+{
+    tui->shell->later = (struct sd_later){label, work, context};
+    tui->shell->due[SD_CHORE_SCREEN] = true;
+}
+
+enum sd_chore sd_shell_next_chore(const struct sd_shell *shell)
+{
+    enum sd_chore chore = shell->stopped ? SD_CHORES : 0;
+    while (chore < SD_CHORES && !shell->due[chore])
+        chore++;
+    return chore;
+}
+
+struct attempt {
     struct sd_tui *tui;
-    enum sd_freshness freshness;
-    bool failed;
+    enum sd_chore chore;
+    bool finished, failed;
     struct sd_error err;
 };
 
-static void take_next_step(void *context, const atomic_bool *cancel)
+static void attempt_chore(void *context, const atomic_bool *cancel)
 {
-    struct catching_up *step = context;
-    if (step->freshness == SD_WHY_IS_STALE)
-        step->freshness = SD_FRESH;
-    else if (sd_comparison_update(step->tui->comparison, &step->err))
-        step->freshness = SD_WHY_IS_STALE;
-    else
-        step->failed = !*cancel;
+    struct attempt *attempt = context;
+    struct sd_tui *tui = attempt->tui;
+    if (attempt->chore == SD_CHORE_DIFF) {
+        attempt->finished = sd_comparison_update(tui->comparison, &attempt->err);
+        attempt->failed = !attempt->finished && !*cancel;
+    } else if (attempt->chore == SD_CHORE_SCREEN) {
+        tui->shell->later.work(tui->shell->later.context, cancel);
+        attempt->finished = !*cancel;
+    }
 }
 
-struct sd_input sd_shell_catch_up(struct sd_tui *tui)
+static void put_back(struct sd_shell *shell, struct sd_input input)
 {
-    struct sd_shell *shell = tui->shell;
-    struct catching_up step = {.tui = tui, .freshness = shell->freshness};
-    struct job job = {.work = take_next_step, .context = &step, .cancel = &tui->comparison->cancel};
+    SD_RESERVE(shell->typed_ahead, 1);
+    memmove(shell->typed_ahead.at + 1, shell->typed_ahead.at,
+            shell->typed_ahead.count++ * sizeof input);
+    shell->typed_ahead.at[0] = input;
+}
+
+static struct sd_input run_until_input(struct attempt *attempt)
+{
+    struct sd_tui *tui = attempt->tui;
+    const char *labels[] = {"Comparing", tui->shell->later.label, "Looking for causes"};
+    struct job job = {
+        .work = attempt_chore, .context = attempt, .cancel = &tui->comparison->cancel};
     struct sd_input input = {.kind = SD_INPUT_NONE};
-    const char *label = shell->freshness == SD_DIFF_IS_STALE ? "Comparing" : "Looking for causes";
-    if (shell->freshness == SD_WHY_IS_STALE)
-        sd_terminal_flush(); /* what is drawn is right already */
     start_job(&job);
     for (unsigned turn = 0; !job.done && input.kind == SD_INPUT_NONE; turn++) {
-        if (!shell->message)
-            show_spinner(label, turn);
+        if (turn && !tui->shell->message)
+            show_spinner(labels[attempt->chore], turn);
         sd_terminal_flush();
         input = sd_shell_read(tui, SPIN_MS);
     }
     *job.cancel = true;
     finish_job(&job);
-    if (step.failed)
-        sd_tui_complain(tui, &step.err);
-    bool interrupted = step.freshness == shell->freshness;
-    shell->stopped = step.failed || (interrupted && is_key(input, "Esc"));
+    return input;
+}
+
+struct sd_input sd_shell_do_chore(struct sd_tui *tui, enum sd_chore chore)
+{
+    struct sd_shell *shell = tui->shell;
+    struct attempt attempt = {.tui = tui, .chore = chore};
+    struct sd_input input = run_until_input(&attempt);
+    if (attempt.failed)
+        sd_tui_complain(tui, &attempt.err);
+    /* Esc has its usual meaning unless the figures on screen are waiting for this. */
+    shell->stopped =
+        attempt.failed || (!attempt.finished && chore == SD_CHORE_DIFF && is_key(input, "Esc"));
     if (shell->stopped)
-        input.kind = SD_INPUT_NONE;
-    tui->generation += !interrupted;
-    shell->freshness = step.freshness;
-    if (input.kind == SD_INPUT_NONE || interrupted)
+        return (struct sd_input){.kind = SD_INPUT_NONE};
+    if (!attempt.finished)
         return input;
-    /* The screen must see the new diff before it gets a key. */
-    SD_RESERVE(shell->typed_ahead, 1);
-    memmove(shell->typed_ahead.at + 1, shell->typed_ahead.at,
-            shell->typed_ahead.count++ * sizeof input);
-    shell->typed_ahead.at[0] = input;
+    shell->due[chore] = false;
+    tui->generation += chore == SD_CHORE_DIFF;
+    if (input.kind != SD_INPUT_NONE)
+        put_back(shell, input); /* the screen must see the result before it gets a key */
     return (struct sd_input){.kind = SD_INPUT_NONE};
 }

@@ -1,7 +1,7 @@
 #include "tui/screens/spans.h"
-#include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "core/view/requests.h"
+#include "tui/icicle.h"
 #include <math.h>
 #include <string.h>
 
@@ -9,6 +9,11 @@ bool sd_has_spans(const struct sd_tui *tui)
 {
     const struct sd_comparison *comparison = tui->comparison;
     return comparison->incident[SD_A]->spans.count || comparison->incident[SD_B]->spans.count;
+}
+
+bool sd_has_kernel(const struct sd_tui *tui)
+{
+    return tui->comparison->incident[SD_A]->kernel || tui->comparison->incident[SD_B]->kernel;
 }
 
 uint32_t sd_current_row(const struct sd_tui *tui)
@@ -65,6 +70,14 @@ bool sd_can_go_to(struct sd_press press)
     return sd_tui_can_show(press.tui, destinations[press.argument]);
 }
 
+void sd_switch_side(struct sd_press press)
+{
+    struct sd_tui *tui = press.tui;
+    tui->side = tui->side == SD_A ? SD_B : SD_A;
+    tui->span = SD_NONE;
+    tui->generation++;
+}
+
 void sd_draw_no_requests(const struct sd_tui *tui, struct sd_area area)
 {
     char *text = sd_format("No request is selected. Change the filter (%s) or the type (%s), or "
@@ -106,60 +119,13 @@ void sd_field_change(struct sd_field *field, const struct sd_diff_node *node)
         sd_field_text(field, "%s", sd_node_change_text(node).text);
 }
 
-sd_style sd_state_style(enum sd_state state)
+void sd_field_name(struct sd_field *field, sd_str service, sd_str name, uint32_t depth)
 {
-    _Static_assert(SD_INK_STATE + SD_STATES == SD_INK_HEAT, "the theme has an ink for each state");
-    return SD_INK_STATE + state;
-}
-
-const char *sd_state_glyph(enum sd_state state, bool thin)
-{
-    static const char *const letters[][SD_STATES] = {{"U", "S", "I", "W", "B", "F", "?"},
-                                                     {"u", "s", "i", "w", "b", "f", "."}};
-    if (!sd_theme_has_colour() || !sd_unicode())
-        return letters[thin][state];
-    if (state <= SD_INTERRUPTED)
-        return thin ? "━" : "█";
-    return thin ? "─" : "▒";
-}
-
-void sd_put_states(struct sd_pen *pen, const double state_ns[SD_STATES], double full_ns, int width)
-{
-    struct sd_pen bar = sd_pen_take(pen, width);
-    int start = bar.x, room = sd_pen_room(&bar);
-    enum sd_state largest = SD_USER;
-    double sum = 0;
-    bar.cursor = false;
-    for (enum sd_state state = 0; state < SD_STATES && full_ns > 0; state++) {
-        sum += state_ns[state];
-        largest = state_ns[state] > state_ns[largest] ? state : largest;
-        int reached = start + (int)lround(fmin(sum / full_ns, 1) * room);
-        sd_put_repeated(&bar, sd_state_style(state), sd_state_glyph(state, false), reached - bar.x);
+    if (!field->pen) {
+        sd_append_node_name(&field->text, service, name);
+        return;
     }
-    if (bar.x == start && sum > 0)
-        sd_put_text(&bar, sd_state_style(largest), sd_glyph("▏", "|"));
-    sd_pad(&bar, SD_PLAIN);
+    uint32_t deepest = (uint32_t)sd_pen_room(field->pen) / 3;
+    sd_put_repeated(field->pen, SD_PLAIN, " ", (int)SD_MIN(depth, deepest));
+    sd_put_node_name(field->pen, service, name);
 }
-
-void sd_put_state_legend(struct sd_pen *pen, unsigned states)
-{
-    for (enum sd_state state = 0; state < SD_STATES; state++) {
-        if (!(states >> state & 1) || (int)strlen(sd_state_names[state]) + 2 > sd_pen_room(pen))
-            continue;
-        sd_put_text(pen, sd_state_style(state), sd_state_glyph(state, false));
-        sd_put(pen, SD_DIM, " %s", sd_state_names[state]);
-        sd_put_repeated(pen, SD_PLAIN, " ", 2);
-    }
-}
-
-const struct sd_term sd_state_terms[] = {
-    {"user", "Running the program's own code (U without colour)."},
-    {"syscall", "Running in the kernel, inside a system call (S)."},
-    {"interrupted", "On a CPU that was serving an interrupt instead (I)."},
-    {"wait_cpu", "Ready to run, but waiting for a CPU that others had (W)."},
-    {"blocked", "Asleep until woken (B). The reason is a lock, the disk, the network, a timer, a "
-                "pipe or a child process."},
-    {"wait_fork", "A new thread that has not been woken yet (F)."},
-    {"unknown", "Before the thread's first event, or where events were lost (?)."},
-    {0},
-};

@@ -5,7 +5,6 @@
 #include <math.h>
 
 enum { NAME, MEAN_A, MEAN_B, DELTA, CHANGE, SHARE, CALLS_A, CALLS_B, ERRORS, ON_PATH, VERDICT };
-enum { DEEPEST_INDENT = 12 };
 
 static const struct sd_column columns[] = {
     [NAME] = {"Operation", 26, .grows = true},
@@ -47,12 +46,7 @@ static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *fi
     const struct sd_node_side *a = &node->side[SD_A], *b = &node->side[SD_B];
     switch (column) {
     case NAME:
-        if (field->pen) {
-            sd_put_repeated(field->pen, SD_PLAIN, " ", (int)SD_MIN(node->depth, DEEPEST_INDENT));
-            sd_put_node_name(field->pen, node->service, node->name);
-        } else {
-            sd_append_node_name(&field->text, node->service, node->name);
-        }
+        sd_field_name(field, node->service, node->name, node->depth);
         break;
     case MEAN_A:
     case MEAN_B:

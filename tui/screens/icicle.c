@@ -1,0 +1,294 @@
+/* The Icicle screen: where the time went, what the cursor's node did, and the largest changes. */
+#include "tui/icicle.h"
+#include "core/view/requests.h"
+#include "tui/screens/spans.h"
+#include "tui/screens/states.h"
+#include <math.h>
+
+enum { NAME, TYPE, TIMES, DELTA, BAR, SHARE, VERDICT };
+enum { STATE_LINES = 3, LEAST_LIST_LINES = 2 };
+
+static const struct sd_column columns[] = {
+    [NAME] = {"Operation", 22, .grows = true}, [TYPE] = {"Type", 13, .grows = true, .drop = 2},
+    [TIMES] = {"A → B", 18, .right = true},    [DELTA] = {"B - A", 9, .right = true},
+    [BAR] = {"", 6, .grows = true, .drop = 1}, [SHARE] = {"Share", 5, .right = true, .drop = 3},
+    [VERDICT] = {"Verdict", 34, .drop = 4},    {0},
+};
+
+struct screen {
+    struct sd_tui *tui;
+    struct sd_icicle icicle;
+    struct sd_table changes;
+    uint32_t zoom_node; /* of the tree, which outlasts a diff */
+    int tallest;        /* that the icicle has been, so that what is below it stays put */
+
+    uint32_t summed_node; /* that `states` is or will be for */
+    bool summed;
+    struct sd_node_states states;
+    sd_kernel_lines syscalls;
+};
+
+/* A change in a node's duration is mostly its callees', so the list goes by its own time. */
+static enum sd_metric own_metric(const struct sd_diff *diff)
+{
+    return diff->metric == SD_CRITICAL ? SD_CRITICAL : SD_SELF;
+}
+
+static double own_change(const struct sd_diff *diff, uint32_t row)
+{
+    const struct sd_node_side *side = diff->nodes.at[row].side;
+    return side[SD_B].mean[own_metric(diff)] - side[SD_A].mean[own_metric(diff)];
+}
+
+static uint32_t root_of(const struct sd_diff *diff, uint32_t row)
+{
+    while (diff->nodes.at[row].parent != SD_NONE)
+        row = diff->nodes.at[row].parent;
+    return row;
+}
+
+static bool has_several_types(const struct sd_diff *diff)
+{
+    return diff->nodes.count && diff->nodes.at[0].subtree_end < diff->nodes.count;
+}
+
+static void put_change_bar(const struct screen *screen, uint32_t row, struct sd_pen *pen)
+{
+    const struct sd_diff *diff = screen->icicle.diff;
+    const sd_rows *changes = &screen->icicle.changes;
+    double change = own_change(diff, row), largest = fabs(own_change(diff, changes->at[0]));
+    if (changes->count > 1) /* the first may have been put there for its requests' number */
+        largest = fmax(largest, fabs(own_change(diff, changes->at[1])));
+    sd_put_bar(pen, change > 0 ? SD_WORSE : SD_BETTER, fabs(change) / largest, sd_pen_room(pen));
+}
+
+static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *field)
+{
+    const struct screen *screen = owner;
+    const struct sd_diff *diff = screen->icicle.diff;
+    const struct sd_diff_node *node = &diff->nodes.at[row];
+    enum sd_metric metric = own_metric(diff);
+    if (column == NAME) {
+        if (field->pen)
+            sd_put_text(field->pen, SD_ACCENT,
+                        row == screen->icicle.cursor ? sd_glyph("▶ ", "> ") : "  ");
+        sd_field_name(field, node->service, node->name, 0);
+    } else if (column == TYPE) {
+        sd_field_text(field, "%s", sd_text(diff->nodes.at[root_of(diff, row)].name));
+        field->style = SD_DIM;
+    } else if (column == TIMES) {
+        sd_field_text(
+            field, "%s",
+            sd_duration_pair(node->side[SD_A].mean[metric], node->side[SD_B].mean[metric]).text);
+    } else if (column == DELTA) {
+        sd_field_number(field, own_change(diff, row), sd_duration_delta);
+        field->style = field->number > 0 ? SD_WORSE : SD_BETTER;
+    } else if (column == BAR && field->pen) {
+        put_change_bar(screen, row, field->pen);
+    } else if (column == SHARE) {
+        sd_field_number(field, node->share, sd_percent);
+    } else if (column == VERDICT) {
+        sd_field_text(field, " %s", sd_node_verdict(diff, node).text);
+        field->style = SD_DIM;
+    }
+}
+
+static void *open_screen(struct sd_tui *tui)
+{
+    struct screen *screen = SD_NEW(struct screen, 1);
+    screen->tui = tui;
+    screen->zoom_node = SD_NONE;
+    sd_table_init(&screen->changes, columns, fill_cell, screen);
+    screen->changes.headless = screen->changes.unfocused = screen->changes.fixed_order = true;
+    return screen;
+}
+
+static void close_screen(void *state)
+{
+    struct screen *screen = state;
+    sd_icicle_free(&screen->icicle);
+    sd_table_free(&screen->changes);
+    sd_node_states_free(&screen->states);
+    SD_FREE(screen->syscalls);
+    free(screen);
+}
+
+static void sum_states(void *state, const atomic_bool *cancel)
+{
+    struct screen *screen = state;
+    const struct sd_comparison *comparison = screen->tui->comparison;
+    screen->summed = sd_node_states_sum(&screen->states, comparison, screen->summed_node,
+                                        comparison->metric != SD_DURATION, cancel);
+    sd_syscall_lines(&screen->states, &screen->syscalls);
+}
+
+static void moved(void *state)
+{
+    struct screen *screen = state;
+    const struct sd_icicle *icicle = &screen->icicle;
+    if (icicle->cursor == SD_NONE)
+        return;
+    const struct sd_diff_node *nodes = icicle->diff->nodes.at;
+    screen->zoom_node = icicle->zoom == SD_NONE ? SD_NONE : nodes[icicle->zoom].tree_node;
+    sd_choose_node(screen->tui, nodes[icicle->cursor].tree_node);
+    sd_table_go_to(&screen->changes, icicle->cursor);
+    if (screen->summed_node == screen->tui->node || !sd_has_kernel(screen->tui))
+        return;
+    screen->summed_node = screen->tui->node;
+    screen->summed = false;
+    sd_tui_later(screen->tui, "Adding up states", sum_states, screen);
+}
+
+static void update(void *state)
+{
+    struct screen *screen = state;
+    struct sd_icicle *icicle = &screen->icicle;
+    const struct sd_diff *diff = &screen->tui->comparison->diff;
+    uint32_t row = sd_current_row(screen->tui);
+    bool first = !icicle->diff;
+    sd_icicle_set_diff(icicle, diff);
+    icicle->zoom = sd_diff_find(diff, screen->zoom_node);
+    /* Side by side, request types leave no room for names. */
+    if (icicle->zoom == SD_NONE && has_several_types(diff) &&
+        (first || screen->zoom_node != SD_NONE))
+        icicle->zoom = root_of(diff, row);
+    sd_icicle_go_to(icicle, row);
+    screen->changes.columns[TYPE].hidden = !has_several_types(diff);
+    sd_table_set_rows(&screen->changes, icicle->changes.at, icicle->changes.count);
+    screen->summed_node = SD_NONE;
+    screen->tallest = 0;
+    moved(screen);
+}
+
+static void draw_states(const struct screen *screen, struct sd_area area)
+{
+    const struct sd_kernel_line *call = sd_most_changed_syscall(&screen->syscalls);
+    if (!screen->summed)
+        return;
+    sd_draw_state_bars(&screen->states, &area);
+    if (!call)
+        return;
+    struct sd_pen pen = sd_next_line(&area);
+    sd_put_text(&pen, SD_DIM, "system call that moved most: ");
+    sd_put(&pen, SD_PLAIN, "%s %s", call->name,
+           sd_duration_pair(call->ns[SD_A], call->ns[SD_B]).text);
+}
+
+static void draw_changes(struct screen *screen, struct sd_area area)
+{
+    const struct sd_diff *diff = screen->icicle.diff;
+    screen->changes.area = (struct sd_area){0};
+    if (area.height < LEAST_LIST_LINES || diff->one_sided)
+        return;
+    struct sd_pen rule = sd_draw_rule(
+        &area, false, sd_label_of("Changes, by %s time", sd_metric_names[own_metric(diff)]).text);
+    screen->changes.empty =
+        diff->untested ? "None, but there are too few requests to test." : "None beyond noise.";
+    sd_table_draw(&screen->changes, area);
+    if (screen->changes.rows.count > (size_t)area.height)
+        sd_put_right(&rule, SD_DIM, " %s in all ", sd_count(screen->changes.rows.count).text);
+}
+
+static void draw(void *state, struct sd_area area)
+{
+    struct screen *screen = state;
+    struct sd_icicle *icicle = &screen->icicle;
+    if (icicle->cursor == SD_NONE) {
+        sd_draw_no_requests(screen->tui, area);
+        return;
+    }
+    if (has_several_types(icicle->diff) || icicle->zoom != SD_NONE)
+        sd_icicle_put_trail(icicle, sd_next_line(&area));
+    int state_lines = sd_has_kernel(screen->tui) && area.height > 10 ? STATE_LINES : 0;
+    int room = area.height - SD_ICICLE_DETAIL_LINES - state_lines;
+    struct sd_area picture = area;
+    sd_icicle_draw(icicle, screen->tui, &picture, room);
+    screen->tallest = SD_CLAMP(screen->tallest, icicle->area.height, room);
+    sd_cut_top(&area, screen->tallest);
+    sd_icicle_draw_detail(icicle, &area);
+    draw_states(screen, sd_cut_top(&area, state_lines));
+    draw_changes(screen, area);
+}
+
+static struct sd_icicle *icicle_of(void *state)
+{
+    return &((struct screen *)state)->icicle;
+}
+
+static bool use_mouse(void *state, struct sd_mouse mouse)
+{
+    struct screen *screen = state;
+    if (!sd_area_holds(screen->changes.area, mouse.x, mouse.y))
+        return false;
+    sd_table_mouse(&screen->changes, mouse);
+    sd_icicle_go_to(&screen->icicle, sd_table_row(&screen->changes));
+    return true;
+}
+
+static void identify(void *state, sd_buffer *out)
+{
+    const struct sd_icicle *icicle = icicle_of(state);
+    if (icicle->cursor != SD_NONE)
+        sd_append_text(out, sd_text(icicle->diff->nodes.at[icicle->cursor].name));
+}
+
+static bool has_cursor(struct sd_press press)
+{
+    return icicle_of(press.state)->cursor != SD_NONE;
+}
+
+static bool zooming_shows_no_more(struct sd_press press)
+{
+    const struct sd_icicle *icicle = icicle_of(press.state);
+    uint32_t row = icicle->cursor;
+    return has_cursor(press) &&
+           (row == icicle->zoom || icicle->diff->nodes.at[row].subtree_end == row + 1 ||
+            (row == 0 && !has_several_types(icicle->diff)));
+}
+
+static void show_histograms(struct sd_press press)
+{
+    struct sd_comparison *comparison = press.tui->comparison;
+    if (comparison->focus != press.tui->node) {
+        sd_set_focus(comparison, press.tui->node);
+        sd_tui_reselect(press.tui);
+    }
+    sd_tui_show(press.tui, "select");
+}
+
+static const struct sd_key keys[] = {
+    {"open", "Enter", "span", "Open the node on the Span screen, if zooming would show no more",
+     .run = sd_go_to, .argument = SD_TO_SPAN, .when = zooming_shows_no_more},
+    {"histograms", "d", NULL, "Show the distribution of this node's times on the Select screen",
+     .run = show_histograms, .when = has_cursor},
+    {0},
+};
+
+static const struct sd_term terms[] = {
+    {"box", "A node, under its caller. It is as wide as the mean of A and B. Orange is slower, "
+            "blue faster, pale grey the same, purple new and dark grey gone."},
+    {"parallel", "A box that ends in two bars has callees that overlap, and are scaled to fit."},
+    {"dotted box", "Several nodes too narrow to draw. The arrow keys reach each of them."},
+    {0},
+};
+
+const struct sd_view sd_icicle_view = {
+    .name = "icicle",
+    .title = "Icicle",
+    .summary = "The call trees of A and B, merged. The cursor starts on the largest change.",
+    .position = 20,
+    .compares_spans = true,
+    .keys = keys,
+    .terms = terms,
+    .more_terms = sd_state_terms,
+    .command = "diff",
+    .has_data = sd_has_spans,
+    .open = open_screen,
+    .close = close_screen,
+    .draw = draw,
+    .update = update,
+    .moved = moved,
+    .icicle = icicle_of,
+    .mouse = use_mouse,
+    .identify = identify,
+};
