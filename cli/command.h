@@ -16,6 +16,7 @@ enum sd_output_format {
     SD_DOT = 1 << 7,
     SD_CHROME = 1 << 8,
 };
+extern const char *const sd_output_format_names[]; /* by bit; ends with NULL */
 #define SD_TABLE_FORMATS (SD_TEXT | SD_JSON | SD_CSV)
 #define SD_TREE_FORMATS (SD_FOLDED | SD_SVG | SD_HTML)
 
@@ -43,6 +44,7 @@ struct sd_command {
 
 /* Ends with NULL. */
 extern const struct sd_command *const sd_commands[];
+const struct sd_command *sd_command_named(const char *name); /* or NULL */
 
 static inline enum sd_exit sd_exit_of(bool done)
 {

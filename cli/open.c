@@ -1,5 +1,7 @@
 /* spandiff A [B]: the terminal interface, or `diff` when there is no terminal. */
 #include "cli/open.h"
+#include "cli/diff_report.h"
+#include "cli/gate.h"
 #include "cli/inputs.h"
 #include "formats/servers/chooser.h"
 #include "tui/tui.h"
@@ -49,6 +51,6 @@ const struct sd_command sd_open_command = {
     .formats = SD_TABLE_FORMATS | SD_MARKDOWN | SD_TREE_FORMATS,
     .reads = true,
     .compares = true,
-    .options = {sd_tui_options},
+    .options = {sd_tui_options, sd_diff_options, sd_gate_options},
     .run = run_open,
 };

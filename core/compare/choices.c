@@ -291,3 +291,12 @@ bool sd_comparison_describes(const char *flag)
             return true;
     return false;
 }
+
+bool sd_comparison_needs_attributes(const sd_settings *settings)
+{
+    static const char *const flags[] = {"filter", "a-filter", "b-filter", "split", "types"};
+    for (size_t i = 0; i < SD_LENGTH(flags); i++)
+        if (sd_setting(settings, flags[i]))
+            return true;
+    return false;
+}

@@ -42,6 +42,8 @@ struct sd_comparison {
 
 /* Naming, splitting and selecting: --metric, --type, --a-duration, --split and so on. */
 extern const struct sd_option sd_comparison_options[];
+/* Whether those given call for SD_ATTRIBUTES, which cost time and memory to read. */
+bool sd_comparison_needs_attributes(const sd_settings *settings);
 
 /* Takes the incidents, even on failure; `b` is NULL for one input. The result is up to date. */
 struct sd_comparison *sd_comparison_new(struct sd_incident *a, struct sd_incident *b,

@@ -1,0 +1,79 @@
+/* spandiff diff: the differential icicle and its table. */
+#include "cli/diff_report.h"
+#include "cli/gate.h"
+#include "cli/inputs.h"
+#include "cli/tree_output.h"
+
+enum { DEFAULT_ROWS = 60 };
+
+const struct sd_option sd_diff_options[] = {
+    {"flat", NULL, "a row for each operation, wherever it is called from", 0},
+    {"top", "N", "list at most this many nodes as text or Markdown (default 60; 0 for all)", 0},
+    {0},
+};
+
+static void print_report(const struct sd_diff_report *report)
+{
+    const struct sd_comparison *c = report->comparison;
+    enum sd_output_format format = report->arguments->format;
+    if (format == SD_JSON) {
+        sd_print_diff_json(report);
+    } else if (format == SD_CSV) {
+        sd_print_diff_csv(report);
+    } else if (format & SD_TREE_FORMATS) {
+        char *title = sd_format("%s against %s", c->label[SD_B], c->label[SD_A]);
+        sd_print_tree(report->arguments, report->diff, title);
+        free(title);
+    } else {
+        sd_print_diff_text(report);
+    }
+}
+
+static bool report_comparison(const struct sd_arguments *arguments, struct sd_comparison *c,
+                              size_t most_rows, struct sd_error *err)
+{
+    struct sd_diff_report report = {arguments, c, &c->diff, NULL, most_rows};
+    struct sd_diff flat = {0};
+    struct sd_columns columns = {0};
+    if (sd_setting(&arguments->settings, "flat")) {
+        sd_comparison_flat(c, &flat);
+        report.diff = &flat;
+    } else if (c->split_values.count > 2 && !c->swapped) {
+        if (!sd_compare_columns(c, &columns, err))
+            return false;
+        report.columns = &columns;
+    }
+    print_report(&report);
+    sd_columns_free(&columns);
+    sd_diff_free(&flat);
+    return true;
+}
+
+static enum sd_exit run_diff(struct sd_arguments *arguments, struct sd_error *err)
+{
+    const sd_settings *settings = &arguments->settings;
+    int64_t top = DEFAULT_ROWS;
+    if (!sd_check_gate(settings, err) ||
+        !sd_setting_integer(settings, "top", 0, UINT32_MAX, &top, err))
+        return SD_EXIT_ERROR;
+    struct sd_comparison *c = sd_open_comparison(arguments, SD_SPANS | SD_KERNEL, err);
+    enum sd_exit status = SD_EXIT_ERROR;
+    if (c && report_comparison(arguments, c, top ? (size_t)top : SIZE_MAX, err))
+        status = sd_apply_gate(c, settings, err);
+    sd_comparison_free(c);
+    return status;
+}
+
+const struct sd_command sd_diff_command = {
+    .name = "diff",
+    .operands = "A [B]",
+    .summary = "Print the differential icicle and its table",
+    .examples = "spandiff diff before.json after.json --metric self\n"
+                "spandiff diff traces.json --split service.version\n"
+                "spandiff diff old/ new/ --fail-over 10 --format markdown\n",
+    .formats = SD_TABLE_FORMATS | SD_MARKDOWN | SD_TREE_FORMATS,
+    .reads = true,
+    .compares = true,
+    .options = {sd_diff_options, sd_gate_options},
+    .run = run_diff,
+};

@@ -1,0 +1,20 @@
+/* The faces of `spandiff diff`. */
+#pragma once
+#include "cli/command.h"
+#include "core/compare/columns.h"
+#include "formats/write/json.h"
+
+struct sd_diff_report {
+    const struct sd_arguments *arguments;
+    const struct sd_comparison *comparison;
+    const struct sd_diff *diff;       /* the comparison's, or its flat form */
+    const struct sd_columns *columns; /* NULL unless there are more than two groups */
+    size_t most_rows;                 /* in text and Markdown */
+};
+
+void sd_print_diff_json(const struct sd_diff_report *report);
+void sd_print_diff_csv(const struct sd_diff_report *report);
+/* As text or Markdown. */
+void sd_print_diff_text(const struct sd_diff_report *report);
+extern const struct sd_option sd_diff_options[];
+json_t *sd_group_json(const struct sd_group_figures *figures, const char *label);

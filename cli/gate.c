@@ -1,0 +1,63 @@
+#include "cli/gate.h"
+#include "core/compare/gate.h"
+#include <math.h>
+#include <string.h>
+
+const struct sd_option sd_gate_options[] = {
+    {"fail-over", "PERCENT",
+     "exit with 1 if a request type, or the --focus span, is significantly slower by more", 0},
+    {0},
+};
+
+static double percent_of(const char *text)
+{
+    char *end;
+    double percent = strtod(text, &end);
+    return end > text && (!*end || !strcmp(end, "%")) && isfinite(percent) ? percent : -1;
+}
+
+bool sd_check_gate(const sd_settings *settings, struct sd_error *err)
+{
+    const char *text = sd_setting(settings, "fail-over");
+    return !text || percent_of(text) >= 0 ||
+           sd_fail(err, "--fail-over takes a percentage, such as 10, not '%s'", text);
+}
+
+static bool report_regression(const struct sd_comparison *c, double percent)
+{
+    uint32_t row = sd_worst_regression(c, percent / 100);
+    if (row == SD_NONE)
+        return false;
+    const struct sd_diff_node *node = &c->diff.nodes.at[row];
+    fflush(stdout);
+    sd_print(
+        stderr, "spandiff: %s is %s in %s (%s), beyond --fail-over %g%%\n", sd_text(node->name),
+        sd_change(node->change).text, c->label[SD_B],
+        sd_duration_pair(node->side[SD_A].mean[SD_DURATION], node->side[SD_B].mean[SD_DURATION])
+            .text,
+        percent);
+    return true;
+}
+
+enum sd_exit sd_apply_gate(struct sd_comparison *c, const sd_settings *settings,
+                           struct sd_error *err)
+{
+    const char *text = sd_setting(settings, "fail-over");
+    bool tripped = false;
+    if (!text)
+        return SD_EXIT_DONE;
+    if (c->diff.picked_slow)
+        sd_print(stderr, "spandiff: warning: --fail-over has no baseline, since B was picked for "
+                         "being slow; give two inputs, --split or --split-at\n");
+    c->metric = SD_DURATION;
+    for (size_t choice = 1; choice < SD_MAX(c->split_values.count, 2); choice++) {
+        sd_comparison_choose_value(c, choice);
+        if (!sd_comparison_update(c, err))
+            return SD_EXIT_ERROR;
+        if (!c->diff.picked_slow &&
+            (!c->diff.group[SD_A].requests || !c->diff.group[SD_B].requests))
+            return sd_exit_of(sd_fail(err, "--fail-over cannot judge a group with no requests"));
+        tripped |= report_regression(c, percent_of(text));
+    }
+    return tripped ? SD_EXIT_GATE : SD_EXIT_DONE;
+}

@@ -1,0 +1,130 @@
+#include "cli/inputs.h"
+#include "formats/load.h"
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+typedef SD_VEC(const char *) input_list;
+
+void sd_print_warnings(const sd_notes *warnings)
+{
+    SD_EACH (warning, *warnings)
+        sd_print(stderr, "spandiff: warning: %s\n", *warning);
+}
+
+static bool fail_usage(const struct sd_command *command, const char *problem, struct sd_error *err)
+{
+    return sd_fail(err, "%s; usage: spandiff %s %s", problem, command->name, command->operands);
+}
+
+struct sd_incident *sd_open_incident(struct sd_arguments *arguments, size_t first, unsigned wanted,
+                                     struct sd_error *err)
+{
+    if (arguments->operands.count <= first) {
+        fail_usage(arguments->command, "no input given", err);
+        return NULL;
+    }
+    struct sd_incident *incident =
+        sd_load(arguments->operands.at + first, arguments->operands.count - first, wanted,
+                &arguments->settings, err);
+    if (incident)
+        sd_print_warnings(&incident->warnings);
+    return incident;
+}
+
+/* Operands fill the sides that -a and -b left empty. */
+static bool list_inputs(const struct sd_arguments *arguments, input_list inputs[SD_SIDES],
+                        struct sd_error *err)
+{
+    size_t operand = 0, pipes = 0;
+    for (int side = 0; side < SD_SIDES; side++) {
+        size_t cursor = 0;
+        for (const char *input;
+             (input = sd_setting_next(&arguments->settings, side == SD_A ? "a" : "b", &cursor));)
+            SD_PUSH(inputs[side], input);
+        if (!inputs[side].count && operand < arguments->operands.count)
+            SD_PUSH(inputs[side], arguments->operands.at[operand++]);
+        SD_EACH (input, inputs[side])
+            pipes += !strcmp(*input, "-");
+    }
+    if (operand < arguments->operands.count)
+        return sd_fail(err,
+                       "there are more inputs than the two groups; put each group's files in a "
+                       "folder, or give every one with -a or -b");
+    if (!inputs[SD_A].count)
+        return fail_usage(arguments->command,
+                          inputs[SD_B].count ? "group A has no input" : "no input given", err);
+    return pipes < 2 || sd_fail(err, "standard input can be read only once");
+}
+
+/* "old/traces.json" and "new/traces.json" differ only in their folders. */
+static void tell_names_apart(struct sd_incident *incident[SD_SIDES],
+                             const input_list inputs[SD_SIDES])
+{
+    if (strcmp(incident[SD_A]->name, incident[SD_B]->name) != 0 ||
+        strstr(inputs[SD_A].at[0], "://"))
+        return;
+    const char *a = inputs[SD_A].at[0], *b = inputs[SD_B].at[0];
+    size_t common = 0;
+    for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+        common = a[i] == '/' ? i + 1 : common;
+    for (int side = 0; side < SD_SIDES && strcmp(a, b) != 0 && !strstr(b, "://"); side++) {
+        free(incident[side]->name);
+        incident[side]->name = sd_strdup(inputs[side].at[0] + common);
+    }
+}
+
+bool sd_open_groups(struct sd_arguments *arguments, unsigned wanted,
+                    struct sd_incident *incident[SD_SIDES], struct sd_error *err)
+{
+    input_list inputs[SD_SIDES] = {0};
+    bool ok = list_inputs(arguments, inputs, err);
+    incident[SD_A] = incident[SD_B] = NULL;
+    if (wanted & SD_SPANS && sd_comparison_needs_attributes(&arguments->settings))
+        wanted |= SD_ATTRIBUTES;
+    for (int side = 0; ok && side < SD_SIDES && inputs[side].count; side++)
+        ok = (incident[side] =
+                  sd_load(inputs[side].at, inputs[side].count, wanted, &arguments->settings, err));
+    if (ok && incident[SD_B])
+        tell_names_apart(incident, inputs);
+    if (!ok) {
+        sd_incident_free(incident[SD_A]);
+        incident[SD_A] = NULL;
+    }
+    SD_FREE(inputs[SD_A]);
+    SD_FREE(inputs[SD_B]);
+    return ok;
+}
+
+struct sd_comparison *sd_open_comparison(struct sd_arguments *arguments, unsigned wanted,
+                                         struct sd_error *err)
+{
+    struct sd_incident *incident[SD_SIDES];
+    if (!sd_open_groups(arguments, wanted, incident, err))
+        return NULL;
+    struct sd_comparison *comparison =
+        sd_comparison_new(incident[SD_A], incident[SD_B], &arguments->settings, err);
+    if (comparison)
+        sd_print_warnings(&comparison->warnings);
+    return comparison;
+}
+
+bool sd_output_has_colour(const struct sd_arguments *arguments)
+{
+    const char *when = sd_setting(&arguments->settings, "color");
+    const char *refused = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    if (when && strcmp(when, "auto") != 0)
+        return !strcmp(when, "always");
+    return !(refused && *refused) && terminal && strcmp(terminal, "dumb") != 0 &&
+           isatty(STDOUT_FILENO);
+}
+
+int sd_output_columns(void)
+{
+    struct winsize size;
+    const char *columns = getenv("COLUMNS");
+    if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col)
+        return size.ws_col;
+    long asked = columns ? strtol(columns, NULL, 10) : 0;
+    return asked >= 20 && asked <= 1000 ? (int)asked : 100;
+}

@@ -1,0 +1,94 @@
+#include "cli/arguments.h"
+#include "cli/help.h"
+#include "cli/progress_line.h"
+#include "core/base/parallel.h"
+#include "core/base/text.h"
+#include "formats/source/scratch.h"
+#include "formats/write/json.h"
+#include <errno.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+static void end_out_of_memory(void)
+{
+    static const char message[] = "spandiff: out of memory; --max-memory SIZE makes it sample "
+                                  "requests to stay within a size\n";
+    static atomic_flag ending = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&ending))
+        pause();
+    sd_undo_all();
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(SD_EXIT_ERROR);
+}
+
+static bool apply_general_flags(const sd_settings *settings, struct sd_error *err)
+{
+    static const char *const whens[] = {"auto", "always", "never", NULL};
+    int64_t jobs = 0;
+    int when = 0;
+    if (sd_setting(settings, "ascii"))
+        sd_set_unicode(false);
+    if (!sd_setting_integer(settings, "jobs", 1, 1024, &jobs, err) ||
+        !sd_setting_choice(settings, "color", whens, &when, err))
+        return false;
+    sd_set_jobs((unsigned)jobs);
+    return true;
+}
+
+static enum sd_exit run(char **words, struct sd_arguments *arguments, struct sd_error *err)
+{
+    bool named;
+    if (!*words) {
+        sd_print_overview(stderr);
+        return SD_EXIT_ERROR;
+    }
+    if (!sd_parse_arguments(words, arguments, &named, err) ||
+        !apply_general_flags(&arguments->settings, err))
+        return SD_EXIT_ERROR;
+    if (sd_setting(&arguments->settings, "version"))
+        puts("spandiff " PACKAGE_VERSION);
+    else if (!sd_setting(&arguments->settings, "help"))
+        return arguments->command->run(arguments, err);
+    else if (named)
+        sd_print_command_help(stdout, arguments->command);
+    else
+        sd_print_overview(stdout);
+    return SD_EXIT_DONE;
+}
+
+static bool output_was_written(struct sd_error *err)
+{
+    errno = 0;
+    if (!fflush(stdout) && !ferror(stdout))
+        return true;
+    *err = (struct sd_error){.file = "standard output"};
+    return sd_fail(err, "cannot write: %s", errno ? strerror(errno) : "the output is incomplete");
+}
+
+int main(int count, char **words)
+{
+    /* Only the character set follows the locale: numbers must read and print alike everywhere. */
+    setlocale(LC_CTYPE, "");
+    sd_set_unicode(!strcmp(nl_langinfo(CODESET), "UTF-8"));
+    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and is reported */
+    sd_on_out_of_memory(end_out_of_memory);
+    sd_json_init();
+    sd_show_progress_line();
+
+    struct sd_arguments arguments = {0};
+    struct sd_error err = {0};
+    enum sd_exit status = run(words + (count > 0), &arguments, &err);
+    if (status != SD_EXIT_ERROR && !output_was_written(&err))
+        status = SD_EXIT_ERROR;
+    if (status == SD_EXIT_ERROR && *err.cause) {
+        char *text = sd_error_text(&err);
+        sd_print(stderr, "spandiff: %s\n", text);
+        free(text);
+    }
+    sd_arguments_free(&arguments);
+    return (int)status;
+}

@@ -1,0 +1,78 @@
+#include "cli/tree_output.h"
+#include "cli/inputs.h"
+#include "core/base/text.h"
+#include "core/view/icicle.h"
+#include "core/view/palette.h"
+#include "formats/write/folded.h"
+#include "formats/write/html.h"
+#include "formats/write/svg.h"
+
+enum { DEEPEST_LEVEL = 24 };
+
+static enum sd_palette palette_of(const struct sd_arguments *arguments)
+{
+    int palette = SD_PALETTE_DEFAULT;
+    struct sd_error ignored;
+    sd_setting_choice(&arguments->settings, "theme", sd_palette_names, &palette, &ignored);
+    return (enum sd_palette)palette;
+}
+
+static void append_box(sd_buffer *line, const struct sd_diff *diff, const struct sd_box *box)
+{
+    const struct sd_diff_node *node = &diff->nodes.at[box->node];
+    struct sd_label note = diff->one_sided
+                               ? sd_amount(node->side[SD_A].mean[diff->metric], diff->unit)
+                               : sd_node_change_text(node);
+    if (box->squeezed)
+        note = sd_label_of("%s ||", note.text);
+    sd_append_text(line, sd_unicode() ? "▏" : "|");
+    int used =
+        1 + (box->width > 1 ? sd_append_box_label(line, node, note.text, box->width - 1) : 0);
+    sd_append_format(line, "%*s", SD_MAX(box->width - used, 0), "");
+}
+
+void sd_print_icicle(FILE *out, const struct sd_arguments *arguments, const struct sd_diff *diff)
+{
+    bool colour = sd_output_has_colour(arguments);
+    sd_boxes boxes = {0};
+    sd_buffer line = {0};
+    sd_icicle_lay_out(diff, (struct sd_icicle_frame){sd_output_columns(), SD_NONE, SD_SHOW_BOTH},
+                      &boxes);
+    size_t next = 0;
+    for (uint32_t level = 0; next < boxes.count && level < DEEPEST_LEVEL; level++) {
+        line.count = 0;
+        for (int x = 0; next < boxes.count && boxes.at[next].level == level; next++) {
+            const struct sd_box *box = &boxes.at[next];
+            const struct sd_diff_node *node = &diff->nodes.at[box->node];
+            struct sd_swatch swatch =
+                sd_change_swatch(node->status, node->change, palette_of(arguments));
+            sd_append_format(&line, "%*s", SD_MAX(box->x - x, 0), "");
+            if (colour)
+                sd_append_format(&line, "\x1b[38;5;%d;48;5;%dm", swatch.ink, swatch.fill);
+            append_box(&line, diff, box);
+            sd_append_text(&line, colour ? "\x1b[m" : "");
+            x = box->x + box->width;
+        }
+        while (line.count && SD_LAST(line) == ' ')
+            line.count--;
+        fprintf(out, "%s\n", sd_buffer_text(&line));
+    }
+    if (next < boxes.count)
+        sd_print(out, "… and %s deeper levels\n",
+                 sd_count(SD_LAST(boxes).level + 1 - DEEPEST_LEVEL).text);
+    SD_FREE(line);
+    SD_FREE(boxes);
+}
+
+void sd_print_tree(const struct sd_arguments *arguments, const struct sd_diff *diff,
+                   const char *title)
+{
+    if (arguments->format == SD_FOLDED)
+        sd_write_folded(stdout, diff);
+    else if (arguments->format == SD_SVG)
+        sd_write_svg(stdout, diff, title, palette_of(arguments));
+    else if (arguments->format == SD_HTML)
+        sd_write_html(stdout, diff, title, palette_of(arguments));
+    else
+        sd_print_icicle(stdout, arguments, diff);
+}

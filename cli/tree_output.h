@@ -1,0 +1,10 @@
+/* Any call tree on standard output: spans, stacks or log sequences. */
+#pragma once
+#include "cli/command.h"
+#include "core/compare/diff.h"
+
+/* The icicle as lines of text, as wide as the terminal. */
+void sd_print_icicle(FILE *out, const struct sd_arguments *arguments, const struct sd_diff *diff);
+/* In arguments->format, which is text or one of SD_TREE_FORMATS. */
+void sd_print_tree(const struct sd_arguments *arguments, const struct sd_diff *diff,
+                   const char *title);

@@ -1,0 +1,72 @@
+#include "core/compare/columns.h"
+#include <math.h>
+
+static void add_column(const struct sd_comparison *c, struct sd_columns *result, size_t nodes)
+{
+    struct sd_column column = {sd_strdup(c->label[SD_B]), c->diff.group[SD_B],
+                               SD_NEW(struct sd_diff_node, nodes)};
+    SD_EACH (node, c->diff.nodes)
+        if (node->tree_node < nodes)
+            column.by_node[node->tree_node] = *node;
+    SD_PUSH(result->columns, column);
+}
+
+static double interest_of(const struct sd_diff *diff, const struct sd_diff_node *node)
+{
+    if (!node->side[SD_A].present && !node->side[SD_B].present)
+        return -2;
+    return node->status == SD_SAME ? -1 : fabs(sd_node_weight(diff, node));
+}
+
+static void unite(const struct sd_comparison *c, struct sd_columns *result)
+{
+    size_t count = c->tree.nodes.count;
+    struct sd_diff_node *chosen = SD_NEW(struct sd_diff_node, count);
+    double *order = SD_NEW(double, count);
+    for (size_t node = 0; node < count; node++) {
+        order[node] = INFINITY;
+        SD_EACH (column, result->columns)
+            if (interest_of(&c->diff, &column->by_node[node]) >
+                interest_of(&c->diff, &chosen[node]))
+                chosen[node] = column->by_node[node];
+    }
+    for (size_t row = 0; row < c->diff.nodes.count; row++)
+        order[c->diff.nodes.at[row].tree_node] = (double)row;
+    result->rows = c->diff;
+    result->rows.nodes = (__typeof__(result->rows.nodes)){0};
+    sd_diff_arrange(&result->rows, &c->tree, chosen, order);
+    free(order);
+    free(chosen);
+}
+
+bool sd_compare_columns(struct sd_comparison *c, struct sd_columns *result, struct sd_error *err)
+{
+    size_t first_choice = c->split_choice, nodes = c->tree.nodes.count;
+    bool several = c->split_values.count > 2 && !c->swapped, ok = true;
+    *result = (struct sd_columns){0};
+    if (!several)
+        add_column(c, result, nodes);
+    for (size_t choice = 1; several && ok && choice <= c->split_values.count; choice++) {
+        bool restoring = choice == c->split_values.count;
+        sd_comparison_choose_value(c, restoring ? first_choice : choice);
+        if ((ok = sd_comparison_update(c, err)) && !restoring)
+            add_column(c, result, nodes);
+    }
+    /* Only a server's summaries can bring new nodes, and those take no --split. */
+    ok = ok && (c->tree.nodes.count == nodes || sd_fail(err, "the call tree changed meanwhile"));
+    if (ok)
+        unite(c, result);
+    else
+        sd_columns_free(result);
+    return ok;
+}
+
+void sd_columns_free(struct sd_columns *result)
+{
+    SD_EACH (column, result->columns) {
+        free(column->label);
+        free(column->by_node);
+    }
+    SD_FREE(result->columns);
+    sd_diff_free(&result->rows);
+}

@@ -1,0 +1,46 @@
+#include "formats/write/folded.h"
+#include "core/base/text.h"
+#include <math.h>
+
+static void append_frame(sd_buffer *path, const struct sd_diff_node *node)
+{
+    sd_append_text(path, node->depth ? ";" : "");
+    size_t start = path->count;
+    sd_append_safe(path, sd_text(node->service), sd_text_length(node->service));
+    sd_append_text(path, node->service ? " " : "");
+    sd_append_safe(path, sd_text(node->name), sd_text_length(node->name));
+    for (size_t i = start; i < path->count; i++)
+        if (path->at[i] == ';')
+            path->at[i] = ':';
+}
+
+static double weight_of(const struct sd_diff *diff, const struct sd_diff_node *node, int side)
+{
+    double weight = node->side[side].mean[diff->metric == SD_CRITICAL ? SD_CRITICAL : SD_SELF];
+    if (diff->of_spans && diff->group[side].requests)
+        weight *= (double)node->side[side].requests / (double)diff->group[side].requests;
+    return round(weight);
+}
+
+void sd_write_folded(FILE *out, const struct sd_diff *diff)
+{
+    sd_buffer path = {0};
+    SD_VEC(size_t) lengths = {0}; /* of the path above each depth */
+    bool unicode = sd_unicode();
+    sd_set_unicode(true); /* a file for other programs does not follow the terminal's locale */
+    SD_EACH (node, diff->nodes) {
+        if (node->depth < lengths.count)
+            path.count = lengths.at[node->depth];
+        lengths.count = node->depth;
+        SD_PUSH(lengths, path.count);
+        append_frame(&path, node);
+        double a = weight_of(diff, node, SD_A), b = weight_of(diff, node, SD_B);
+        if (diff->one_sided && a != 0)
+            fprintf(out, "%s %.0f\n", sd_buffer_text(&path), a);
+        else if (!diff->one_sided && (a != 0 || b != 0))
+            fprintf(out, "%s %.0f %.0f\n", sd_buffer_text(&path), a, b);
+    }
+    sd_set_unicode(unicode);
+    SD_FREE(lengths);
+    SD_FREE(path);
+}

@@ -1,0 +1,8 @@
+/* Folded stacks, as FlameGraph's tools read them. */
+#pragma once
+#include "core/compare/diff.h"
+#include <stdio.h>
+
+/* "a;b;c SELF" for one side, and "a;b;c SELF_A SELF_B" for two, as difffolded.pl writes. Spans
+ * count in nanoseconds for each request of the group, so that the lines add up to its mean. */
+void sd_write_folded(FILE *out, const struct sd_diff *diff);

@@ -1,0 +1,6 @@
+#pragma once
+#include "core/view/palette.h"
+#include <stdio.h>
+
+void sd_write_html(FILE *out, const struct sd_diff *diff, const char *title,
+                   enum sd_palette palette);
