@@ -34,7 +34,7 @@ static bool report_comparison(const struct sd_arguments *arguments, struct sd_co
 {
     struct sd_diff_report report = {arguments, c, &c->diff, NULL, most_rows};
     struct sd_diff flat = {0};
-    struct sd_columns columns = {0};
+    struct sd_split_table columns = {0};
     if (sd_setting(&arguments->settings, "flat")) {
         sd_comparison_flat(c, &flat);
         report.diff = &flat;
@@ -44,7 +44,7 @@ static bool report_comparison(const struct sd_arguments *arguments, struct sd_co
         report.columns = &columns;
     }
     print_report(&report);
-    sd_columns_free(&columns);
+    sd_split_table_free(&columns);
     sd_diff_free(&flat);
     return true;
 }

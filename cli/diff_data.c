@@ -50,7 +50,7 @@ static json_t *side_with_kernel(const struct sd_diff_node *node, int side,
     return object;
 }
 
-static json_t *node_columns_json(const struct sd_columns *columns, uint32_t tree_node)
+static json_t *node_columns_json(const struct sd_split_table *columns, uint32_t tree_node)
 {
     json_t *list = json_array();
     SD_EACH (column, columns->columns) {

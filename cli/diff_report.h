@@ -7,9 +7,9 @@
 struct sd_diff_report {
     const struct sd_arguments *arguments;
     const struct sd_comparison *comparison;
-    const struct sd_diff *diff;       /* the comparison's, or its flat form */
-    const struct sd_columns *columns; /* NULL unless there are more than two groups */
-    size_t most_rows;                 /* in text and Markdown */
+    const struct sd_diff *diff;           /* the comparison's, or its flat form */
+    const struct sd_split_table *columns; /* NULL unless there are more than two groups */
+    size_t most_rows;                     /* in text and Markdown */
 };
 
 void sd_print_diff_json(const struct sd_diff_report *report);

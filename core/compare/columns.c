@@ -1,10 +1,10 @@
 #include "core/compare/columns.h"
 #include <math.h>
 
-static void add_column(const struct sd_comparison *c, struct sd_columns *result, size_t nodes)
+static void add_column(const struct sd_comparison *c, struct sd_split_table *result, size_t nodes)
 {
-    struct sd_column column = {sd_strdup(c->label[SD_B]), c->diff.group[SD_B],
-                               SD_NEW(struct sd_diff_node, nodes)};
+    struct sd_split_column column = {sd_strdup(c->label[SD_B]), c->diff.group[SD_B],
+                                     SD_NEW(struct sd_diff_node, nodes)};
     SD_EACH (node, c->diff.nodes)
         if (node->tree_node < nodes)
             column.by_node[node->tree_node] = *node;
@@ -18,7 +18,7 @@ static double interest_of(const struct sd_diff *diff, const struct sd_diff_node 
     return node->status == SD_SAME ? -1 : fabs(sd_node_weight(diff, node));
 }
 
-static void unite(const struct sd_comparison *c, struct sd_columns *result)
+static void unite(const struct sd_comparison *c, struct sd_split_table *result)
 {
     size_t count = c->tree.nodes.count;
     struct sd_diff_node *chosen = SD_NEW(struct sd_diff_node, count);
@@ -39,11 +39,12 @@ static void unite(const struct sd_comparison *c, struct sd_columns *result)
     free(chosen);
 }
 
-bool sd_compare_columns(struct sd_comparison *c, struct sd_columns *result, struct sd_error *err)
+bool sd_compare_columns(struct sd_comparison *c, struct sd_split_table *result,
+                        struct sd_error *err)
 {
     size_t first_choice = c->split_choice, nodes = c->tree.nodes.count;
     bool several = c->split_values.count > 2 && !c->swapped, ok = true;
-    *result = (struct sd_columns){0};
+    *result = (struct sd_split_table){0};
     if (!several)
         add_column(c, result, nodes);
     for (size_t choice = 1; several && ok && choice <= c->split_values.count; choice++) {
@@ -57,11 +58,11 @@ bool sd_compare_columns(struct sd_comparison *c, struct sd_columns *result, stru
     if (ok)
         unite(c, result);
     else
-        sd_columns_free(result);
+        sd_split_table_free(result);
     return ok;
 }
 
-void sd_columns_free(struct sd_columns *result)
+void sd_split_table_free(struct sd_split_table *result)
 {
     SD_EACH (column, result->columns) {
         free(column->label);

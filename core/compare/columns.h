@@ -2,18 +2,18 @@
 #pragma once
 #include "core/compare/comparison.h"
 
-struct sd_column {
+struct sd_split_column {
     char *label;
     struct sd_group_figures figures;
     struct sd_diff_node *by_node; /* by tree node; all zeros where neither group has it */
 };
 
-struct sd_columns {
-    SD_VEC(struct sd_column) columns;
+struct sd_split_table {
+    SD_VEC(struct sd_split_column) columns;
     struct sd_diff rows; /* every node of any column, as in the column where it changed most */
 };
 
 /* Leaves the comparison as it found it. Two groups give one column. */
-bool sd_compare_columns(struct sd_comparison *comparison, struct sd_columns *result,
+bool sd_compare_columns(struct sd_comparison *comparison, struct sd_split_table *result,
                         struct sd_error *err);
-void sd_columns_free(struct sd_columns *result);
+void sd_split_table_free(struct sd_split_table *result);

@@ -1,0 +1,82 @@
+/* Why B is slower than A: ranked causes with their evidence. docs/causes.md has the methods. */
+#pragma once
+#include "core/compare/comparison.h"
+
+enum sd_cause_kind {
+    SD_CAUSE_UNKNOWN,
+    SD_CAUSE_COMPUTE,
+    SD_CAUSE_LOCK,
+    SD_CAUSE_CPU_WAIT,
+    SD_CAUSE_DISK,
+    SD_CAUSE_NETWORK,
+    SD_CAUSE_TIMER,
+    SD_CAUSE_MEMORY,
+    SD_CAUSE_INTERRUPT,
+    SD_CAUSE_SYSCALL,
+    SD_CAUSE_NEW_CALL,
+    SD_CAUSE_MORE_CALLS,
+    SD_CAUSE_DEADLOCK,
+};
+extern const char *const sd_cause_kind_names[];
+
+/* Who held the lock, or had the CPU. All zeros when nobody is known. */
+struct sd_culprit {
+    sd_str process, thread, span;
+    int32_t tid;
+    double share; /* of the waiting that it accounts for */
+};
+
+struct sd_cause {
+    sd_str service, name;   /* where; of several places, the one that suffers most */
+    uint32_t tree_node;     /* the call path on which it counts most */
+    uint32_t places;        /* operations that this one fault slows */
+    double delta_ns;        /* for each request of B, on the critical path */
+    double low_ns, high_ns; /* its 95% confidence interval; NAN with too few requests */
+    double share;           /* of the change in latency; NAN if that did not grow */
+    enum sd_cause_kind kind;
+    sd_str syscall;
+    sd_str function; /* sampled, behind a compute cause */
+    struct sd_culprit culprit;
+    char *summary;          /* "waits for a lock" */
+    sd_notes evidence;      /* a sentence each */
+    sd_rows examples;       /* span rows in B: calls that show it, the most typical first */
+    int64_t from_ns, to_ns; /* the stretch of the first example in which it shows best */
+};
+typedef SD_VEC(struct sd_cause) sd_causes;
+
+struct sd_service_score {
+    sd_str service;
+    double score;
+};
+
+/* An attribute value that B's requests have more often than A's, or that its slow ones have. */
+struct sd_attribute_clue {
+    sd_str key, value;
+    bool within_b; /* B's slow requests (as SD_B) against its others, not B against A */
+    uint64_t with[SD_SIDES], requests[SD_SIDES];
+    double p;
+};
+
+struct sd_why {
+    bool changed; /* something is beyond noise */
+    char
+        *headline; /* "GET /checkout is 4.3 ms slower (9.1 → 13.4 ms, 100 requests against 100)." */
+    char *brief;   /* the first cause in a line, or NULL: "auth session-lookup waits for a lock" */
+    double delta_ns; /* the change in mean latency, at B's mix of request types */
+    sd_causes causes;
+    sd_causes off_path; /* grew, but delays nobody; delta_ns is of self time */
+    SD_VEC(struct sd_service_score) services; /* all of them, the most suspect first */
+    SD_VEC(struct sd_attribute_clue) attributes;
+    sd_rows abnormal;  /* with one input: the requests found slow */
+    sd_notes findings; /* more errors, sequences cut short, attributes, logs, counters */
+    sd_notes advice;   /* what is missing, and how to get it */
+};
+
+/* --method and the parameters of the spectrum method. */
+extern const struct sd_option sd_why_options[];
+
+/* Only reads the comparison, which must be up to date; the metric does not matter. Fails on a bad
+ * flag, and when comparison->cancel is set. Free the result either way. */
+bool sd_explain(const struct sd_comparison *comparison, const sd_settings *settings,
+                struct sd_why *why, struct sd_error *err);
+void sd_why_free(struct sd_why *why);
