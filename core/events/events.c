@@ -171,3 +171,11 @@ bool sd_events_extent(const struct sd_incident *incident, int64_t *first_ns, int
     }
     return *count > 0;
 }
+
+bool sd_events_span_hosts(const struct sd_incident *incident)
+{
+    for (size_t i = 1; incident->events && i < incident->events->sources.count; i++)
+        if (incident->events->sources.at[i]->host != incident->events->sources.at[0]->host)
+            return true;
+    return false;
+}

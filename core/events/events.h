@@ -42,3 +42,5 @@ bool sd_events_earlier(const struct sd_incident *incident, int64_t time_ns, int6
 /* False when there are no events. */
 bool sd_events_extent(const struct sd_incident *incident, int64_t *first_ns, int64_t *last_ns,
                       uint64_t *count);
+/* Whether the events come from more than one host. */
+bool sd_events_span_hosts(const struct sd_incident *incident);

@@ -12,6 +12,13 @@ static const struct sd_ctf_subscription subscriptions[] = {
     {.event = NULL},
 };
 
+static void *begin(struct sd_load *load)
+{
+    struct sd_ctf_pairs *pairs = SD_NEW(struct sd_ctf_pairs, 1);
+    pairs->load = load;
+    return pairs;
+}
+
 /* The fast kind of exit has no address. */
 static void leave(struct sd_ctf_stack *stack, sd_str name)
 {
@@ -35,16 +42,20 @@ static void receive(void *state, const struct sd_ctf_event *event)
         leave(stack, name);
     if (!(pairs->load->wanted & SD_SPANS))
         return;
-    if (event->subscription == ENTRY)
-        sd_ctf_begin_slice(pairs, event, name, 0);
-    else
-        sd_ctf_end_slice(pairs, event, name);
+    struct sd_slice slice = sd_ctf_slice_at(pairs, event, name, 0);
+    (event->subscription == ENTRY ? sd_slices_begin : sd_slices_end)(&pairs->slices, &slice);
+}
+
+static void end(void *pairs, int64_t end_ns)
+{
+    sd_ctf_pairs_finish(pairs, end_ns);
+    free(pairs);
 }
 
 const struct sd_ctf_listener sd_ctf_functions_listener = {
     .yields = SD_SPANS | SD_PROFILES,
     .subscriptions = subscriptions,
-    .begin = sd_ctf_pairs_new,
+    .begin = begin,
     .receive = receive,
-    .end = sd_ctf_pairs_end,
+    .end = end,
 };

@@ -17,6 +17,7 @@ static const struct sd_ctf_subscription subscriptions[] = {
 
 struct jaeger {
     struct sd_ctf_pairs pairs;
+    struct sd_map open; /* rows of spans, by trace and id */
     struct sd_ctf_name_cache names;
 };
 
@@ -49,18 +50,29 @@ static void receive(void *state, const struct sd_ctf_event *event)
     const struct sd_ctf_value *field = event->fields;
     struct sd_span_record span = {.trace = id_of(field[TRACE_LOW]), .id = id_of(field[ID]).low};
     span.trace.high |= id_of(field[TRACE_HIGH]).low;
+    uint64_t trace = sd_mix(span.trace.high) ^ span.trace.low;
     if (event->subscription == START) {
         span.parent_id = id_of(field[PARENT]).low;
         span.name = sd_ctf_intern_cached(&jaeger->names, field[NAME]);
         span.start_ns = start_of(event);
-        sd_ctf_begin_span(&jaeger->pairs, event, &span,
-                          sd_ctf_intern_cached(&jaeger->names, field[SERVICE]));
+        *sd_map_slot(&jaeger->open, trace, span.id) = sd_ctf_begin_span(
+            &jaeger->pairs, event, &span, sd_ctf_intern_cached(&jaeger->names, field[SERVICE]));
         return;
     }
-    uint32_t row = sd_ctf_end_span(&jaeger->pairs, event, span.trace, span.id);
+    uint32_t row = sd_map_get(&jaeger->open, trace, span.id);
+    sd_map_remove(&jaeger->open, trace, span.id);
+    sd_ctf_end_span(&jaeger->pairs, event, row);
     uint64_t duration = field[DURATION].bytes ? 0 : field[DURATION].number;
     if (row != SD_NONE && duration && duration <= SD_MAX_TIME)
         jaeger->pairs.load->incident->spans.duration_ns[row] = (int64_t)duration;
+}
+
+static void end(void *state, int64_t end_ns)
+{
+    struct jaeger *jaeger = state;
+    sd_ctf_pairs_finish(&jaeger->pairs, end_ns);
+    sd_map_free(&jaeger->open);
+    free(jaeger);
 }
 
 const struct sd_ctf_listener sd_ctf_jaeger_listener = {
@@ -68,5 +80,5 @@ const struct sd_ctf_listener sd_ctf_jaeger_listener = {
     .subscriptions = subscriptions,
     .begin = begin,
     .receive = receive,
-    .end = sd_ctf_pairs_end, /* the pairs come first in the state */
+    .end = end,
 };

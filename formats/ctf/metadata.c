@@ -2,8 +2,6 @@
 #include "formats/ctf/schema.h"
 #include <string.h>
 
-#define RECORD_SEPARATOR '\x1e' /* starts each JSON fragment of CTF 2 */
-
 /* Offsets in a metadata packet's header. */
 enum {
     CONTENT_BITS = 24,
@@ -29,7 +27,7 @@ bool sd_ctf_is_metadata(const char *bytes, size_t length)
 {
     return is_packet(bytes, length) || memmem(bytes, length, "/* CTF 1", 8) ||
            starts_with(bytes, length, "typealias ") || starts_with(bytes, length, "trace {") ||
-           (length && bytes[0] == RECORD_SEPARATOR && memmem(bytes, length, "preamble", 8));
+           (length && bytes[0] == SD_CTF_RECORD_SEPARATOR && memmem(bytes, length, "preamble", 8));
 }
 
 static size_t size_at(const char *packet, size_t offset)
@@ -72,7 +70,7 @@ bool sd_ctf_schema_read(struct sd_ctf_schema *schema, const char *bytes, size_t 
         bytes = sd_buffer_text(&unpacked);
         length = unpacked.count;
     }
-    if (ok && length && bytes[0] == RECORD_SEPARATOR)
+    if (ok && length && bytes[0] == SD_CTF_RECORD_SEPARATOR)
         ok = sd_ctf_parse_json(schema, bytes, length, err);
     else if (ok)
         ok = sd_ctf_parse_tsdl(schema, bytes, length, err);

@@ -3,6 +3,7 @@
 #include "core/base/timestamp.h"
 #include "formats/ctf/cursor.h"
 #include "formats/ctf/listing.h"
+#include "formats/ctf/rules.h"
 #include "formats/ctf/user_pass.h"
 #include "formats/source/progress.h"
 #include <fcntl.h>
@@ -14,6 +15,7 @@
 static const struct sd_option options[] = {
     {"span-begin", "PATTERN", "an LTTng user-space event that begins a span (may repeat)", 0},
     {"span-end", "PATTERN", "the event that ends it", 0},
+    {"span-label", "PATTERN", "an event that gives the name for a key of --span-begin", 0},
     {"dump-paths", NULL, "show the paths of the open files that a state dump lists", 0},
     {"ctf-decoder", "NAME", "auto, own or babeltrace", 0},
     {NULL, NULL, NULL, 0},
@@ -42,7 +44,8 @@ static bool open_traces(struct reading *reading, const char *const *places, size
 {
     static const char *const decoders[] = {"auto", "own", "babeltrace", NULL};
     int decoder = SD_CTF_EITHER;
-    bool ok = sd_setting_choice(reading->load->settings, "ctf-decoder", decoders, &decoder, err);
+    bool ok = sd_setting_choice(reading->load->settings, "ctf-decoder", decoders, &decoder, err) &&
+              sd_ctf_rules_check(reading->load->settings, err);
     for (size_t i = 0; ok && i < count; i++) {
         char *name = sd_load_display_name(reading->load, places[i]);
         ok =

@@ -9,7 +9,8 @@
 /* Functions on fields recurse, but no deeper than this. */
 #define SD_CTF_MAX_DEPTH 48
 #define SD_CTF_MAX_FIELDS 1000000
-#define SD_CTF_MAX_ALIGN 4096 /* bits */
+#define SD_CTF_MAX_ALIGN 4096          /* bits */
+#define SD_CTF_RECORD_SEPARATOR '\x1e' /* starts each JSON fragment of CTF 2 */
 
 enum sd_ctf_kind {
     SD_CTF_INTEGER,

@@ -1,0 +1,138 @@
+#include "core/events/choice.h"
+#include "core/base/timestamp.h"
+#include "core/kernel/kernel.h"
+#include "core/view/event_window.h"
+#include <string.h>
+
+const struct sd_option sd_event_choice_options[] = {
+    {"after", "TIME", "only events from this time on: 14:05:09.123, or +2s from the first", 0},
+    {"before", "TIME", "only events up to this time", 0},
+    {"span", "ID", "only events of this span's thread, during the span", 0},
+    {"tid", "N", "only events of this thread", 0},
+    {"cpu", "N", "only events on this CPU", 0},
+    {"grep", "PATTERN", "only events whose name, thread or fields match", 0},
+    {"limit", "N", "stop after this many", 'n'},
+    {NULL, NULL, NULL, 0},
+};
+
+/* A time of day lies on the day of the trace, and "-2s" counts back from its end. */
+static bool read_time(const struct sd_incident *incident, const sd_settings *settings,
+                      const char *flag, int64_t *ns, struct sd_error *err)
+{
+    const char *text = sd_setting(settings, flag);
+    int64_t first_ns, last_ns, offset_ns;
+    uint64_t count;
+    if (!text || !sd_events_extent(incident, &first_ns, &last_ns, &count))
+        return true;
+    if (*text == '+' && sd_parse_duration(text + 1, strlen(text + 1), &offset_ns) &&
+        !__builtin_add_overflow(first_ns, offset_ns, ns))
+        return true;
+    int64_t now_ns =
+        *text == '-' ? last_ns : SD_MAX(first_ns / 2 + last_ns / 2 + SD_DAY / 2, last_ns);
+    return sd_parse_moment(text, now_ns, ns) ||
+           sd_fail(err, "--%s: '%s' is no time, such as 14:05:09.123 or +2s", flag, text);
+}
+
+static bool narrow_to_span(struct sd_event_choice *choice, const char *id_text,
+                           struct sd_error *err)
+{
+    const struct sd_incident *incident = choice->incident;
+    const struct sd_spans *spans = &incident->spans;
+    char *end;
+    uint64_t id = strtoull(id_text, &end, 16);
+    uint32_t row = 0;
+    while (row < spans->count && spans->id[row] != id)
+        row++;
+    if (*end || row == spans->count)
+        return sd_fail(err, "--span: no span has the id '%s'; `spandiff spans` lists them",
+                       id_text);
+    choice->from_ns = SD_MAX(choice->from_ns, spans->start_ns[row]);
+    choice->to_ns = SD_MIN(choice->to_ns, sd_span_end(spans, row));
+    uint32_t joined = sd_span_thread(incident, row);
+    const struct sd_thread *thread =
+        joined == SD_NONE ? NULL : sd_kernel_thread(incident->kernel, joined);
+    if (thread && !thread->whole_process) {
+        choice->tid = thread->tid;
+        choice->host = thread->host;
+    } else if (spans->flags[row] & SD_SPAN_TRACER && spans->tid[row]) {
+        choice->tid = spans->tid[row];
+    }
+    return true;
+}
+
+bool sd_event_choice_read(struct sd_event_choice *choice, const struct sd_incident *incident,
+                          const sd_settings *settings, struct sd_error *err)
+{
+    *choice = (struct sd_event_choice){incident, INT64_MIN, INT64_MAX, -1, -1, .limit = INT64_MAX};
+    const char *span = sd_setting(settings, "span"), *pattern = sd_setting(settings, "grep");
+    return read_time(incident, settings, "after", &choice->from_ns, err) &&
+           read_time(incident, settings, "before", &choice->to_ns, err) &&
+           (!span || narrow_to_span(choice, span, err)) &&
+           sd_setting_integer(settings, "tid", 0, INT32_MAX, &choice->tid, err) &&
+           sd_setting_integer(settings, "cpu", 0, INT32_MAX, &choice->cpu, err) &&
+           sd_setting_integer(settings, "limit", 1, INT64_MAX, &choice->limit, err) &&
+           (!pattern || (choice->pattern = sd_pattern_new(pattern, true, err)));
+}
+
+struct sieve {
+    const struct sd_event_choice *choice;
+    sd_event_visitor *visit;
+    void *context;
+    int64_t passed;
+    sd_buffer scratch;
+};
+
+static bool sift(void *context, const struct sd_event *event)
+{
+    struct sieve *sieve = context;
+    const struct sd_event_choice *choice = sieve->choice;
+    if ((choice->tid >= 0 && event->tid != choice->tid) ||
+        (choice->cpu >= 0 && event->cpu != choice->cpu) ||
+        (choice->host && event->host && event->host != choice->host) ||
+        (choice->pattern && !sd_event_matches(event, choice->pattern, &sieve->scratch)))
+        return true;
+    return sieve->visit(sieve->context, event) && ++sieve->passed < choice->limit;
+}
+
+bool sd_event_choice_scan(const struct sd_event_choice *choice, sd_event_visitor *visit,
+                          void *context, struct sd_error *err)
+{
+    struct sieve sieve = {choice, visit, .context = context};
+    bool ok = sd_events_scan(choice->incident, choice->from_ns, choice->to_ns, sift, &sieve, err);
+    SD_FREE(sieve.scratch);
+    return ok;
+}
+
+struct tally {
+    sd_event_counts *counts;
+    struct sd_map rows;
+};
+
+static bool count_event(void *context, const struct sd_event *event)
+{
+    struct tally *tally = context;
+    uint32_t *row = sd_map_slot(&tally->rows, event->name, 0);
+    if (*row == SD_NONE) {
+        *row = (uint32_t)tally->counts->count;
+        SD_PUSH(*tally->counts, (struct sd_event_count){event->name, 0});
+    }
+    tally->counts->at[*row].count++;
+    return true;
+}
+
+static int commonest_first(const void *left, const void *right, void *context)
+{
+    (void)context;
+    const struct sd_event_count *a = left, *b = right;
+    return a->count != b->count ? SD_ORDER(b->count, a->count) : sd_str_order(a->name, b->name);
+}
+
+bool sd_event_choice_count(const struct sd_event_choice *choice, sd_event_counts *counts,
+                           struct sd_error *err)
+{
+    struct tally tally = {.counts = counts};
+    bool ok = sd_event_choice_scan(choice, count_event, &tally, err);
+    sd_map_free(&tally.rows);
+    SD_SORT(*counts, commonest_first, NULL);
+    return ok;
+}

@@ -1,0 +1,31 @@
+/* The events that flags ask for: --after, --before, --span, --tid, --cpu, --grep and --limit. */
+#pragma once
+#include "core/base/pattern.h"
+#include "core/base/settings.h"
+#include "core/events/events.h"
+
+extern const struct sd_option sd_event_choice_options[];
+
+struct sd_event_choice {
+    const struct sd_incident *incident;
+    int64_t from_ns, to_ns;
+    int64_t tid, cpu; /* or -1 for any */
+    int64_t limit;
+    sd_str host;                /* or 0 for any */
+    struct sd_pattern *pattern; /* or NULL */
+};
+
+/* Free the pattern afterwards. */
+bool sd_event_choice_read(struct sd_event_choice *choice, const struct sd_incident *incident,
+                          const sd_settings *settings, struct sd_error *err);
+bool sd_event_choice_scan(const struct sd_event_choice *choice, sd_event_visitor *visit,
+                          void *context, struct sd_error *err);
+
+struct sd_event_count {
+    sd_str name;
+    uint64_t count;
+};
+typedef SD_VEC(struct sd_event_count) sd_event_counts;
+/* How many there are of each name, the commonest first. */
+bool sd_event_choice_count(const struct sd_event_choice *choice, sd_event_counts *counts,
+                           struct sd_error *err);
