@@ -1,0 +1,68 @@
+# build-aux/list-sources writes the lists of files.
+include $(srcdir)/sources.am
+
+AM_CPPFLAGS = -include config.h -I$(srcdir) $(LIBRARY_CFLAGS) \
+	-DSD_DATADIR='"$(pkgdatadir)"' -DSD_LIBDIR='"$(pkglibdir)"'
+WARNINGS = -Wall -Wextra -Wconversion $(WERROR)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
+AM_LDFLAGS = -pthread -Wl,--as-needed
+LDADD = libspandiff.a $(REQUIRED_LIBS) $(OPTIONAL_LIBS)
+AR_FLAGS = cr
+ARFLAGS = cr
+
+noinst_LIBRARIES = libspandiff.a
+libspandiff_a_SOURCES = $(library_files)
+bin_PROGRAMS = spandiff
+spandiff_SOURCES = $(program_files)
+
+# It runs inside other people's programs, so it takes no sanitizer from CFLAGS.
+preloaddir = $(pkglibdir)
+preload_DATA = libspandiff-preload.so
+libspandiff-preload.so: $(preload_files)
+	$(AM_V_CCLD)for file in $(preload_files); do \
+		case $$file in *.c) sources="$$sources $(srcdir)/$$file" ;; esac; done; \
+	$(CC) -include config.h -I$(srcdir) $(CPPFLAGS) $(AM_CFLAGS) -O2 -g -fPIC -shared \
+		$$(echo " $(LDFLAGS)" | sed 's/ -f[a-z-]*sanitize[^ ]*//g') $$sources $(LIBS) -o $@
+
+dist_man_MANS = $(manual_pages)
+man7_MANS = spandiff-formats.7
+spandiff-formats.7: $(format_manual_parts)
+	$(AM_V_GEN)(cd $(srcdir) && cat $(format_manual_parts)) >$@
+
+install-data-local:
+	for file in $(example_files); do \
+		target="$(DESTDIR)$(pkgdatadir)/$${file#examples/}"; \
+		$(MKDIR_P) "$${target%/*}" && $(INSTALL_DATA) "$(srcdir)/$$file" "$$target" || exit 1; \
+	done
+
+uninstall-local:
+	for file in $(example_files); do rm -f "$(DESTDIR)$(pkgdatadir)/$${file#examples/}"; done
+
+if HAVE_CMOCKA
+check_PROGRAMS = unit-tests
+unit_tests_SOURCES = $(unit_test_files)
+unit_tests_CFLAGS = $(AM_CFLAGS) -Wno-conversion $(CMOCKA_CFLAGS)
+unit_tests_LDADD = $(LDADD) $(CMOCKA_LIBS)
+endif
+
+check-local: $(check_PROGRAMS)
+	$(srcdir)/tests/run
+
+# With clang: configure CC=clang CFLAGS='-O1 -g -fsanitize=address,undefined,fuzzer-no-link'.
+fuzz: libspandiff.a
+	for source in $(srcdir)/tests/fuzz/fuzz_*.c; do \
+		$(COMPILE) -Wno-conversion -fsanitize=fuzzer $$source $(AM_LDFLAGS) $(LDFLAGS) $(LDADD) \
+			$(LIBS) -o $$(basename $$source .c) || exit 1; \
+	done
+
+bench: all
+	SPANDIFF=$(abs_builddir)/spandiff $(srcdir)/bench/run $(BENCH)
+
+.PHONY: fuzz bench
+EXTRA_DIST = $(preload_files) $(format_manual_parts) $(example_files) $(other_files)
+CLEANFILES = libspandiff-preload.so spandiff-formats.7 fuzz_* test-counts
+# configure's own tidying stops at `rm -f core`, which is a folder here.
+DISTCLEANFILES = confdefs.h
+
+distclean-local:
+	if test -h examples; then rm examples; fi

@@ -1,0 +1,56 @@
+AC_PREREQ([2.69])
+AC_INIT([spandiff], [1.0.0])
+AC_CONFIG_SRCDIR([cli/main.c])
+AC_CONFIG_AUX_DIR([aux-build])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+AC_SYS_LARGEFILE
+AC_DEFINE([_GNU_SOURCE], [1], [The program is for Linux, and uses its C library in full.])
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([sqrt], [m])
+
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing; ./quickstart installs it])])
+PKG_PROG_PKG_CONFIG
+PKG_CHECK_MODULES([REQUIRED], [ncursesw babeltrace2 jansson >= 2.13 libpcre2-8])
+
+dnl SD_OPTIONAL(name, NAME, pkg-config modules, what it gives): used if present, unless told.
+m4_define([SD_OPTIONAL], [
+  AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out $4])], [], [with_$1=auto])
+  have_$1=no
+  AS_IF([test "x$with_$1" != xno], [PKG_CHECK_MODULES([$2], [$3], [have_$1=yes], [:])])
+  AS_IF([test $have_$1 = yes],
+        [AC_DEFINE([HAVE_$2], [1], [Define for $4.])
+         OPTIONAL_CFLAGS="$OPTIONAL_CFLAGS $[]$2_CFLAGS"
+         OPTIONAL_LIBS="$OPTIONAL_LIBS $[]$2_LIBS"],
+        [test "x$with_$1" = xyes], [AC_MSG_ERROR([--with-$1 needs $3])],
+        [AC_MSG_WARN([building without $1, and so without $4])])
+])
+SD_OPTIONAL([libarchive], [LIBARCHIVE], [libarchive zlib], [compressed files and archives])
+SD_OPTIONAL([libcurl], [LIBCURL], [libcurl], [servers and models])
+SD_OPTIONAL([libdw], [LIBDW], [libdw libelf], [function names from programs])
+SD_OPTIONAL([libtraceevent], [LIBTRACEEVENT], [libtraceevent], [binary kernel events])
+SD_OPTIONAL([libtracecmd], [LIBTRACECMD], [libtracecmd libtraceevent], [trace.dat])
+SD_OPTIONAL([libmicrohttpd], [LIBMICROHTTPD], [libmicrohttpd zlib], [the OTLP receiver])
+
+# Warnings in a library's headers are not ours to mend.
+LIBRARY_CFLAGS=$(echo " $REQUIRED_CFLAGS $OPTIONAL_CFLAGS" |
+                 sed 's/ -I/ -isystem /g; s/ -D_XOPEN_SOURCE=[[0-9]]*//g')
+AC_SUBST([LIBRARY_CFLAGS])
+AC_SUBST([OPTIONAL_LIBS])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
+
+# The program finds its demo beside itself, in whichever folder it was built.
+AC_CONFIG_COMMANDS([examples], [test -e examples || ln -s "$srcdir/examples" examples])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
