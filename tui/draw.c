@@ -201,12 +201,19 @@ void sd_put_heat(struct sd_pen *pen, double share, sd_style modifiers, int width
                         sd_glyph(shades[level], marks[level]), width);
 }
 
-void sd_draw_column(struct sd_area area, int x, sd_style style, double share)
+void sd_draw_column(struct sd_area area, int x, sd_style style, double share, double behind)
 {
-    int eighths = steps_of(share, area.height * EIGHTHS);
+    int front = steps_of(share, area.height * EIGHTHS);
+    int back = steps_of(behind, area.height * EIGHTHS);
     for (int line = 0; line < area.height && x < area.width; line++) {
         struct sd_pen pen = {area.x + x, area.y + area.height - 1 - line, area.x + x + 1, false};
-        sd_put_text(&pen, style, upright_glyph(eighths - line * EIGHTHS));
+        int floor = line * EIGHTHS;
+        if (front > floor)
+            sd_put_text(&pen, style, upright_glyph(front - floor));
+        else if (back > floor && sd_theme_has_greys() && sd_unicode())
+            sd_put_text(&pen, SD_DIM, upright_glyph(back - floor));
+        else if (back > floor)
+            sd_put_text(&pen, SD_PLAIN, sd_glyph("░", "'"));
     }
 }
 

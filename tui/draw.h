@@ -49,8 +49,9 @@ void sd_put_sparkline(struct sd_pen *pen, sd_style style, const double *values, 
                       int width);
 /* Blank for 0. `modifiers` is 0, or SD_REVERSE and the like. */
 void sd_put_heat(struct sd_pen *pen, double share, sd_style modifiers, int width);
-/* One upright bar, in column `x` of the area. Any share above 0 shows. */
-void sd_draw_column(struct sd_area area, int x, sd_style style, double share);
+/* One upright bar, in column `x` of the area, in front of a faint one as tall as `behind`. Any
+ * share above 0 shows. */
+void sd_draw_column(struct sd_area area, int x, sd_style style, double share, double behind);
 
 /* Cuts the top line off `area` for a rule with a title, which may be empty. Returns a pen for the
  * rest of the rule. */

@@ -61,8 +61,10 @@ void sd_page_add(struct sd_page *page, int indent, const char *lead, sd_style st
     page->width = 0;
 }
 
-static void wrap_lines(struct sd_page *page, int width)
+void sd_page_wrap(struct sd_page *page, int width)
 {
+    if (page->width == width)
+        return;
     page->width = width;
     page->lines.count = 0;
     for (uint32_t i = 0; i < page->paragraphs.count; i++) {
@@ -78,7 +80,6 @@ static void wrap_lines(struct sd_page *page, int width)
 
 void sd_page_draw(struct sd_page *page, struct sd_area area)
 {
-    if (page->width != area.width)
-        wrap_lines(page, area.width);
+    sd_page_wrap(page, area.width);
     sd_table_draw(&page->table, area);
 }

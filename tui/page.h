@@ -15,6 +15,8 @@ void sd_page_free(struct sd_page *page);
 /* Adds a paragraph. Its `lead`, if `indent` is not 0, stands in a margin that wide. */
 void sd_page_add(struct sd_page *page, int indent, const char *lead, sd_style style,
                  const char *text);
+/* Drawing does this too. Afterwards the table has a row for each line. */
+void sd_page_wrap(struct sd_page *page, int width);
 void sd_page_draw(struct sd_page *page, struct sd_area area);
 /* A dialogue that shows the page. */
 void sd_tui_show_page(struct sd_tui *tui, const char *title, struct sd_page *page);

@@ -21,3 +21,10 @@ struct sd_pen sd_draw_pane(struct sd_panes *panes, int pane, struct sd_area area
                            const char *title);
 /* Shares `lines` among `count` panes, a line each in turn, until each has what it wants. */
 void sd_share_lines(int lines, const int *wanted, int *given, int count);
+
+/* The rows for Tab and Shift-Tab. `step` gets the direction as its argument. */
+#define SD_PANE_KEYS(step)                                                                       \
+    {"next-pane", "Tab", "pane", "Go to the next pane", .run = step, .argument = 1},             \
+    {                                                                                            \
+        "previous-pane", "Shift-Tab", NULL, "Go to the pane before", .run = step, .argument = -1 \
+    }

@@ -50,7 +50,7 @@ bool sd_theme_has_colour(void)
     return theme.colours >= 8;
 }
 
-static bool is_rich(void)
+bool sd_theme_has_greys(void)
 {
     return theme.colours >= 256;
 }
@@ -77,14 +77,14 @@ sd_style sd_box_style(enum sd_status status, double change)
     };
     if (!sd_theme_has_colour())
         return status == SD_SAME ? SD_PLAIN : SD_BOLD;
-    return filled(is_rich() ? sd_change_swatch(status, change, theme.palette)
-                            : basic[theme.palette][status]);
+    return filled(sd_theme_has_greys() ? sd_change_swatch(status, change, theme.palette)
+                                       : basic[theme.palette][status]);
 }
 
 sd_style sd_name_style(sd_str name)
 {
     static const uint8_t fills[] = {151, 152, 187, 188, 144, 108, 109};
-    if (!is_rich())
+    if (!sd_theme_has_greys())
         return sd_box_style(SD_SAME, 0);
     uint64_t hash = sd_hash(sd_text(name), sd_text_length(name));
     return filled((struct sd_swatch){fills[hash % SD_LENGTH(fills)], 16});
@@ -106,6 +106,6 @@ struct sd_look sd_look_of(sd_style style)
     const struct role *role = &roles[style & ROLE_MASK];
     look.bold |= role->bold;
     if (sd_theme_has_colour())
-        look.ink = is_rich() ? role->rich : role->basic;
+        look.ink = sd_theme_has_greys() ? role->rich : role->basic;
     return look;
 }

@@ -29,6 +29,8 @@ enum {
 /* `colours` is how many the terminal has, or 0 to use none. */
 void sd_theme_choose(enum sd_palette palette, int colours);
 bool sd_theme_has_colour(void);
+/* With 256 colours only: else SD_DIM looks as SD_PLAIN does. */
+bool sd_theme_has_greys(void);
 /* The ink for a verdict, and the fill for its box. */
 sd_style sd_status_style(enum sd_status status);
 sd_style sd_box_style(enum sd_status status, double change);

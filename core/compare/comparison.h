@@ -54,6 +54,9 @@ bool sd_comparison_select(struct sd_comparison *comparison, struct sd_error *err
 bool sd_comparison_update(struct sd_comparison *comparison, struct sd_error *err);
 /* None of these updates. Ungrouping one input lets both sides choose among all its requests. */
 void sd_comparison_ungroup(struct sd_comparison *comparison);
+/* For one input that no flag splits, after a change of ranges: a side without any takes what the
+ * other leaves, and with none at all B is the slow requests again. */
+void sd_comparison_regroup(struct sd_comparison *comparison);
 void sd_comparison_swap(struct sd_comparison *comparison);
 void sd_comparison_choose_value(struct sd_comparison *comparison, size_t choice);
 /* The same groups with a node for each (service, name), over all request types. */

@@ -123,7 +123,8 @@ static bool split_by_value(struct sd_comparison *c, const char *text, struct sd_
 
 static void split_off_slow(struct sd_comparison *c)
 {
-    sd_find_abnormal(&c->selection[SD_A].group, &c->tree, &c->abnormal);
+    if (!c->abnormal.slow)
+        sd_find_abnormal(&c->selection[SD_A].group, &c->tree, &c->abnormal);
     for (uint32_t request = 0; request < c->incident[SD_A]->spans.requests.count; request++)
         assign(c, request, !c->abnormal.slow[request], c->abnormal.slow[request]);
     c->grouping = SD_SLOW_AND_REST;
@@ -143,6 +144,32 @@ void sd_comparison_ungroup(struct sd_comparison *c)
     c->cache->is_rest[SD_A] = c->cache->is_rest[SD_B] = false;
     c->grouping = SD_BY_CHOICE;
     sd_label_sides(c, c->incident[SD_A]->name, c->incident[SD_A]->name);
+}
+
+static void let_rest_follow(struct sd_comparison *c, bool a_is_rest, bool b_is_rest)
+{
+    c->cache->is_rest[SD_A] = a_is_rest;
+    c->cache->is_rest[SD_B] = b_is_rest;
+    if (a_is_rest || b_is_rest)
+        sd_label_sides(c, a_is_rest != c->swapped ? "the rest" : "chosen",
+                       b_is_rest != c->swapped ? "the rest" : "chosen");
+}
+
+void sd_comparison_regroup(struct sd_comparison *c)
+{
+    bool open[SD_SIDES];
+    if (c->grouping != SD_SLOW_AND_REST && c->grouping != SD_BY_CHOICE)
+        return;
+    for (int side = 0; side < SD_SIDES; side++) {
+        const struct sd_selection *s = &c->selection[side];
+        open[side] =
+            sd_range_is_any(s->time) && sd_range_is_any(s->duration) && sd_range_is_any(s->self);
+    }
+    sd_comparison_ungroup(c);
+    if (open[SD_A] && open[SD_B])
+        split_off_slow(c);
+    else
+        let_rest_follow(c, open[SD_A], open[SD_B]);
 }
 
 bool sd_group_requests(struct sd_comparison *c, const sd_settings *settings, struct sd_error *err)

@@ -2,8 +2,16 @@
 #include <math.h>
 #include <string.h>
 
-/* What decides the axes: ranges and ticks must not move them. */
-#define NOT_IN_VIEW (SD_OUT_OF_GROUP | SD_FILTERED)
+bool sd_sides_share_requests(const struct sd_comparison *comparison)
+{
+    return comparison->grouping == SD_SLOW_AND_REST || comparison->grouping == SD_BY_CHOICE;
+}
+
+/* The exclusions that decide the axes: ranges and ticks must not move them. */
+static unsigned out_of_view(const struct sd_comparison *comparison)
+{
+    return SD_FILTERED | (sd_sides_share_requests(comparison) ? 0 : SD_OUT_OF_GROUP);
+}
 
 struct extent {
     struct sd_range range;
@@ -37,13 +45,13 @@ static struct extent extent_of(const struct sd_comparison *comparison, enum sd_m
         const struct sd_selection *selection = &comparison->selection[side];
         const int64_t *values = values_of(selection, metric);
         for (size_t i = 0; i < comparison->incident[side]->spans.requests.count; i++)
-            if (!(selection->excluded[i] & NOT_IN_VIEW) && values[i] >= 0)
+            if (!(selection->excluded[i] & out_of_view(comparison)) && values[i] >= 0)
                 extend(&extent, values[i]);
     }
     return extent;
 }
 
-static double *zeroed(sd_numbers *counts, size_t count)
+static double *zero(sd_numbers *counts, size_t count)
 {
     counts->count = 0;
     SD_RESERVE(*counts, count);
@@ -64,37 +72,61 @@ static int64_t value_of_bin(const struct sd_bin *bin)
     return (int64_t)fmin(sd_bin_value(bin->bin), (double)SD_MAX_TIME);
 }
 
+static void count_requests(struct sd_histogram *histogram, const struct sd_comparison *comparison,
+                           enum sd_side side, enum sd_metric metric)
+{
+    const struct sd_selection *selection = &comparison->selection[side];
+    const int64_t *values = values_of(selection, metric);
+    unsigned hidden = out_of_view(comparison);
+    for (size_t i = 0; i < comparison->incident[side]->spans.requests.count; i++) {
+        if (selection->excluded[i] & hidden || values[i] < 0)
+            continue;
+        int step = sd_scale_step(&histogram->scale, values[i]);
+        histogram->all[side].at[step]++;
+        histogram->selected[side].at[step] += !selection->excluded[i];
+    }
+}
+
+static void count_bins(struct sd_histogram *histogram, const sd_bins *bins, enum sd_side side,
+                       struct sd_range range)
+{
+    SD_EACH (bin, *bins) {
+        int step = sd_scale_step(&histogram->scale, value_of_bin(bin));
+        histogram->all[side].at[step] += (double)bin->count;
+        if (sd_range_holds(range, value_of_bin(bin)))
+            histogram->selected[side].at[step] += (double)bin->count;
+    }
+}
+
 void sd_histogram_count(struct sd_histogram *histogram, const struct sd_comparison *comparison,
                         enum sd_metric metric, const sd_bins population[SD_SIDES], int steps,
                         bool logarithmic)
 {
-    struct sd_scale *scale = &histogram->scale;
     struct extent extent = extent_of(comparison, metric);
-    unsigned own_range = metric == SD_SELF ? SD_OUT_OF_SELF : SD_OUT_OF_DURATION;
     for (enum sd_side side = 0; side < SD_SIDES; side++)
-        for (size_t i = 0; i < population[side].count; i++)
-            extend(&extent, value_of_bin(&population[side].at[i]));
-    fit(scale, extent, steps, logarithmic);
+        SD_EACH (bin, population[side])
+            extend(&extent, value_of_bin(bin));
+    fit(&histogram->scale, extent, steps, logarithmic);
     for (enum sd_side side = 0; side < SD_SIDES; side++) {
         const struct sd_selection *selection = &comparison->selection[side];
-        const sd_bins *bins = &population[side];
-        const int64_t *values = values_of(selection, metric);
-        double *counts = zeroed(&histogram->counts[side], (size_t)scale->steps);
-        size_t requests = bins->count ? 0 : comparison->incident[side]->spans.requests.count;
-        for (size_t i = 0; i < bins->count; i++)
-            counts[sd_scale_step(scale, value_of_bin(&bins->at[i]))] += (double)bins->at[i].count;
-        for (size_t i = 0; i < requests; i++)
-            if (!(selection->excluded[i] & ~own_range) && values[i] >= 0)
-                counts[sd_scale_step(scale, values[i])]++;
-        histogram->tallest[side] = largest(&histogram->counts[side]);
+        zero(&histogram->all[side], (size_t)histogram->scale.steps);
+        zero(&histogram->selected[side], (size_t)histogram->scale.steps);
+        if (population[side].count)
+            count_bins(histogram, &population[side], side,
+                       metric == SD_SELF ? selection->self : selection->duration);
+        else
+            count_requests(histogram, comparison, side, metric);
+        histogram->tallest[side] = largest(&histogram->all[side]);
     }
 }
 
 void sd_histogram_free(struct sd_histogram *histogram)
 {
     sd_scale_free(&histogram->scale);
-    for (enum sd_side side = 0; side < SD_SIDES; side++)
-        SD_FREE(histogram->counts[side]);
+    for (enum sd_side side = 0; side < SD_SIDES; side++) {
+        SD_FREE(histogram->selected[side]);
+        SD_FREE(histogram->all[side]);
+    }
 }
 
 static void count_side(struct sd_latency_map *map, const struct sd_comparison *comparison,
@@ -105,13 +137,13 @@ static void count_side(struct sd_latency_map *map, const struct sd_comparison *c
     struct sd_scale *time = &map->time[side];
     struct extent extent = NO_EXTENT;
     for (size_t i = 0; i < spans->requests.count; i++)
-        if (!(selection->excluded[i] & NOT_IN_VIEW))
+        if (!(selection->excluded[i] & out_of_view(comparison)))
             extend(&extent, SD_MAX(spans->start_ns[spans->requests.at[i].root], 0));
     fit(time, extent, time_steps, false);
-    double *counts = zeroed(&map->counts[side], (size_t)time->steps * (size_t)map->duration.steps);
+    double *counts = zero(&map->counts[side], (size_t)time->steps * (size_t)map->duration.steps);
     for (size_t i = 0; i < spans->requests.count; i++) {
         int64_t duration = selection->focus_duration_ns[i];
-        if (!(selection->excluded[i] & ~(SD_OUT_OF_DURATION | SD_OUT_OF_TIME)) && duration >= 0)
+        if (!(selection->excluded[i] & out_of_view(comparison)) && duration >= 0)
             counts[sd_scale_step(&map->duration, duration) * time->steps +
                    sd_scale_step(time, spans->start_ns[spans->requests.at[i].root])]++;
     }

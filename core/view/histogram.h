@@ -3,13 +3,16 @@
 #include "core/compare/comparison.h"
 #include "core/view/scale.h"
 
-/* A side's bars count the requests that pass everything but that side's range on this axis, so
- * that a range set on one histogram shows in the other. */
+/* A side's selected requests in front of all that it could take, so that a range set on one
+ * histogram shows in the other. */
 struct sd_histogram {
     struct sd_scale scale;
-    sd_numbers counts[SD_SIDES];
+    sd_numbers selected[SD_SIDES], all[SD_SIDES];
     double tallest[SD_SIDES];
 };
+
+/* Whether both sides choose among the same requests. */
+bool sd_sides_share_requests(const struct sd_comparison *comparison);
 
 /* `metric` is SD_DURATION or SD_SELF, of the comparison's focus. For a side with bins in
  * `population`, those are counted instead of its requests. */
@@ -18,7 +21,7 @@ void sd_histogram_count(struct sd_histogram *histogram, const struct sd_comparis
                         bool logarithmic);
 void sd_histogram_free(struct sd_histogram *histogram);
 
-/* Requests by start time and duration, whatever the ranges on those two. */
+/* The requests that each side could take, by start time and duration. */
 struct sd_latency_map {
     struct sd_scale duration, time[SD_SIDES];
     sd_numbers counts[SD_SIDES]; /* [duration step * time steps + time step] */

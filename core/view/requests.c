@@ -1,4 +1,5 @@
 #include "core/view/requests.h"
+#include "core/base/stats.h"
 #include "core/view/order.h"
 
 static int commonest_first(const void *left, const void *right, void *unused)
@@ -39,6 +40,40 @@ void sd_set_focus(struct sd_comparison *comparison, uint32_t node)
     comparison->focus = node;
     for (enum sd_side side = 0; side < SD_SIDES; side++)
         comparison->selection[side].duration = comparison->selection[side].self = SD_ANY_RANGE;
+}
+
+void sd_tickable_requests(const struct sd_comparison *comparison, enum sd_side side, sd_rows *rows)
+{
+    const uint8_t *excluded = comparison->selection[side].excluded;
+    for (uint32_t i = 0; i < comparison->incident[side]->spans.requests.count; i++)
+        if (!(excluded[i] & ~SD_UNTICKED))
+            SD_PUSH(*rows, i);
+}
+
+void sd_tick(struct sd_selection *selection, uint32_t request, enum sd_ticking how)
+{
+    uint8_t *excluded = &selection->excluded[request];
+    bool unticked = how == SD_INVERT_TICK ? !(*excluded & SD_UNTICKED) : how == SD_UNTICK;
+    *excluded = (uint8_t)((*excluded & ~SD_UNTICKED) | (unticked ? SD_UNTICKED : 0));
+}
+
+uint32_t sd_focus_call(const struct sd_comparison *comparison, enum sd_side side, uint32_t request)
+{
+    const struct sd_spans *spans = &comparison->incident[side]->spans;
+    uint32_t root = spans->requests.at[request].root;
+    for (uint32_t row = root; comparison->focus != SD_NONE && row < spans->subtree_end[root]; row++)
+        if (comparison->selection[side].group.node[row] == comparison->focus)
+            return row;
+    return root;
+}
+
+void sd_call_times(const struct sd_spans *spans, const sd_rows *calls, bool self_only,
+                   sd_numbers *sorted)
+{
+    sorted->count = 0;
+    SD_EACH (call, *calls)
+        SD_PUSH(*sorted, (double)(self_only ? spans->self_ns : spans->duration_ns)[*call]);
+    sd_sort_numbers(sorted->at, sorted->count);
 }
 
 uint32_t sd_typical_call(const struct sd_comparison *comparison, enum sd_side side, uint32_t node)

@@ -7,7 +7,10 @@ void sd_waterfall_set(struct sd_waterfall *waterfall, const struct sd_incident *
     const struct sd_spans *spans = &incident->spans;
     uint32_t root = spans->requests.at[sd_span_request(spans, span)].root;
     struct sd_range extent = {spans->start_ns[root], spans->start_ns[root] + 1};
+    waterfall->depth.count = 0;
     for (uint32_t row = root; row < spans->subtree_end[root]; row++) {
+        uint32_t depth = row == root ? 0 : waterfall->depth.at[spans->parent[row] - root] + 1;
+        SD_PUSH(waterfall->depth, depth);
         extent.low = SD_MIN(extent.low, spans->start_ns[row]);
         extent.high = SD_MAX(extent.high, sd_span_end(spans, row));
     }
@@ -20,6 +23,7 @@ void sd_waterfall_set(struct sd_waterfall *waterfall, const struct sd_incident *
 void sd_waterfall_free(struct sd_waterfall *waterfall)
 {
     SD_FREE(waterfall->critical);
+    SD_FREE(waterfall->depth);
 }
 
 /* In columns from the left edge, kept within the window. */
@@ -57,6 +61,15 @@ static double overlap(int column, double from, double to)
     return fmin(to, column + 1) - fmax(from, column);
 }
 
+static void cover_interval(const struct sd_interval *interval, struct sd_range window, int width,
+                           struct coverage *columns)
+{
+    double from = place_of(window, width, interval->start_ns);
+    double to = place_of(window, width, interval->end_ns);
+    for (int i = (int)from; i < width && i < to; i++)
+        columns[i].state[interval->state] += overlap(i, from, to);
+}
+
 static void cover_states(const struct sd_incident *incident, uint32_t span, struct sd_range window,
                          int width, struct coverage *columns)
 {
@@ -65,12 +78,8 @@ static void cover_states(const struct sd_incident *incident, uint32_t span, stru
     sd_thread_intervals(incident->kernel, sd_span_thread(incident, span),
                         SD_MAX(spans->start_ns[span], window.low),
                         SD_MIN(sd_span_end(spans, span), window.high), &intervals);
-    SD_EACH (interval, intervals) {
-        double from = place_of(window, width, interval->start_ns);
-        double to = place_of(window, width, interval->end_ns);
-        for (int i = (int)from; i < width && i < to; i++)
-            columns[i].state[interval->state] += overlap(i, from, to);
-    }
+    SD_EACH (interval, intervals)
+        cover_interval(interval, window, width, columns);
     SD_FREE(intervals);
 }
 
@@ -119,6 +128,62 @@ void sd_waterfall_bar(const struct sd_waterfall *waterfall, uint32_t span, struc
         cells[i].critical = columns[i].critical > 0 && columns[i].critical >= covered / 2;
         if (has_thread)
             cells[i].state = main_state(&columns[i]);
+    }
+    free(columns);
+}
+
+static struct sd_path_thread *path_thread(struct sd_wake_path *path, struct sd_map *places,
+                                          uint32_t thread)
+{
+    uint32_t *place = sd_map_slot(places, thread, 0);
+    if (*place == SD_NONE) {
+        *place = (uint32_t)path->threads.count;
+        SD_PUSH(path->threads, (struct sd_path_thread){.thread = thread, .span = SD_NONE});
+    }
+    return &path->threads.at[*place];
+}
+
+void sd_wake_path_set(struct sd_wake_path *path, const struct sd_incident *incident, uint32_t span)
+{
+    uint32_t own = incident->kernel ? sd_span_thread(incident, span) : SD_NONE;
+    struct sd_map places = {0};
+    path->intervals.count = path->threads.count = 0;
+    if (own == SD_NONE)
+        return;
+    sd_kernel_wake_path(incident->kernel, own, incident->spans.start_ns[span],
+                        sd_span_end(&incident->spans, span), &path->intervals);
+    SD_EACH (interval, path->intervals) {
+        struct sd_path_thread *thread = path_thread(path, &places, interval->thread);
+        int64_t length = interval->end_ns - interval->start_ns;
+        thread->ns += length;
+        thread->state_ns[interval->state] += length;
+        if (length > thread->longest_ns) {
+            thread->longest_ns = length;
+            thread->span =
+                sd_thread_span_at(incident, interval->thread, interval->start_ns + length / 2);
+        }
+    }
+    sd_map_free(&places);
+}
+
+void sd_wake_path_free(struct sd_wake_path *path)
+{
+    SD_FREE(path->intervals);
+    SD_FREE(path->threads);
+}
+
+void sd_wake_path_bar(const struct sd_wake_path *path, uint32_t thread, struct sd_range window,
+                      int width, struct sd_bar_cell *cells)
+{
+    struct coverage *columns = SD_NEW(struct coverage, (size_t)width);
+    SD_EACH (interval, path->intervals)
+        if (interval->thread == thread)
+            cover_interval(interval, window, width, columns);
+    for (int i = 0; i < width; i++) {
+        double covered = 0;
+        for (enum sd_state state = 0; state < SD_STATES; state++)
+            covered += columns[i].state[state];
+        cells[i] = (struct sd_bar_cell){covered > 0, covered >= 0.5, main_state(&columns[i])};
     }
     free(columns);
 }

@@ -9,6 +9,7 @@ struct sd_waterfall {
     uint32_t root;
     struct sd_range extent; /* of all its spans, some of which may outlast the root */
     sd_stretches critical;
+    sd_rows depth; /* of each span, from the root's on */
 };
 
 struct sd_bar_cell {
@@ -24,6 +25,24 @@ void sd_waterfall_free(struct sd_waterfall *waterfall);
 /* Fills `width` cells that cover `window`. A span within it gets at least one. */
 void sd_waterfall_bar(const struct sd_waterfall *waterfall, uint32_t span, struct sd_range window,
                       int width, struct sd_bar_cell *cells);
+
+/* The kernel's critical path through a span: see sd_kernel_wake_path. All zeros is empty. */
+struct sd_path_thread {
+    uint32_t thread;
+    uint32_t span; /* that it was in for its longest stretch on the path, or SD_NONE */
+    int64_t longest_ns;
+    int64_t state_ns[SD_STATES], ns;
+};
+struct sd_wake_path {
+    sd_intervals intervals;
+    SD_VEC(struct sd_path_thread) threads; /* in the order in which they join it */
+};
+void sd_wake_path_set(struct sd_wake_path *path, const struct sd_incident *incident, uint32_t span);
+void sd_wake_path_free(struct sd_wake_path *path);
+/* One thread's part of it. */
+void sd_wake_path_bar(const struct sd_wake_path *path, uint32_t thread, struct sd_range window,
+                      int width, struct sd_bar_cell *cells);
+
 /* The column of a time, from 0 to width - 1. */
 int sd_window_column(struct sd_range window, int width, int64_t time_ns);
 /* `window` made `factor` times as long around a time, and kept within `extent`. */

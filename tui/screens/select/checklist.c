@@ -1,0 +1,110 @@
+#include "core/view/requests.h"
+#include "tui/screens/select/select.h"
+#include <math.h>
+
+enum { TICK, TRACE, START, DURATION, SELF, SPANS, TYPE, NOTES };
+enum { TRACE_DIGITS = 8 };
+
+static const struct sd_column columns[] = {
+    [TICK] = {"Use", 3},
+    [TRACE] = {"Trace", TRACE_DIGITS},
+    [START] = {"Start", 12, .drop = 2},
+    [DURATION] = {"Duration", 9, .right = true},
+    [SELF] = {"Self", 8, .right = true, .drop = 1},
+    [SPANS] = {"Spans", 6, .right = true, .drop = 3},
+    [TYPE] = {"Type", 14, .grows = true, .drop = 1},
+    [NOTES] = {"Notes", 9, .grows = true},
+    {0},
+};
+
+static void fill_notes(const struct sd_checklist *list, uint32_t request, struct sd_field *field)
+{
+    static const struct {
+        uint16_t flag;
+        const char *word;
+    } notes[] = {{SD_SPAN_ERROR, "error"},
+                 {SD_SPAN_UNFINISHED, "unfinished"},
+                 {SD_SPAN_PARTIAL, "partial"},
+                 {SD_SPAN_ORPHAN, "orphans"}};
+    const struct sd_abnormal *abnormal = &list->comparison->abnormal;
+    uint16_t flags = list->comparison->incident[list->side]->spans.requests.at[request].flags;
+    bool slow = abnormal->found && abnormal->slow[request];
+    field->number = -(slow * 65536.0 + (flags & (SD_SPAN_ERROR | SD_SPAN_UNFINISHED)));
+    field->style = flags & SD_SPAN_ERROR ? SD_WARNING : slow ? SD_WORSE : SD_DIM;
+    if (slow)
+        sd_field_text(field, "abnormal");
+    for (size_t i = 0; i < SD_LENGTH(notes); i++)
+        if (flags & notes[i].flag)
+            sd_field_text(field, "%s%s", field->text.count ? " " : "", notes[i].word);
+}
+
+static void fill_cell(void *owner, uint32_t request, int column, struct sd_field *field)
+{
+    const struct sd_checklist *list = owner;
+    const struct sd_selection *selection = &list->comparison->selection[list->side];
+    const struct sd_spans *spans = &selection->group.incident->spans;
+    uint32_t root = spans->requests.at[request].root;
+    bool ticked = !(selection->excluded[request] & SD_UNTICKED);
+    field->style = ticked ? SD_PLAIN : SD_DIM;
+    if (column == TICK) {
+        field->number = ticked;
+        sd_field_text(field, ticked ? "[x]" : "[ ]");
+    } else if (column == TRACE) {
+        sd_field_trace(field, spans, root, TRACE_DIGITS);
+    } else if (column == START) {
+        sd_field_clock(field, spans->start_ns[root], spans->start_ns[0], 3);
+    } else if (column == DURATION || column == SELF) {
+        int64_t ns =
+            (column == SELF ? selection->focus_self_ns : selection->focus_duration_ns)[request];
+        sd_field_number(field, ns < 0 ? NAN : (double)ns, sd_duration);
+    } else if (column == SPANS) {
+        sd_field_count(field, spans->subtree_end[root] - root);
+    } else if (column == TYPE) {
+        const struct sd_tree_node *type =
+            &list->comparison->tree.nodes.at[selection->group.node[root]];
+        sd_append_text(&field->text, sd_text(type->name));
+    } else {
+        fill_notes(list, request, field);
+    }
+}
+
+void sd_checklist_init(struct sd_checklist *list, const struct sd_comparison *comparison,
+                       enum sd_side side)
+{
+    *list = (struct sd_checklist){.comparison = comparison, .side = side, .stale = true};
+    sd_table_init(&list->table, columns, fill_cell, list);
+    list->table.sort_column = DURATION;
+    list->table.falling = true;
+    list->table.empty = "No request fits the ranges and the filter.";
+}
+
+void sd_checklist_refresh(struct sd_checklist *list)
+{
+    sd_rows requests = {0};
+    if (!list->stale)
+        return;
+    list->stale = false;
+    bool at_top = list->table.cursor == 0;
+    sd_tickable_requests(list->comparison, list->side, &requests);
+    sd_table_set_rows(&list->table, requests.at, requests.count);
+    if (at_top)
+        list->table.cursor = 0;
+    SD_FREE(requests);
+}
+
+void sd_checklist_draw(struct sd_checklist *list, struct sd_area area, bool focused)
+{
+    const struct sd_selection *selection = &list->comparison->selection[list->side];
+    sd_checklist_refresh(list);
+    struct sd_pen rule = sd_draw_rule(
+        &area, focused,
+        sd_label_of("%s of %s", selection->group.incident->aggregator ? "Sample" : "Requests",
+                    sd_side_letter(list->side))
+            .text);
+    list->table.unfocused = !focused;
+    sd_table_draw(&list->table, area);
+    sd_put_right(&rule, SD_DIM, " %s of %s ticked ", sd_count(selection->group.requests.count).text,
+                 sd_count(list->table.rows.count).text);
+    if (selection->filter)
+        sd_put(&rule, SD_MARKED, " filter: %s ", selection->filter);
+}
