@@ -6,25 +6,13 @@
 /* --screen, --theme, --key and the like. */
 extern const struct sd_option sd_tui_options[];
 
-/* A line of the Live screen. A time that is not known yet is NAN. */
-#define SD_LIVE_HISTORY 60
-struct sd_live_operation {
-    sd_str service, name;
-    uint64_t calls;
-    double usual_ns, recent_ns;
-    double history_ns[SD_LIVE_HISTORY]; /* recent_ns as it was, the oldest first */
-    bool learning, suspect;
-};
-
-/* A source of data that keeps coming. It frees its own lists. */
+/* A source of data that keeps coming. */
 struct sd_live {
     /* Called four times a second on the interface's thread. Fills the rest, and returns whether
      * anything on screen changed. */
     bool (*poll)(struct sd_live *live);
     void *context;
-    const char *status;                          /* one line, always in sight */
-    SD_VEC(struct sd_live_operation) operations; /* each keeps its place */
-    sd_notes journal;                            /* what has happened, the oldest first */
+    const char *status;          /* one line, always in sight */
     struct sd_comparison *fresh; /* the interface takes it, unless the user is deep in the last */
     bool ended;                  /* closes the interface */
 };
