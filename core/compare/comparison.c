@@ -16,8 +16,13 @@ static bool merge_incidents(struct sd_comparison *c, const sd_settings *settings
     size_t inputs = c->incident[SD_A] == c->incident[SD_B] ? 1 : 2;
     struct sd_merged tables[] = {{&c->incident[SD_A]->spans, NULL},
                                  {&c->incident[SD_B]->spans, NULL}};
-    if (!(c->naming = sd_naming_new(settings, err)) ||
-        !sd_merge(&c->tree, c->naming, tables, inputs, settings, err))
+    if (!(c->naming = sd_naming_new(settings, err)))
+        return false;
+    for (size_t side = 0; side < inputs; side++)
+        if (c->incident[side]->aggregator)
+            SD_EACH (name, c->incident[side]->aggregator->names)
+                sd_naming_learn(c->naming, *name);
+    if (!sd_merge(&c->tree, c->naming, tables, inputs, settings, err))
         return false;
     for (size_t side = 0; side < SD_SIDES; side++) {
         size_t requests = c->incident[side]->spans.requests.count;
@@ -73,7 +78,9 @@ static uint64_t summary_key(const struct sd_comparison *c, enum sd_side side)
 {
     const struct sd_selection *s = &c->selection[side];
     const sd_rows *requests = &s->group.requests;
-    struct sd_range ranges[] = {s->time, s->duration, s->self};
+    const struct sd_selection *rival = c->cache->is_rest[side] ? &c->selection[!side] : s;
+    struct sd_range ranges[] = {s->time,     s->duration,     s->self,
+                                rival->time, rival->duration, rival->self};
     uint64_t parts[] = {sd_hash(requests->at, requests->count * sizeof *requests->at),
                         sd_hash(ranges, sizeof ranges),
                         s->filter ? sd_hash(s->filter, strlen(s->filter)) : 0,

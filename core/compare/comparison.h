@@ -64,6 +64,10 @@ void sd_comparison_flat(const struct sd_comparison *comparison, struct sd_diff *
 /* Appends the calls of a tree node in a side's selected requests, as span rows. */
 void sd_comparison_instances(const struct sd_comparison *comparison, enum sd_side side,
                              uint32_t tree_node, sd_rows *rows);
+/* Where an aggregator has calls of this node and the incident has hardly any, fetches a few more
+ * requests and updates. That renumbers spans and requests. */
+bool sd_comparison_fetch_examples(struct sd_comparison *comparison, uint32_t tree_node,
+                                  struct sd_error *err);
 /* Appends the flags that reproduce the present choices, ticks included. */
 void sd_comparison_describe(const struct sd_comparison *comparison, sd_settings *settings);
 /* Whether that covers a flag. The others, such as --rename, are to be repeated as given. */

@@ -47,4 +47,9 @@ struct sd_aggregator {
     bool (*distribution)(struct sd_aggregator *self, struct sd_comparison *comparison,
                          enum sd_side side, enum sd_metric metric, sd_bins *bins,
                          struct sd_error *err);
+    /* Adds to `spans`, unlinked, about `count` of the side's selected requests with this node. */
+    bool (*examples)(struct sd_aggregator *self, struct sd_comparison *comparison,
+                     enum sd_side side, uint32_t tree_node, size_t count, struct sd_spans *spans,
+                     struct sd_error *err);
+    SD_VEC(sd_str) names; /* of the population's spans: they decide which ids are folded */
 };

@@ -311,4 +311,6 @@ void sd_link(struct sd_spans *spans, struct sd_repairs *repairs)
     sd_map_free(&l.copies);
     sd_layout_apply(&l.layout, spans);
     repairs->outside = sd_spans_measure(spans);
+    SD_EACH (request, spans->requests)
+        repairs->partial += !!(request->flags & SD_SPAN_PARTIAL);
 }

@@ -15,6 +15,7 @@ struct sd_repairs {
     uint32_t unfinished;
     uint32_t outside;  /* spans that stick out of their parents */
     uint32_t shifted;  /* by --fix-skew */
+    uint32_t partial;  /* requests that their server could not give whole */
     uint32_t unrooted; /* left out because they lie under no --root span */
 };
 

@@ -10,6 +10,7 @@ void sd_repairs_describe(const struct sd_repairs *repairs, const char *name, sd_
         {repairs->duplicates, "duplicate span", "counted once"},
         {repairs->reused_ids, "span", "with the id of a different span: all kept"},
         {repairs->orphans, "orphan span", "whose parent is missing: kept and marked"},
+        {repairs->partial, "partial request", "that the server did not give whole: marked"},
         {repairs->cycles, "cycle", "of parents broken"},
         {repairs->negative, "span", "of negative length, set to 0"},
         {repairs->unfinished, "unfinished span", "taken to last until the recording ends"},

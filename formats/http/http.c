@@ -237,13 +237,16 @@ static void explain_status(struct transfer *transfer)
     SD_FREE(words);
 }
 
-static bool may_pass(CURLcode result, long status)
+/* What timed out may still be running on the server, so a GET gets one more try, a POST none. */
+static bool may_pass(const struct transfer *transfer, CURLcode result)
 {
+    long status = transfer->reply.status;
+    if (result == CURLE_OPERATION_TIMEDOUT)
+        return !transfer->tries && !transfer->body;
     if (result == CURLE_OK)
         return status == 408 || status == 429 || (status >= 502 && status <= 504);
-    return result == CURLE_OPERATION_TIMEDOUT || result == CURLE_PARTIAL_FILE ||
-           result == CURLE_GOT_NOTHING || result == CURLE_SEND_ERROR ||
-           result == CURLE_RECV_ERROR || result == CURLE_HTTP2_STREAM;
+    return result == CURLE_PARTIAL_FILE || result == CURLE_GOT_NOTHING ||
+           result == CURLE_SEND_ERROR || result == CURLE_RECV_ERROR || result == CURLE_HTTP2_STREAM;
 }
 
 static bool pause_for_retry(struct transfer *transfer)
@@ -288,7 +291,7 @@ static bool judge(struct transfer *transfer, CURLcode result)
         if (!sd_http_succeeded(reply))
             explain_status(transfer);
     }
-    return may_pass(result, reply->status) && pause_for_retry(transfer);
+    return may_pass(transfer, result) && pause_for_retry(transfer);
 }
 
 static void finish(struct transfer *transfer, CURLcode result)

@@ -24,16 +24,21 @@ static int by_text(const void *a, const void *b, void *context)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void fail_with_list(const sd_notes *services, struct sd_error *err)
+bool sd_fail_with_services(struct sd_error *err, const sd_notes *services, const char *format, ...)
 {
-    sd_buffer list = {0};
+    sd_buffer text = {0};
+    va_list values;
+    va_start(values, format);
+    sd_append_vformat(&text, format, values);
+    va_end(values);
     size_t listed = 0;
-    for (; listed < services->count && list.count < MAX_LIST_BYTES; listed++)
-        sd_append_format(&list, "%s%.80s", listed ? ", " : "", services->at[listed]);
+    for (; listed < services->count && text.count < MAX_LIST_BYTES; listed++)
+        sd_append_format(&text, "%s %.80s", listed ? "," : ":", services->at[listed]);
     if (listed < services->count)
-        sd_append_format(&list, " and %zu more", services->count - listed);
-    sd_fail(err, "choose a service with --service: %s", sd_buffer_text(&list));
-    SD_FREE(list);
+        sd_append_format(&text, " and %zu more", services->count - listed);
+    sd_fail(err, "%s", sd_buffer_text(&text));
+    SD_FREE(text);
+    return false;
 }
 
 const char *sd_choose_service(const char *server, sd_notes *services, struct sd_error *err)
@@ -48,7 +53,7 @@ const char *sd_choose_service(const char *server, sd_notes *services, struct sd_
             return sd_text(sd_intern_text(*service));
     }
     if (!ask_user) {
-        fail_with_list(services, err);
+        sd_fail_with_services(err, services, "choose a service with --service");
         return NULL;
     }
     char *title = sd_format("Services of %s", server);

@@ -11,3 +11,6 @@ void sd_choose_service_with(sd_service_chooser *chooser);
 const char *sd_choose_service(const char *server, sd_notes *services, struct sd_error *err);
 /* The service that the user picked, or NULL: a command that repeats this run needs it. */
 const char *sd_chosen_service(void);
+/* Fails with this cause, followed by as many of the services as fit. */
+SD_PRINTF(3, 4)
+bool sd_fail_with_services(struct sd_error *err, const sd_notes *services, const char *format, ...);

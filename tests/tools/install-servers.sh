@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the real servers that tests/command/test_servers_*.py and bench/pushdown.py start:
+# Installs the real servers that test_jaeger.py, test_clickhouse.py and bench/pushdown.py start:
 # Jaeger and HotROD (conda-forge), ClickHouse (Debian) and the current ClickHouse engine (npm chdb).
 # All goes under $SPANDIFF_TOOLS; no service is started, and what is there already is kept.
 set -eu
@@ -16,10 +16,10 @@ jaeger() {
 clickhouse() {
     mkdir -p "$1/packages"
     cd "$1/packages"
+    plan=$(apt-get --simulate --no-install-recommends install clickhouse-server)
     {
         printf '%s\n' clickhouse-server clickhouse-common
-        apt-get --simulate --no-install-recommends install clickhouse-server |
-            awk '$1 == "Inst" { print $2 }'
+        echo "$plan" | awk '$1 == "Inst" { print $2 }'
     } | sort -u | xargs apt-get --quiet download
     for package in ./*.deb; do
         dpkg-deb --extract "$package" "$1"

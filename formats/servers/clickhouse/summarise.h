@@ -1,0 +1,11 @@
+/* From ClickHouse's totals to the summary that a comparison needs. */
+#pragma once
+#include "formats/servers/clickhouse/totals.h"
+
+/* Adds the nodes that the comparison's tree lacks, and warns of calls that have no place. */
+void sd_summarise_totals(const struct sd_totals *totals, const struct sd_survey *survey,
+                         struct sd_comparison *comparison, struct sd_summary *summary);
+/* Fills in critical times: each type's duration is shared out as it is in the examples. Of those,
+ * the incident's first `random` traces are preferred; without any, it goes by self time. */
+void sd_estimate_critical(const struct sd_group *examples, size_t random,
+                          const struct sd_tree *tree, struct sd_summary *summary);

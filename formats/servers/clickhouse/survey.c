@@ -1,0 +1,189 @@
+#include "formats/servers/clickhouse/survey.h"
+#include <inttypes.h>
+
+#define MOST_CLASSES 4000 /* each takes 42 bytes of a query, which may be 256 KiB long */
+#define MOST_TRACES_CHECKED 5000000
+
+/* sd_fold_ids as replacements. RE2 cannot look around, so the first one brackets each word. */
+#define WORD(pattern) "\\x01" pattern "\\x02"
+#define HEX(count) WORD("[0-9a-fA-F]{" count "}")
+static const struct {
+    const char *pattern, *text;
+} folds[] = {
+    {"[^\\x00-/:-@\\[-`{-\\x7f]+", "\x01\\0\x02"},
+    {HEX("8") "-" HEX("4") "-" HEX("4") "-" HEX("4") "-" HEX("12"), "{uuid}"},
+    {WORD("(?:[0-9]{1,15}|[0-9]{17,23})"), "{n}"},
+    {HEX("8,"), "{hex}"},
+    {"([^+])" WORD("0x[0-9a-fA-F]+"), "\\1{hex}"},
+};
+
+void sd_sql_on_shards(const struct sd_clickhouse *database, sd_buffer *sql, const char *columns)
+{
+    /* The right side of a join that is not GLOBAL runs whole on every shard. */
+    sd_buffer outer = {0};
+    sd_append_format(&outer,
+                     "SELECT %s FROM cluster(%s, system, one) AS shard ALL INNER JOIN "
+                     "(SELECT toUInt8(0) AS dummy, %s FROM (%s)) AS part USING (dummy)",
+                     columns, database->cluster, columns, sd_buffer_text(sql));
+    SD_FREE(*sql);
+    *sql = outer;
+}
+
+void sd_sql_from_traces(const struct sd_survey *survey, sd_buffer *sql, struct sd_window window,
+                        unsigned pass, unsigned passes)
+{
+    const struct sd_clickhouse *database = survey->database;
+    const char *table = survey->on_shards ? database->shard_table : database->table;
+    struct sd_window searched = sd_search_extent(&database->server->search);
+    sd_append_format(sql, "FROM %s WHERE ", table);
+    sd_sql_around(database, sql, window);
+    sd_append_format(sql,
+                     " AND cityHash64(TraceId) %sIN (SELECT DISTINCT cityHash64(TraceId) "
+                     "FROM %s WHERE ",
+                     database->cluster && !survey->on_shards ? "GLOBAL " : "", table);
+    sd_sql_fits(database, sql,
+                (struct sd_window){SD_MAX(searched.from_ns, window.from_ns),
+                                   SD_MIN(searched.to_ns, window.to_ns + database->margin_ns)});
+    if (passes > 1)
+        sd_append_format(sql, " AND cityHash64(TraceId, 'pass') %% %u = %u", passes, pass);
+    sd_append_text(sql, ")");
+}
+
+static void append_count(const struct sd_clickhouse *database, sd_buffer *sql, const char *function,
+                         const char *table, int64_t one_in)
+{
+    sd_append_format(sql, "SELECT %s(cityHash64(TraceId)) AS n FROM %s WHERE ", function, table);
+    sd_sql_around(database, sql, sd_search_extent(&database->server->search));
+    if (one_in > 1)
+        sd_append_format(sql, " AND cityHash64(TraceId, 'check') %% %" PRId64 " = 0", one_in);
+}
+
+static void add_count(void *sum, json_t *row)
+{
+    *(int64_t *)sum += sd_row_integer(row, "n");
+}
+
+/* The declared sharding key proves nothing, since exporters may write to any shard's own table.
+ * The shards' counts of traces add up to the table's only if no trace is on two of them. */
+static bool check_shards(struct sd_survey *survey, struct sd_error *err)
+{
+    struct sd_clickhouse *database = survey->database;
+    int64_t estimate = 0, whole = 0, parts = 0;
+    sd_buffer sql = {0};
+    append_count(database, &sql, "uniq", database->table, 1);
+    if (!sd_clickhouse_each(database, &sql, add_count, &estimate, err))
+        return false;
+    int64_t one_in = estimate / MOST_TRACES_CHECKED + 1;
+    append_count(database, &sql, "uniqExact", database->table, one_in);
+    if (!sd_clickhouse_each(database, &sql, add_count, &whole, err))
+        return false;
+
+    struct sd_error refusal = {0};
+    append_count(database, &sql, "uniqExact", database->shard_table, one_in);
+    sd_sql_on_shards(database, &sql, "n");
+    bool asked = sd_clickhouse_each(database, &sql, add_count, &parts, &refusal);
+    survey->on_shards = asked && parts == whole;
+    if (!survey->on_shards)
+        sd_server_warn(database->server, "one server merges all spans, which is slower: %s%.200s",
+                       asked ? "the table is not sharded by TraceId, or spans are still arriving"
+                             : "the shards cannot be asked one by one: ",
+                       refusal.cause);
+    return true;
+}
+
+static char *key_expression(bool fold)
+{
+    sd_buffer sql = {0};
+    sd_append_text(&sql, "cityHash64(toString(ServiceName), ");
+    for (size_t i = 0; fold && i < SD_LENGTH(folds); i++)
+        sd_append_text(&sql, "replaceRegexpAll(");
+    sd_append_text(&sql, "toString(SpanName)");
+    for (size_t i = 0; fold && i < SD_LENGTH(folds); i++) {
+        sd_append_text(&sql, ", ");
+        sd_sql_text(&sql, folds[i].pattern);
+        sd_append_text(&sql, ", ");
+        sd_sql_text(&sql, folds[i].text);
+        sd_append_text(&sql, ")");
+    }
+    sd_append_text(&sql, ")");
+    return sd_buffer_text(&sql);
+}
+
+static void add_class(void *context, json_t *row)
+{
+    struct sd_survey *survey = context;
+    SD_PUSH(survey->classes, (struct sd_name_class){(uint64_t)sd_row_integer(row, "class"),
+                                                    sd_intern_text(sd_row_text(row, "service")),
+                                                    sd_intern_text(sd_row_text(row, "low")),
+                                                    sd_intern_text(sd_row_text(row, "high"))});
+}
+
+static bool list_classes(struct sd_survey *survey, bool fold, struct sd_error *err)
+{
+    struct sd_clickhouse *database = survey->database;
+    free(survey->key);
+    survey->key = key_expression(fold);
+    survey->classes.count = 0;
+    sd_buffer names = {0}, sql = {0};
+    sd_append_text(&names, "SELECT DISTINCT ServiceName, SpanName ");
+    sd_sql_from_traces(survey, &names, sd_search_extent(&database->server->search), 0, 1);
+    if (!fold)
+        sd_append_format(&names, " LIMIT %d", MOST_CLASSES + 1);
+    if (survey->on_shards)
+        sd_sql_on_shards(database, &names, "ServiceName, SpanName");
+    sd_append_format(
+        &sql,
+        "SELECT toInt64(%s) AS class, any(ServiceName) AS service, "
+        "min(SpanName) AS low, max(SpanName) AS high FROM (%s) GROUP BY class LIMIT %d",
+        survey->key, sd_buffer_text(&names), MOST_CLASSES + 1);
+    SD_FREE(names);
+    return sd_clickhouse_each(database, &sql, add_class, survey, err);
+}
+
+bool sd_survey_take(struct sd_survey *survey, struct sd_clickhouse *database, struct sd_error *err)
+{
+    *survey = (struct sd_survey){.database = database};
+    bool may_fold = !sd_setting(&database->server->settings, "no-fold");
+    if ((database->cluster && !check_shards(survey, err)) || !list_classes(survey, false, err))
+        return false;
+    if (survey->classes.count > MOST_CLASSES && may_fold && !list_classes(survey, true, err))
+        return false;
+    return survey->classes.count <= MOST_CLASSES ||
+           sd_fail(err,
+                   "--pushdown takes at most %s span names%s, and these requests have more; narrow "
+                   "the search, or leave out %s",
+                   sd_count(MOST_CLASSES).text, may_fold ? " once ids are folded" : "",
+                   may_fold ? "--pushdown" : "--no-fold");
+}
+
+void sd_survey_free(struct sd_survey *survey)
+{
+    free(survey->key);
+    SD_FREE(survey->classes);
+}
+
+uint64_t sd_step_key(sd_str service, sd_str name)
+{
+    /* The top bit makes every such literal a UInt64. */
+    return sd_mix((uint64_t)service << 32 | name) | UINT64_C(1) << 63;
+}
+
+bool sd_sql_step(const struct sd_survey *survey, struct sd_naming *naming, sd_buffer *sql,
+                 struct sd_error *err)
+{
+    sd_append_format(sql, "transform(%s, [%" PRIu64, survey->key, UINT64_MAX);
+    SD_EACH (class, survey->classes)
+        sd_append_format(sql, ",%" PRIu64, class->key);
+    sd_append_text(sql, "], [0");
+    SD_EACH (class, survey->classes) {
+        sd_str name = sd_naming_apply(naming, class->least);
+        if (name != sd_naming_apply(naming, class->greatest))
+            return sd_fail(err,
+                           "--rename tells '%.80s' from '%.80s', but with so many names "
+                           "--pushdown must fold their ids first",
+                           sd_text(class->least), sd_text(class->greatest));
+        sd_append_format(sql, ",%" PRIu64, sd_step_key(class->service, name));
+    }
+    sd_append_format(sql, "], toUInt64(%" PRIu64 "))", sd_step_key(0, 0));
+    return true;
+}
