@@ -31,6 +31,10 @@ struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source
     size_t certain_count = 0;
     int unwanted_fit = SD_FALLBACK;
     for (const struct sd_reader *const *r = sd_readers; *r && head.length; r++) {
+        bool rival = !is_wanted(load, *r) ||
+                     (found.fit && (*r)->yields & found.readers[0]->yields & SUBSTANCE);
+        if (found.fit >= SD_CERTAIN && rival) /* it could change nothing */
+            continue;
         int fit = (*r)->sniff && (!forced || *r == forced) ? (*r)->sniff(&head) : SD_NO_FIT;
         if (!is_wanted(load, *r)) {
             found.unwanted = fit > unwanted_fit ? *r : found.unwanted;

@@ -1,8 +1,10 @@
 #include "formats/load.h"
 #include "core/kernel/kernel.h"
+#include "core/trace/sample.h"
 #include "formats/detect.h"
 #include "formats/http/url.h"
 #include "formats/load_state.h"
+#include "formats/source/memory_limit.h"
 #include "formats/source/progress.h"
 #include <string.h>
 
@@ -10,6 +12,7 @@ const struct sd_option sd_load_options[] = {
     {"input-format", "NAME", "read files as this format, rather than tell it from their content",
      0},
     {"root", "NAME", "make each span of this name, or pattern, the root of a request", 0},
+    {"max-memory", "SIZE", "keep only a sample of whole requests rather than take more memory", 0},
     {"fix-skew", NULL, "move spans that clock skew put outside their callers", 0},
     {0},
 };
@@ -52,10 +55,41 @@ void sd_load_finally(struct sd_load *load, bool (*finish)(struct sd_load *, stru
     SD_PUSH(load->state->finishers, finish);
 }
 
+/* Each side gets half of what the program itself leaves. */
+static bool set_budget(struct sd_load *load, struct sd_error *err)
+{
+    const uint64_t own_bytes = (uint64_t)32 << 20;
+    uint64_t limit = sd_setting(load->settings, "max-memory") ? 0 : sd_memory_limit();
+    if (!sd_setting_size(load->settings, "max-memory", &limit, err))
+        return false;
+    load->state->memory_limit = limit;
+    load->incident->spans.sampling.budget = (limit - SD_MIN(limit / 2, own_bytes)) / 2 + 1;
+    return true;
+}
+
+static bool finish_sample(struct sd_load *load, struct sd_error *err)
+{
+    struct sd_spans *spans = &load->incident->spans;
+    if (!spans->sampling.halvings && !sd_sample_is_due(spans))
+        return true;
+    sd_sample_trim(spans, NULL);
+    struct sd_label limit = sd_bytes((double)load->state->memory_limit);
+    if (!spans->count)
+        return sd_fail(err, "no sample of whole requests fits in %s of memory; see --max-memory",
+                       limit.text) ||
+               sd_fail_in(err, load->incident->name);
+    sd_load_warn(load, NULL,
+                 "sampled 1 request in %s, whole and by trace id, to stay within %s of memory; see "
+                 "--max-memory",
+                 sd_count((uint64_t)1 << spans->sampling.halvings).text, limit.text);
+    return true;
+}
+
 static bool finish(struct sd_load *load, struct sd_error *err)
 {
     struct sd_incident *incident = load->incident;
-    if (!sd_load_pending(load, err) || !sd_kernel_finish(incident, load->settings, err))
+    if (!sd_load_pending(load, err) || !sd_kernel_finish(incident, load->settings, err) ||
+        !finish_sample(load, err))
         return false;
     sd_link(&incident->spans, &incident->repairs);
     const char *root = sd_setting(load->settings, "root");
@@ -76,14 +110,12 @@ static bool begin_load(struct sd_load *load, const char *name, struct sd_error *
     const char *format = sd_setting(load->settings, "input-format");
     load->incident = sd_incident_new(name);
     load->state = SD_NEW(struct sd_load_state, 1);
-    return !format || (load->state->forced = sd_reader_named(format, err));
+    return set_budget(load, err) &&
+           (!format || (load->state->forced = sd_reader_named(format, err)));
 }
 
-static struct sd_incident *end_load(struct sd_load *load, bool ok, struct sd_error *err)
+void sd_load_state_clear(struct sd_load_state *state)
 {
-    struct sd_load_state *state = load->state;
-    ok = ok && finish(load, err);
-    sd_progress_end();
     SD_EACH (pending, state->pending) {
         free(pending->path);
         free(pending->name);
@@ -99,7 +131,14 @@ static struct sd_incident *end_load(struct sd_load *load, bool ok, struct sd_err
     SD_FREE(state->other_files);
     SD_FREE(state->finishers);
     sd_map_free(&state->visited);
-    free(state);
+}
+
+static struct sd_incident *end_load(struct sd_load *load, bool ok, struct sd_error *err)
+{
+    ok = ok && finish(load, err);
+    sd_progress_end();
+    sd_load_state_clear(load->state);
+    free(load->state);
     if (ok)
         return load->incident;
     sd_incident_free(load->incident);

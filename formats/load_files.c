@@ -12,7 +12,7 @@
 enum { DEEPEST_ARCHIVE = 8, LAST_TURN = 2 };
 
 struct listing {
-    SD_VEC(struct sd_named_path) files;
+    SD_VEC(struct sd_listed_file) files;
     uint64_t bytes;
 };
 
@@ -74,7 +74,7 @@ static bool list_folder(struct sd_load *load, const char *path, const char *name
         return sd_fail(err, "cannot list: %s", strerror(errno)) || sd_fail_in(err, name);
     for (int i = 0; i < count; i++) {
         const char *base = entries[i]->d_name;
-        struct sd_named_path file = {joined(path, base), joined(name, base)};
+        struct sd_listed_file file = {joined(path, base), joined(name, base), 0};
         struct stat status;
         if (stat(file.path, &status) || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
             load->incident->files_skipped++;
@@ -84,9 +84,10 @@ static bool list_folder(struct sd_load *load, const char *path, const char *name
         } else if (first_visit(load, &status)) {
             sd_protect_input(file.path);
             if (!claimed) {
-                listing->bytes += (uint64_t)status.st_size;
+                file.size = (uint64_t)status.st_size;
+                listing->bytes += file.size;
                 SD_PUSH(listing->files, file);
-                file = (struct sd_named_path){0};
+                file = (struct sd_listed_file){0};
             }
         }
         free(file.path);
@@ -97,8 +98,8 @@ static bool list_folder(struct sd_load *load, const char *path, const char *name
     return ok;
 }
 
-static bool load_file(struct sd_load *load, const char *path, const char *name, bool named,
-                      struct sd_error *err)
+bool sd_load_file(struct sd_load *load, const char *path, const char *name, bool named,
+                  struct sd_error *err)
 {
     struct sd_source *source = sd_source_open(path, name, err);
     return source && sd_load_source(load, source, named, err);
@@ -110,10 +111,12 @@ static bool load_folder(struct sd_load *load, const char *path, const char *name
     struct listing listing = {0};
     bool ok = list_folder(load, path, name, &listing, err), named = load->named;
     sd_progress_begin(name, listing.bytes, "bytes");
+    /* An archive of one file stands for that file. */
+    if (unpacked && named && listing.files.count == 1 && !load->state->pending.count)
+        ok = ok && sd_load_file(load, listing.files.at->path, listing.files.at->name, true, err);
+    else
+        ok = ok && sd_load_files(load, listing.files.at, listing.files.count, err);
     SD_EACH (file, listing.files) {
-        /* An archive of one file stands for that file. */
-        bool alone = unpacked && named && listing.files.count == 1 && !load->state->pending.count;
-        ok = ok && load_file(load, file->path, file->name, alone, err);
         free(file->path);
         free(file->name);
     }
@@ -169,10 +172,10 @@ static bool read_with(struct sd_load *load, const struct sd_reader *reader,
     return true;
 }
 
-static bool load_detected(struct sd_load *load, struct sd_source *source, struct sd_error *err)
+static bool load_detected(struct sd_load *load, struct sd_source *source, struct sd_detection found,
+                          struct sd_error *err)
 {
     struct sd_load_state *state = load->state;
-    struct sd_detection found = sd_detect(load, source, state->forced);
     const char *path = sd_source_path(source);
     if (!found.count) {
         state->unwanted |= found.unwanted ? found.unwanted->yields : 0;
@@ -201,10 +204,28 @@ bool sd_load_source(struct sd_load *load, struct sd_source *source, bool named,
                     struct sd_error *err)
 {
     load->named = named;
-    bool ok =
-        sd_is_archive(source) ? load_archive(load, source, err) : load_detected(load, source, err);
+    bool ok = sd_is_archive(source)
+                  ? load_archive(load, source, err)
+                  : load_detected(load, source, sd_detect(load, source, load->state->forced), err);
     if (!ok)
         sd_fail_in(err, sd_source_name(source));
+    sd_source_close(source);
+    return ok;
+}
+
+bool sd_load_standalone(struct sd_load *load, const struct sd_listed_file *file, bool *left,
+                        struct sd_error *err)
+{
+    struct sd_source *source = sd_source_open(file->path, file->name, err);
+    struct sd_detection found = {0};
+    if (!source)
+        return false;
+    load->named = false;
+    *left = sd_is_archive(source);
+    if (!*left)
+        found = sd_detect(load, source, load->state->forced);
+    *left |= found.count > 1 || (found.count && !found.readers[0]->standalone);
+    bool ok = *left || load_detected(load, source, found, err);
     sd_source_close(source);
     return ok;
 }
@@ -224,7 +245,7 @@ bool sd_load_path(struct sd_load *load, const char *path, const char *name, stru
         return load_folder(load, path, name, false, err);
     sd_protect_input(path);
     sd_progress_begin(name, (uint64_t)status.st_size, "bytes");
-    return load_file(load, path, name, true, err);
+    return sd_load_file(load, path, name, true, err);
 }
 
 static void release_pending(struct sd_pending *pending)

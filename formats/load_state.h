@@ -13,6 +13,11 @@ struct sd_named_path {
     char *path, *name;
 };
 
+struct sd_listed_file {
+    char *path, *name;
+    uint64_t size;
+};
+
 typedef bool sd_load_step(struct sd_load *load, struct sd_error *err);
 
 struct sd_load_state {
@@ -25,10 +30,21 @@ struct sd_load_state {
     size_t recognised;
     unsigned unwanted; /* the content of files that were passed over */
     int archive_depth;
+    uint64_t memory_limit;
 };
+
+void sd_load_state_clear(struct sd_load_state *state);
 
 /* Reads, unpacks or puts off one open source, and closes it. */
 bool sd_load_source(struct sd_load *load, struct sd_source *source, bool named,
                     struct sd_error *err);
+bool sd_load_file(struct sd_load *load, const char *path, const char *name, bool named,
+                  struct sd_error *err);
+/* The files of a folder. */
+bool sd_load_files(struct sd_load *load, const struct sd_listed_file *files, size_t count,
+                   struct sd_error *err);
+/* Reads one of them if its reader is standalone, or skips it if it has none. Else sets *left. */
+bool sd_load_standalone(struct sd_load *load, const struct sd_listed_file *file, bool *left,
+                        struct sd_error *err);
 /* Reads all that was put off. */
 bool sd_load_pending(struct sd_load *load, struct sd_error *err);

@@ -40,10 +40,12 @@ struct sd_reader {
     /* Readers of turn 0 go first, then 1 and 2: a text form follows the binary form of the same
      * recording, so that it can see that it is there already. */
     int turn;
+    /* It adds only spans and warnings, so it can read into another incident, on another thread. */
+    bool standalone;
     const struct sd_option *options; /* its own flags, or NULL */
 
     /* A format of single files. `read` warns, and keeps what it has, when the input is cut. */
-    int (*sniff)(const struct sd_head *head); /* an sd_fit, or a number between */
+    int (*sniff)(const struct sd_head *head); /* an sd_fit, or a number between; on any thread */
     bool (*read)(struct sd_load *load, struct sd_source *source, struct sd_error *err);
 
     /* Or one of places: folders (CTF) or URLs. It gets all of an incident's in one call. */

@@ -31,6 +31,11 @@ unsigned sd_jobs(void)
     return (unsigned)SD_CLAMP(processors, 1, MOST_JOBS_BY_DEFAULT);
 }
 
+unsigned sd_free_jobs(void)
+{
+    return working ? 1 : sd_jobs();
+}
+
 static void *take_work(void *argument)
 {
     struct batch *batch = argument;
@@ -57,4 +62,24 @@ void sd_parallel(size_t count, void (*work)(void *context, size_t index), void *
     take_work(&batch);
     while (started)
         pthread_join(threads[--started], NULL);
+}
+
+struct ranges {
+    size_t count, parts;
+    void (*work)(void *, size_t, size_t);
+    void *context;
+};
+
+static void take_range(void *context, size_t index)
+{
+    const struct ranges *r = context;
+    r->work(r->context, r->count * index / r->parts, r->count * (index + 1) / r->parts);
+}
+
+void sd_parallel_ranges(size_t count, size_t least,
+                        void (*work)(void *context, size_t first, size_t end), void *context)
+{
+    size_t jobs = count / 2 < least ? 1 : sd_free_jobs();
+    struct ranges ranges = {count, SD_CLAMP(count / least, 1, jobs), work, context};
+    sd_parallel(ranges.parts, take_range, &ranges);
 }

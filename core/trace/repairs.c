@@ -9,6 +9,8 @@ void sd_repairs_describe(const struct sd_repairs *repairs, const char *name, sd_
     } lines[] = {
         {repairs->duplicates, "duplicate span", "counted once"},
         {repairs->reused_ids, "span", "with the id of a different span: all kept"},
+        {repairs->parts, "record", "with a part of another span: joined to it"},
+        {repairs->untimed, "span", "with no start time, placed at that of the parent"},
         {repairs->orphans, "orphan span", "whose parent is missing: kept and marked"},
         {repairs->partial, "partial request", "that the server did not give whole: marked"},
         {repairs->cycles, "cycle", "of parents broken"},

@@ -118,6 +118,7 @@ static void adopt_references(struct sd_spans *spans, struct sd_spans *from)
 void sd_spans_take(struct sd_spans *spans, struct sd_spans *from)
 {
     spans->recording_end_ns = SD_MAX(spans->recording_end_ns, from->recording_end_ns);
+    spans->sampling.halvings = SD_MAX(spans->sampling.halvings, from->sampling.halvings);
     if (from->count) {
         sd_spans_discard_pending(spans);
         sd_spans_discard_pending(from);

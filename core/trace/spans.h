@@ -6,6 +6,7 @@
 #include "core/base/units.h"
 
 #define SD_MAX_SPANS 200000000U
+#define SD_TOO_MANY_SPANS "more spans than the limit of 200 million"
 /* Readers refuse times and lengths beyond this (the year 2116), so that a sum of two fits. */
 #define SD_MAX_TIME (INT64_MAX / 2)
 
@@ -85,6 +86,12 @@ struct sd_request {
     X(int64_t, self_ns)                                          \
     X(int64_t, critical_ns)
 
+/* See sample.h. */
+struct sd_sampling {
+    uint64_t budget;   /* in bytes; 0 for none */
+    unsigned halvings; /* one trace in 2^halvings is kept */
+};
+
 struct sd_spans {
     uint32_t count, capacity;
 #define SD_COLUMN(type, column) type *column;
@@ -97,6 +104,7 @@ struct sd_spans {
     SD_VEC(struct sd_attribute) attributes, resource_attributes;
     SD_VEC(struct sd_span_event) events; /* by span and time, once linked */
     int64_t recording_end_ns;            /* readers raise it if they saw time beyond any span */
+    struct sd_sampling sampling;
     struct sd_map trace_rows, resource_rows;
     uint32_t taken_attributes;
 };

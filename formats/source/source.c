@@ -15,6 +15,8 @@ struct bottom {
     int fd; /* -1 for memory */
     const char *bytes;
     uint64_t length; /* left in memory, or the size of a regular file */
+    uint64_t offset;
+    bool borrowed; /* the file is another source's, which also reports the progress */
 };
 
 struct sd_source {
@@ -40,12 +42,16 @@ static bool from_memory(struct sd_layer *self, char *bytes, size_t size, size_t 
 static bool from_file(struct sd_layer *self, char *bytes, size_t size, size_t *got,
                       struct sd_error *err)
 {
+    struct bottom *bottom = (struct bottom *)self;
     ssize_t count;
     do
-        count = read(((struct bottom *)self)->fd, bytes, size);
+        count = bottom->borrowed ? pread(bottom->fd, bytes, size, (off_t)bottom->offset)
+                                 : read(bottom->fd, bytes, size);
     while (count < 0 && errno == EINTR);
     *got = count < 0 ? 0 : (size_t)count;
-    sd_progress_add(*got);
+    bottom->offset += *got;
+    if (!bottom->borrowed)
+        sd_progress_add(*got);
     return count >= 0 || sd_fail(err, "cannot read: %s", strerror(errno));
 }
 
@@ -60,12 +66,16 @@ static bool stack_layers(struct sd_source *source, struct sd_error *err)
         if ((source->top = sd_layer_decompress(below)) == below)
             break;
     }
+    /* A thread that waits on a pipe could not be stopped. */
+    if (source->path && source->top->below)
+        source->top = sd_layer_read_ahead(source->top);
+    if (!sd_layer_peek(source->top, MAGIC_BYTES, err))
+        return false;
     source->top = sd_layer_transcode(source->top);
     return sd_layer_peek(source->top, SD_HEAD_BYTES, err);
 }
 
-static struct sd_source *open_on(struct bottom bottom, const char *path, const char *name,
-                                 struct sd_error *err)
+static struct sd_source *new_source(struct bottom bottom, const char *path, const char *name)
 {
     struct sd_source *source = SD_NEW(struct sd_source, 1);
     source->name = sd_strdup(name);
@@ -73,6 +83,13 @@ static struct sd_source *open_on(struct bottom bottom, const char *path, const c
     source->bottom = SD_NEW(struct bottom, 1);
     *source->bottom = bottom;
     source->top = &source->bottom->layer;
+    return source;
+}
+
+static struct sd_source *open_on(struct bottom bottom, const char *path, const char *name,
+                                 struct sd_error *err)
+{
+    struct sd_source *source = new_source(bottom, path, name);
     if (stack_layers(source, err))
         return source;
     sd_fail_in(err, name);
@@ -109,8 +126,7 @@ void sd_source_close(struct sd_source *source)
 {
     if (!source)
         return;
-    if (source->bottom->fd >= 0)
-        close(source->bottom->fd);
+    int fd = source->bottom->borrowed ? -1 : source->bottom->fd;
     for (struct sd_layer *layer = source->top, *below; layer; layer = below) {
         below = layer->below;
         if (layer->release)
@@ -119,6 +135,8 @@ void sd_source_close(struct sd_source *source)
         free(layer->cut);
         free(layer);
     }
+    if (fd >= 0)
+        close(fd);
     free(source->name);
     free(source->path);
     free(source);
@@ -149,7 +167,7 @@ bool sd_source_read(struct sd_source *source, void *bytes, size_t size, size_t *
 const char *sd_source_cut(const struct sd_source *source)
 {
     const char *cut = NULL;
-    for (const struct sd_layer *layer = source->top; layer; layer = layer->below)
+    for (const struct sd_layer *layer = source->top; layer && !layer->busy; layer = layer->below)
         cut = layer->cut ? layer->cut : cut;
     return cut;
 }
@@ -174,6 +192,22 @@ bool sd_source_is_plain(const struct sd_source *source, uint64_t *size)
     if (size)
         *size = source->bottom->length;
     return source->path && source->top == &source->bottom->layer;
+}
+
+void sd_source_seek(struct sd_source *source, uint64_t offset)
+{
+    struct bottom *bottom = source->bottom;
+    sd_progress_add(offset - SD_MIN(offset, bottom->offset));
+    bottom->layer.peeked_used = bottom->layer.peeked.count;
+    bottom->offset = offset;
+    lseek(bottom->fd, (off_t)offset, SEEK_SET);
+}
+
+struct sd_source *sd_source_from(const struct sd_source *source, uint64_t offset)
+{
+    struct bottom bottom = {
+        .layer.produce = from_file, .fd = source->bottom->fd, .offset = offset, .borrowed = true};
+    return new_source(bottom, NULL, source->name);
 }
 
 char *sd_source_file(struct sd_source *source, struct sd_error *err)

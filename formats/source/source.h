@@ -33,6 +33,10 @@ bool sd_source_read_all(struct sd_source *source, size_t limit, sd_buffer *out,
                         struct sd_error *err);
 /* True if the file at sd_source_path holds exactly these bytes, so that it can be read in parts. */
 bool sd_source_is_plain(const struct sd_source *source, uint64_t *size);
+/* For such a source only: going on at another byte, and a second source that starts there. That
+ * one has no head, may be read on another thread, and must be closed first. */
+void sd_source_seek(struct sd_source *source, uint64_t offset);
+struct sd_source *sd_source_from(const struct sd_source *source, uint64_t offset);
 /* A file with these bytes that lasts until the program ends: the input if it is plain, else a
  * temporary copy. Call before reading. Free the path. */
 char *sd_source_file(struct sd_source *source, struct sd_error *err);

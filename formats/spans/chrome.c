@@ -23,9 +23,10 @@ struct event {
 
 /* Names arrive at any point, so rows hold the index of one of these until the file is read. */
 struct thread {
-    uint32_t process; /* a row of the same list */
+    uint32_t process; /* a row of the same list; SD_NONE if this is one */
+    uint64_t key;
     int32_t pid;
-    sd_str name, label;
+    sd_str word, name, label;
 };
 
 struct chrome {
@@ -62,9 +63,9 @@ static struct task read_task(struct sd_json_in *json)
                          0};
 }
 
-static uint32_t row_for(struct chrome *chrome, uint64_t owner, uint64_t key, struct thread fresh)
+static uint32_t row_for(struct chrome *chrome, struct thread fresh)
 {
-    uint32_t *row = sd_map_slot(&chrome->thread_rows, owner, key);
+    uint32_t *row = sd_map_slot(&chrome->thread_rows, fresh.process, fresh.key);
     if (*row == SD_NONE) {
         *row = (uint32_t)chrome->threads.count;
         SD_PUSH(chrome->threads, fresh);
@@ -74,14 +75,15 @@ static uint32_t row_for(struct chrome *chrome, uint64_t owner, uint64_t key, str
 
 static uint32_t process_row(struct chrome *chrome, const struct event *event)
 {
-    struct thread fresh = {SD_NONE, event->process.number, event->process.word, 0};
-    return row_for(chrome, SD_NONE, event->process.key, fresh);
+    const struct task *task = &event->process;
+    return row_for(chrome, (struct thread){SD_NONE, task->key, task->number, .word = task->word});
 }
 
 static uint32_t thread_row(struct chrome *chrome, const struct event *event)
 {
-    struct thread fresh = {.process = process_row(chrome, event), .name = event->thread.word};
-    return row_for(chrome, fresh.process, event->thread.key, fresh);
+    const struct task *task = &event->thread;
+    return row_for(chrome,
+                   (struct thread){process_row(chrome, event), task->key, .word = task->word});
 }
 
 static void read_scoped_id(struct sd_json_in *json, struct event *event)
@@ -117,6 +119,8 @@ static void add_metadata(struct sd_span_json *in, const struct event *event)
     struct sd_chars text = sd_chars_of(sd_text(chrome->argument_name));
     uint32_t row =
         strcmp(what, "thread_name") ? process_row(chrome, event) : thread_row(chrome, event);
+    if (!text.length)
+        return;
     if (!strcmp(what, "process_name") || !strcmp(what, "thread_name"))
         chrome->threads.at[row].name = chrome->argument_name;
     /* PyTorch names every device after the program; a browser's labels are page titles. */
@@ -159,13 +163,13 @@ static void read_arguments(struct sd_span_json *in, const struct event *event)
     in->draft.resource = (struct sd_resource){0}; /* the event's own pid and tid count */
 }
 
-static uint64_t track_of(const struct sd_draft *draft, const struct event *event, uint32_t thread)
+static uint64_t track_of(const struct sd_draft *draft, const struct event *event)
 {
     bool async = !strchr("BEX", event->phase);
     /* clang writes the reading of headers as async events, but they nest on its one thread. */
     if (!async || (event->category == hash_of(SD_CHARS("Source")) &&
                    !strcmp(sd_text(draft->span.name), "Source")))
-        return thread;
+        return sd_mix(event->process.key) + event->thread.key;
     uint64_t track = sd_mix(sd_mix(event->category) + event->id);
     if (event->phase == 'S' || event->phase == 'F') /* these match by name, and do not nest */
         track += hash_of(sd_chars_of(sd_text(draft->span.name)));
@@ -177,7 +181,7 @@ static void add_slice(struct sd_span_json *in, const struct event *event, uint32
     struct chrome *chrome = in->state;
     const struct sd_draft *draft = &in->draft;
     struct sd_slice slice = {
-        .track = track_of(draft, event, thread),
+        .track = track_of(draft, event),
         .time_ns = draft->span.start_ns,
         .duration_ns = draft->span.duration_ns,
         .name = draft->span.name,
@@ -290,14 +294,51 @@ static void read_object(struct sd_span_json *in)
     sd_draft_discard(&in->draft);
 }
 
+/* Returns the row here of each of the part's threads. */
+static uint32_t *take_threads(struct chrome *chrome, const struct chrome *part)
+{
+    uint32_t *rows = SD_NEW(uint32_t, part->threads.count);
+    for (size_t i = 0; i < part->threads.count; i++) {
+        struct thread thread = part->threads.at[i];
+        thread.process = thread.process == SD_NONE ? SD_NONE : rows[thread.process];
+        rows[i] = row_for(chrome, thread);
+        struct thread *known = &chrome->threads.at[rows[i]];
+        known->name = thread.name ? thread.name : known->name;
+        known->label = thread.label ? thread.label : known->label;
+    }
+    return rows;
+}
+
+static void take_part(struct sd_span_json *in, struct sd_span_json *from)
+{
+    struct chrome *chrome = in->state, *part = from->state;
+    struct sd_spans *spans = in->draft.spans, *added = from->draft.spans;
+    uint32_t *threads = take_threads(chrome, part), first = spans->count;
+    sd_rows of_rows = {0};
+    for (uint32_t row = 0; row < added->count; row++) {
+        SD_PUSH(of_rows, threads[added->resource[row]]);
+        added->resource[row] = 0;
+    }
+    sd_spans_take(spans, added);
+    SD_EACH (thread, of_rows)
+        spans->resource[first++] = *thread;
+    sd_slices_take(&chrome->slices, &part->slices, threads);
+    chrome->totals += part->totals;
+    SD_FREE(of_rows);
+    free(threads);
+}
+
 /* A pid changes from run to run, so a process with no name has no service. */
 static uint32_t resource_of(const struct chrome *chrome, const struct thread *thread,
                             struct sd_spans *spans)
 {
     const struct thread *process = &chrome->threads.at[thread->process];
-    struct sd_attribute name = {sd_intern_text("thread.name"), thread->name};
-    return sd_spans_resource(spans, process->label ? process->label : process->name, 0,
-                             process->pid, &name, name.value != 0);
+    struct sd_attribute name = {sd_intern_text("thread.name"),
+                                thread->name ? thread->name : thread->word};
+    sd_str service = process->label  ? process->label
+                     : process->name ? process->name
+                                     : process->word;
+    return sd_spans_resource(spans, service, 0, process->pid, &name, name.value != 0);
 }
 
 static void assign_resources(struct chrome *chrome, struct sd_spans *spans, uint32_t first_row)
@@ -328,9 +369,9 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
         .read_object = read_object,
         .state_size = sizeof(struct chrome),
         .release = release,
+        .take = take_part,
     };
     struct sd_spans *spans = &load->incident->spans;
-    uint32_t first_row = spans->count;
     struct sd_span_json in;
     sd_span_json_begin(&in, &format, spans, load->wanted);
     sd_json_in_open(&in.json, source);
@@ -342,10 +383,10 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
         in.json.failed = false;
     if (!sd_slices_finish(&chrome->slices, spans))
         sd_pull_fail(&in.json, SD_TOO_MANY_SPANS);
-    assign_resources(chrome, spans, first_row);
+    assign_resources(chrome, spans, in.first_row);
     report(chrome, load, source);
     sd_span_json_end(&in);
-    return sd_span_json_close(&in.json, load, spans->count - first_row, err);
+    return sd_span_json_close(&in.json, load, spans->count - in.first_row, err);
 }
 
 static int sniff(const struct sd_head *head)
@@ -365,6 +406,7 @@ const struct sd_reader sd_chrome_reader = {
     .name = "chrome",
     .summary = "Chrome trace events: DevTools, clang -ftime-trace, Bazel, PyTorch, Node.js",
     .yields = SD_SPANS | SD_ATTRIBUTES,
+    .standalone = true,
     .sniff = sniff,
     .read = read_file,
 };

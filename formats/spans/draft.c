@@ -250,6 +250,7 @@ static void start_afresh(struct sd_draft *draft)
     draft->span = (struct sd_span_record){0};
     draft->end_ns = 0;
     draft->given = 0;
+    draft->details = draft->wanted & SD_ATTRIBUTES;
 }
 
 void sd_draft_discard(struct sd_draft *draft)
@@ -297,6 +298,7 @@ const char *sd_draft_add(struct sd_draft *draft)
         uint32_t row = sd_spans_add(draft->spans, &draft->span);
         if (row != SD_NONE) {
             sd_draft_assign_resource(draft, row, given);
+            draft->added++;
             start_afresh(draft);
             return NULL;
         }

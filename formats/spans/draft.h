@@ -1,10 +1,9 @@
 /* The span that a reader is putting together. What attributes mean (errors, kinds, threads, hosts)
  * and which records count as spans is decided here, once for every format. */
 #pragma once
+#include "core/trace/sample.h"
 #include "formats/reader.h"
 #include "formats/spans/ids.h"
-
-#define SD_TOO_MANY_SPANS "more spans than the limit of 200 million"
 
 enum sd_attribute_owner { SD_OF_SPAN, SD_OF_RESOURCE, SD_OF_EVENT };
 
@@ -21,10 +20,12 @@ enum sd_given {
 /* Start from sd_draft_for. A reader sets `span`, `end_ns` and `given`, then calls sd_draft_add. */
 struct sd_draft {
     struct sd_spans *spans;
-    bool details; /* keep events, and all attributes of spans */
+    unsigned wanted; /* enum sd_content */
+    bool details;    /* keep events, and all attributes of spans */
     struct sd_span_record span;
     int64_t end_ns;
     unsigned given;
+    uint64_t added;
     uint64_t incomplete; /* records left out for want of an id or a start */
 
     struct sd_resource resource;
@@ -34,13 +35,21 @@ struct sd_draft {
 
 static inline struct sd_draft sd_draft_for(struct sd_spans *spans, unsigned wanted)
 {
-    return (struct sd_draft){.spans = spans, .details = wanted & SD_ATTRIBUTES};
+    return (struct sd_draft){.spans = spans, .wanted = wanted, .details = wanted & SD_ATTRIBUTES};
 }
 
 void sd_draft_free(struct sd_draft *draft);
 /* Warns of the records that were left out. */
 void sd_draft_report(const struct sd_draft *draft, struct sd_load *load,
                      const struct sd_source *source);
+
+/* Text is never freed, so none is kept of a trace that sampling will drop. */
+static inline void sd_draft_trace(struct sd_draft *draft, struct sd_trace_id trace)
+{
+    draft->span.trace = trace;
+    draft->given |= SD_GIVEN_TRACE;
+    draft->details = draft->details && sd_sample_keeps(draft->spans, trace);
+}
 
 /* False if the attribute's value need not be read. */
 bool sd_draft_wants(const struct sd_draft *draft, enum sd_attribute_owner owner,

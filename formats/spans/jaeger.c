@@ -201,6 +201,7 @@ static void end_trace(struct sd_span_json *in, uint32_t first_row)
     if (in->json.cut && spans->count > first_row)
         spans->flags[spans->count - 1] |= SD_SPAN_PARTIAL;
     jaeger->waiting.count = 0;
+    jaeger->trace = (struct sd_trace_id){0};
     sd_map_clear(&jaeger->processes);
 }
 
@@ -226,7 +227,10 @@ static void read_object(struct sd_span_json *in)
         } else if (SD_IS(key, "process") && first_row != SD_NONE) {
             batch_resource = sd_pull_shared_resource(in);
         } else if (!read_span_member(in, key, &process)) {
-            sd_pull_other(in, key);
+            if (first_row == SD_NONE)
+                sd_pull_other(in, key);
+            else
+                sd_pull_skip(&in->json);
         }
     }
     if (first_row == SD_NONE && in->draft.given & (SD_GIVEN_NAME | SD_GIVEN_START) &&
@@ -272,6 +276,7 @@ const struct sd_reader sd_jaeger_reader = {
     .name = "jaeger",
     .summary = "Jaeger JSON: the UI's download, the API, protobuf JSON, Elasticsearch documents",
     .yields = SD_SPANS | SD_ATTRIBUTES,
+    .standalone = true,
     .sniff = sniff,
     .read = read_file,
 };

@@ -1,5 +1,6 @@
 #include "formats/spans/json_file.h"
 #include "core/base/text.h"
+#include "formats/spans/json_split.h"
 
 /* Of lists and wrappers around a record. It bounds the recursion. */
 #define MAX_NESTING 32
@@ -34,6 +35,24 @@ int sd_json_fit(const struct sd_head *head)
     return starts_document(after_white(head->bytes)) ? SD_CERTAIN : SD_CERTAIN - 10;
 }
 
+void sd_span_json_trim(struct sd_span_json *in)
+{
+    if (!sd_sample_is_due(in->draft.spans))
+        return;
+    if (in->format->before_trim)
+        in->format->before_trim(in);
+    sd_sample_trim(in->draft.spans, &in->first_row);
+}
+
+static void pull_next_records(struct sd_span_json *in, enum sd_record_run run)
+{
+    if (!in->split || !sd_split_take(in, run))
+        sd_pull_records(in);
+    sd_span_json_trim(in);
+    if (in->draft.spans->count > SD_MAX_SPANS)
+        sd_pull_fail(&in->json, SD_TOO_MANY_SPANS);
+}
+
 void sd_pull_records(struct sd_span_json *in)
 {
     struct sd_json_in *json = &in->json;
@@ -45,7 +64,7 @@ void sd_pull_records(struct sd_span_json *in)
             in->format->read_object(in);
     } else if (sd_pull_array(json)) {
         while (sd_pull_element(json))
-            sd_pull_records(in);
+            pull_next_records(in, SD_IN_LIST);
     }
     in->nesting--;
 }
@@ -89,8 +108,9 @@ static void check_after_document(struct sd_json_in *json)
         sd_pull_fail(json, "bad JSON: '%c' follows the end of the document", next);
 }
 
-void sd_span_json_documents(struct sd_span_json *in, struct sd_load *load)
+static void read_documents(struct sd_span_json *in, void *context)
 {
+    struct sd_load *load = context;
     struct sd_json_in *json = &in->json;
     uint64_t text_lines = 0, first_text_line = 0;
     while (sd_pull_document(json)) {
@@ -101,9 +121,9 @@ void sd_span_json_documents(struct sd_span_json *in, struct sd_load *load)
         }
         /* After other text, this may be a scrap of a line whose start was lost. */
         bool trusted = sd_pull_offset(json) == offset;
-        uint32_t before = in->draft.spans->count;
-        sd_pull_records(in);
-        if (sd_pull_document(json) && (trusted || in->draft.spans->count > before))
+        uint64_t before = in->draft.added;
+        pull_next_records(in, SD_BACK_TO_BACK);
+        if (sd_pull_document(json) && (trusted || in->draft.added > before))
             check_after_document(json);
     }
     if (text_lines)
@@ -113,12 +133,18 @@ void sd_span_json_documents(struct sd_span_json *in, struct sd_load *load)
     sd_draft_report(&in->draft, load, json->source);
 }
 
+void sd_span_json_documents(struct sd_span_json *in, struct sd_load *load)
+{
+    sd_split_read(in, read_documents, load);
+}
+
 void sd_span_json_begin(struct sd_span_json *in, const struct sd_span_json_format *format,
                         struct sd_spans *spans, unsigned wanted)
 {
     *in = (struct sd_span_json){
         .draft = sd_draft_for(spans, wanted),
         .format = format,
+        .first_row = spans->count,
         .state = format->state_size ? sd_alloc(1, format->state_size) : NULL,
     };
 }
@@ -134,7 +160,7 @@ void sd_span_json_end(struct sd_span_json *in)
     sd_map_free(&in->resources);
 }
 
-bool sd_span_json_close(struct sd_json_in *json, struct sd_load *load, uint32_t kept,
+bool sd_span_json_close(struct sd_json_in *json, struct sd_load *load, uint64_t kept,
                         struct sd_error *err)
 {
     if (json->failed && json->cut && (kept || !load->named)) {
@@ -149,14 +175,12 @@ bool sd_span_json_close(struct sd_json_in *json, struct sd_load *load, uint32_t 
 bool sd_span_json_read(const struct sd_span_json_format *format, struct sd_load *load,
                        struct sd_source *source, struct sd_error *err)
 {
-    struct sd_spans *spans = &load->incident->spans;
-    uint32_t before = spans->count;
     struct sd_span_json in;
-    sd_span_json_begin(&in, format, spans, load->wanted);
+    sd_span_json_begin(&in, format, &load->incident->spans, load->wanted);
     sd_json_in_open(&in.json, source);
     sd_span_json_documents(&in, load);
     sd_span_json_end(&in);
-    return sd_span_json_close(&in.json, load, spans->count - before, err);
+    return sd_span_json_close(&in.json, load, in.draft.added, err);
 }
 
 bool sd_span_json_read_memory(const struct sd_span_json_format *format, struct sd_spans *spans,
@@ -164,6 +188,8 @@ bool sd_span_json_read_memory(const struct sd_span_json_format *format, struct s
                               struct sd_error *err)
 {
     struct sd_span_json in;
+    uint64_t budget = spans->sampling.budget;
+    spans->sampling.budget = 0; /* the caller may hold rows */
     sd_span_json_begin(&in, format, spans, wanted);
     sd_json_in_open_memory(&in.json, bytes.at, bytes.length);
     while (sd_pull_document(&in.json)) {
@@ -171,6 +197,7 @@ bool sd_span_json_read_memory(const struct sd_span_json_format *format, struct s
             sd_pull_fail(&in.json, "expected a JSON object");
         sd_pull_records(&in);
     }
+    spans->sampling.budget = budget;
     if (incomplete)
         *incomplete += in.draft.incomplete;
     sd_span_json_end(&in);

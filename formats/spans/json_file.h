@@ -9,6 +9,12 @@ struct sd_span_json_format {
     /* Of in->state, which starts as zeros; and what releases its content. Both are optional. */
     size_t state_size;
     void (*release)(void *state);
+    /* A record depends on those before it, so the file cannot be read in parts. */
+    bool in_sequence;
+    /* Takes over the spans of a part, where that needs more than sd_spans_take. */
+    void (*take)(struct sd_span_json *in, struct sd_span_json *part);
+    /* Called before sampling moves the rows. */
+    void (*before_trim)(struct sd_span_json *in);
 };
 
 /* Reads a whole file into the incident. */
@@ -25,8 +31,11 @@ void sd_span_json_begin(struct sd_span_json *in, const struct sd_span_json_forma
 void sd_span_json_documents(struct sd_span_json *in, struct sd_load *load);
 void sd_span_json_end(struct sd_span_json *in);
 /* A cut is a warning if spans were `kept`, or if the file is only one of a folder's. */
-bool sd_span_json_close(struct sd_json_in *json, struct sd_load *load, uint32_t kept,
+bool sd_span_json_close(struct sd_json_in *json, struct sd_load *load, uint64_t kept,
                         struct sd_error *err);
+
+/* Between records: applies --max-memory. */
+void sd_span_json_trim(struct sd_span_json *in);
 
 /* Consumes an object, or lists of them, that need nothing from what is around them. */
 void sd_pull_records(struct sd_span_json *in);

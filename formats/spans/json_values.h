@@ -22,7 +22,8 @@ struct sd_span_json {
     const struct sd_span_json_format *format;
     void *state; /* the format's */
     unsigned nesting;
-    struct sd_split *split;
+    uint32_t first_row;     /* of this file */
+    struct sd_split *split; /* see json_split.h */
 };
 
 /* A list of key-value objects in any format's spelling, or a map, whose inner maps give dotted
@@ -47,8 +48,7 @@ void sd_span_json_add(struct sd_span_json *in);
 
 static inline void sd_pull_trace_id(struct sd_span_json *in)
 {
-    in->draft.span.trace = sd_parse_trace_id(sd_pull_text(&in->json));
-    in->draft.given |= SD_GIVEN_TRACE;
+    sd_draft_trace(&in->draft, sd_parse_trace_id(sd_pull_text(&in->json)));
 }
 
 static inline void sd_pull_span_id(struct sd_span_json *in)

@@ -67,6 +67,7 @@ const struct sd_reader sd_otel_console_reader = {
     .name = "otel-console",
     .summary = "the console exporters of OpenTelemetry's Go and Python SDKs",
     .yields = SD_SPANS | SD_ATTRIBUTES,
+    .standalone = true,
     .sniff = sniff,
     .read = read_file,
 };

@@ -126,6 +126,7 @@ const struct sd_reader sd_otlp_reader = {
     .name = "otlp",
     .summary = "OTLP JSON: the Collector's file exporter, Tempo, Jaeger's v3 API",
     .yields = SD_SPANS | SD_ATTRIBUTES,
+    .standalone = true,
     .sniff = sniff,
     .read = read_file,
 };

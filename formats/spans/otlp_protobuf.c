@@ -131,7 +131,7 @@ static void read_span_field(struct decoder *decoder, const struct sd_pb_field *f
     struct sd_pb inner = sd_pb_over(field->bytes.at, field->bytes.length, &decoder->fault);
     switch (field->number) {
     case SPAN_TRACE:
-        draft->span.trace = sd_id_from_bytes(field->bytes);
+        sd_draft_trace(draft, sd_id_from_bytes(field->bytes));
         break;
     case SPAN_ID:
         draft->span.id = sd_id_from_bytes(field->bytes).low;
@@ -296,8 +296,10 @@ static bool read_packed(struct decoder *decoder, struct sd_chars bytes, struct s
     if (ok) {
         struct sd_chars unpacked = {message.at, message.count};
         struct sd_draft *draft = &decoder->draft;
+        uint32_t before = draft->spans->count;
         ok = (SD_STARTS(unpacked, "{") ? sd_otlp_add_json : sd_otlp_add_traces)(
-            draft->spans, draft->details ? SD_ATTRIBUTES : 0, unpacked, &draft->incomplete, err);
+            draft->spans, draft->wanted, unpacked, &draft->incomplete, err);
+        draft->added += draft->spans->count - before;
     }
     if (source)
         sd_source_close(source);
@@ -343,6 +345,8 @@ static bool read_pieces(struct decoder *decoder, struct sd_source *source, sd_bu
                 return false;
             if (decoder->fault.cause && !(piece.cut && decoder->fault.cut))
                 return fail_at(decoder, window->at, offset, err);
+            if (sd_sample_is_due(decoder->draft.spans))
+                sd_sample_trim(decoder->draft.spans, NULL);
             *cut_at = piece.cut ? offset + window->count : 0;
             rest = sd_chars_from(rest, piece.skipped + piece.length);
         }
@@ -357,11 +361,10 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
 {
     struct sd_spans *spans = &load->incident->spans;
     struct decoder decoder = {.draft = sd_draft_for(spans, load->wanted)};
-    uint32_t before = spans->count;
     uint64_t cut_at = 0;
     sd_buffer window = {0};
     bool ok = read_pieces(&decoder, source, &window, &cut_at, err);
-    uint32_t kept = spans->count - before;
+    uint64_t kept = decoder.draft.added;
     if (ok && cut_at && !kept && load->named)
         ok = sd_fail_byte(err, cut_at, "the file is cut short within its first span");
     else if (ok && cut_at)
@@ -409,6 +412,7 @@ const struct sd_reader sd_otlp_protobuf_reader = {
     .name = "otlp-protobuf",
     .summary = "OTLP protobuf: one message, or the Collector's length-prefixed file",
     .yields = SD_SPANS | SD_ATTRIBUTES,
+    .standalone = true,
     .sniff = sniff,
     .read = read_file,
 };

@@ -56,6 +56,20 @@ void sd_slices_add(struct sd_slices *slices, const struct sd_slice *slice)
     add_mark(slices, slice, WHOLE);
 }
 
+void sd_slices_take(struct sd_slices *slices, const struct sd_slices *from,
+                    const uint32_t *resources)
+{
+    SD_EACH (mark, from->marks) {
+        const struct sd_attribute *attributes = from->attributes.at;
+        struct sd_slice slice = mark->slice;
+        for (uint32_t i = mark->attributes.first, n = 0; n < mark->attributes.count; i++, n++)
+            sd_slices_attribute(slices, attributes[i].key, attributes[i].value);
+        slice.resource = resources[slice.resource];
+        add_mark(slices, &slice, mark->type);
+    }
+    slices->end_ns = SD_MAX(slices->end_ns, from->end_ns);
+}
+
 void sd_slices_free(struct sd_slices *slices)
 {
     SD_FREE(slices->marks);

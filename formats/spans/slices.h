@@ -35,6 +35,10 @@ void sd_slices_end(struct sd_slices *slices, const struct sd_slice *slice);
 /* A whole slice. If it is SD_SPAN_UNFINISHED, it runs to end_ns. */
 void sd_slices_add(struct sd_slices *slices, const struct sd_slice *slice);
 
+/* Adds the slices of `from`, as if they came next. resources[r] replaces their resource r. */
+void sd_slices_take(struct sd_slices *slices, const struct sd_slices *from,
+                    const uint32_t *resources);
+
 /* Adds the spans and releases the slices. Those never ended are SD_SPAN_UNFINISHED. False past
  * SD_MAX_SPANS. */
 bool sd_slices_finish(struct sd_slices *slices, struct sd_spans *spans);

@@ -137,6 +137,7 @@ static bool read_rows(struct sd_span_json *in, struct sd_csv_in *csv, struct sd_
                          sd_count(csv->line).text, csv->open_quote ? " within a quote" : "");
         else if (!is_heading(csv, &table->columns) && !sd_span_table_add(in, &fault))
             return sd_fail_line(err, csv->line, "%s", fault.cause);
+        sd_span_json_trim(in);
     }
     return !csv->failed;
 }
@@ -146,10 +147,19 @@ static void release_table(void *state)
     sd_span_table_free(state);
 }
 
+static void settle_lengths(struct sd_span_json *in)
+{
+    struct sd_span_table *table = in->state;
+    sd_table_times_settle(&table->times, in->draft.spans);
+}
+
 static bool read_csv(struct sd_load *load, struct sd_source *source, struct sd_error *err)
 {
-    static const struct sd_span_json_format format = {.state_size = sizeof(struct sd_span_table),
-                                                      .release = release_table};
+    static const struct sd_span_json_format format = {
+        .state_size = sizeof(struct sd_span_table),
+        .release = release_table,
+        .before_trim = settle_lengths,
+    };
     struct sd_span_json in;
     struct sd_csv_in csv;
     sd_span_json_begin(&in, &format, &load->incident->spans, load->wanted);
@@ -168,6 +178,7 @@ const struct sd_reader sd_table_reader = {
     .name = "table",
     .summary = "spans as CSV or TSV, such as an export of ClickHouse's otel_traces",
     .yields = SD_SPANS | SD_ATTRIBUTES,
+    .standalone = true,
     .options = options,
     .sniff = sniff_csv,
     .read = read_csv,
@@ -287,18 +298,18 @@ static bool read_json(struct sd_load *load, struct sd_source *source, struct sd_
         .read_object = read_json_row,
         .state_size = sizeof(struct json_table),
         .release = release_json_table,
+        .in_sequence = true,
+        .before_trim = settle_lengths,
     };
-    struct sd_spans *spans = &load->incident->spans;
-    uint32_t before = spans->count;
     struct sd_span_json in;
-    sd_span_json_begin(&in, &format, spans, load->wanted);
+    sd_span_json_begin(&in, &format, &load->incident->spans, load->wanted);
     sd_json_in_open(&in.json, source);
     struct sd_span_table *table = in.state;
     table->times.dialect = &plain_numbers;
     bool ok = sd_columns_ask(&table->columns, load->settings, err);
     if (ok)
         sd_span_json_documents(&in, load);
-    ok = sd_span_json_close(&in.json, load, spans->count - before, err) && ok &&
+    ok = sd_span_json_close(&in.json, load, in.draft.added, err) && ok &&
          sd_table_times_finish(&table->times, &table->columns, load, source, err);
     sd_span_json_end(&in);
     return ok;
@@ -308,6 +319,7 @@ const struct sd_reader sd_json_table_reader = {
     .name = "json-table",
     .summary = "spans as flat JSON objects, such as ClickHouse's JSONEachRow",
     .yields = SD_SPANS | SD_ATTRIBUTES,
+    .standalone = true,
     .sniff = sniff_json,
     .read = read_json,
 };

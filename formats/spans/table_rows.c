@@ -199,8 +199,9 @@ static void read_ids(const struct sd_span_table *table, struct sd_draft *draft)
     if (!of[SD_COLUMN_SPAN].found || !of[SD_COLUMN_TRACE].found)
         for (size_t i = 0; i < table->cell_count; i++)
             made_up = sd_mix(made_up) + sd_hash(table->cells[i].at, table->cells[i].length);
-    draft->span.trace = of[SD_COLUMN_TRACE].found ? sd_parse_trace_id(cell(table, SD_COLUMN_TRACE))
-                                                  : (struct sd_trace_id){.low = made_up};
+    sd_draft_trace(draft, of[SD_COLUMN_TRACE].found
+                              ? sd_parse_trace_id(cell(table, SD_COLUMN_TRACE))
+                              : (struct sd_trace_id){.low = made_up});
     draft->span.id = of[SD_COLUMN_SPAN].found ? sd_parse_span_id(id) : made_up;
     draft->span.parent_id = is_any_of(parent, no_parent) ? 0 : sd_parse_span_id(parent);
     draft->given |= id.length || !of[SD_COLUMN_SPAN].found ? SD_GIVEN_ID : 0;

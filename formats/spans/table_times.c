@@ -83,7 +83,7 @@ static bool read_length(struct sd_table_times *times, const struct sd_columns *c
 {
     char plain[SD_CSV_NUMBER_BYTES];
     int64_t *ns = &draft->span.duration_ns;
-    int scale = columns->of[SD_COLUMN_DURATION].scale;
+    int scale = times->settled ? times->length_scale : columns->of[SD_COLUMN_DURATION].scale;
     draft->given |= SD_GIVEN_DURATION;
     if (!sd_csv_plain_number(times->dialect, text, plain))
         return sd_parse_duration(text.at, text.length, ns) ||
@@ -100,6 +100,8 @@ bool sd_table_times_read(struct sd_table_times *times, const struct sd_columns *
 {
     const struct sd_column_choice *end = &columns->of[SD_COLUMN_END];
     const struct sd_column_choice *duration = &columns->of[SD_COLUMN_DURATION];
+    if (times->bare_lengths.count == EVIDENCE_SPANS)
+        sd_table_times_settle(times, draft->spans);
     if (!cells.start.length)
         return true;
     if (!read_moment(times, columns, SD_COLUMN_START, cells.start, &draft->span.start_ns, err))
@@ -124,7 +126,7 @@ static double unit_ns(int scale)
 static int scale_by_nesting(const struct sd_table_times *times, const struct sd_spans *spans)
 {
     const struct sd_bare_length *lengths = times->bare_lengths.at;
-    uint32_t count = (uint32_t)SD_MIN(times->bare_lengths.count, EVIDENCE_SPANS);
+    uint32_t count = (uint32_t)times->bare_lengths.count;
     uint32_t children = 0, fitting[SCALES] = {0};
     struct sd_map places = {0};
     for (uint32_t i = 0; i < count; i++)
@@ -146,26 +148,39 @@ static int scale_by_nesting(const struct sd_table_times *times, const struct sd_
     return SD_UNKNOWN_SCALE;
 }
 
-static bool settle_lengths(struct sd_table_times *times, const char *name, struct sd_load *load,
-                           const struct sd_source *source, struct sd_error *err)
+void sd_table_times_settle(struct sd_table_times *times, struct sd_spans *spans)
 {
-    struct sd_spans *spans = &load->incident->spans;
-    int nesting = scale_by_nesting(times, spans);
-    int scale = nesting == SD_UNKNOWN_SCALE ? times->start_scale : nesting;
-    if (nesting != times->start_scale)
+    if (times->settled || !times->bare_lengths.count)
+        return;
+    int nesting = times->nesting_scale = scale_by_nesting(times, spans);
+    times->length_scale = nesting == SD_UNKNOWN_SCALE ? times->start_scale : nesting;
+    times->settled = true;
+    double unit = unit_ns(times->length_scale);
+    SD_EACH (length, times->bare_lengths) {
+        double ns = round(length->value * unit);
+        times->too_long |=
+            fabs(ns) + fabs((double)spans->start_ns[length->row]) >= (double)SD_MAX_TIME;
+        spans->duration_ns[length->row] = times->too_long ? 0 : (int64_t)ns;
+    }
+    SD_FREE(times->bare_lengths);
+}
+
+static bool report_lengths(const struct sd_table_times *times, const char *name,
+                           struct sd_load *load, const struct sd_source *source,
+                           struct sd_error *err)
+{
+    const char *unit = unit_names[times->length_scale / 3];
+    if (times->too_long)
+        return sd_fail(err, "column %.60s has durations that are out of range as %s", name, unit);
+    if (times->nesting_scale != times->start_scale)
         sd_load_warn(load, source,
                      "the unit of column %s is ambiguous: read as %s, %s; if that is wrong, say "
                      "--columns duration=%s:UNIT (ns, us, ms or s)",
-                     name, unit_names[scale / 3],
-                     scale == nesting ? "in which children fit their parents" : "like the starts",
+                     name, unit,
+                     times->nesting_scale == SD_UNKNOWN_SCALE
+                         ? "like the starts"
+                         : "in which children fit their parents",
                      name);
-    double unit = unit_ns(scale);
-    SD_EACH (length, times->bare_lengths) {
-        double ns = round(length->value * unit);
-        if (fabs(ns) + fabs((double)spans->start_ns[length->row]) >= (double)SD_MAX_TIME)
-            return sd_fail(err, "%g in column %.60s is out of range", length->value, name);
-        spans->duration_ns[length->row] = (int64_t)ns;
-    }
     return true;
 }
 
@@ -185,6 +200,7 @@ bool sd_table_times_finish(struct sd_table_times *times, const struct sd_columns
                      "a time column names no unit: read as %s, like the one that does; if that is "
                      "wrong, say --columns start=%s:UNIT",
                      unit_names[times->start_scale / 3], start);
-    return !times->bare_lengths.count ||
-           settle_lengths(times, sd_column_name(columns, SD_COLUMN_DURATION), load, source, err);
+    sd_table_times_settle(times, &load->incident->spans);
+    return !times->settled ||
+           report_lengths(times, sd_column_name(columns, SD_COLUMN_DURATION), load, source, err);
 }

@@ -19,6 +19,8 @@ struct sd_table_times {
     const struct sd_csv_in *dialect;            /* how numbers are written */
     SD_VEC(struct sd_bare_length) bare_lengths; /* those whose unit is not known yet */
     int start_scale;                            /* the unit that the starts suggest for them */
+    int length_scale, nesting_scale; /* the unit chosen for them, and that in which children fit */
+    bool settled, too_long;
     bool absolute; /* epoch times were seen, so a small number is one that is not set */
     bool ambiguous_date, rounded, borrowed_unit;
 };
@@ -26,7 +28,9 @@ struct sd_table_times {
 /* Sets the times of a draft that is about to be added. */
 bool sd_table_times_read(struct sd_table_times *times, const struct sd_columns *columns,
                          struct sd_time_cells cells, struct sd_draft *draft, struct sd_error *err);
-/* Gives bare lengths their unit, and warns of every guess. */
+/* Gives the bare lengths so far their unit, which then holds for the rest too. */
+void sd_table_times_settle(struct sd_table_times *times, struct sd_spans *spans);
+/* Does that, and warns of every guess. */
 bool sd_table_times_finish(struct sd_table_times *times, const struct sd_columns *columns,
                            struct sd_load *load, const struct sd_source *source,
                            struct sd_error *err);

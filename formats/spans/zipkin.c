@@ -256,6 +256,7 @@ const struct sd_reader sd_zipkin_reader = {
     .name = "zipkin",
     .summary = "Zipkin JSON, v2 and v1",
     .yields = SD_SPANS | SD_ATTRIBUTES,
+    .standalone = true,
     .sniff = sniff,
     .read = read_file,
 };

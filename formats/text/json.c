@@ -151,6 +151,16 @@ void sd_pull_pass(struct sd_json_in *json, size_t length)
         count_lines(json, 1, ++at);
 }
 
+void sd_pull_jump(struct sd_json_in *json, const struct sd_json_stretch *stretch)
+{
+    json->line += stretch->lines;
+    json->line_offset = stretch->lines ? stretch->line_offset : json->line_offset;
+    json->window_offset = stretch->end;
+    json->at = json->end = memset(json->window.at, 0, SD_JSON_PADDING);
+    json->ended = false;
+    sd_source_seek(json->source, stretch->end);
+}
+
 /* Passes white space and returns the next byte, which is a NUL at the end. */
 static char next_byte(struct sd_json_in *json)
 {

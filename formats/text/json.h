@@ -105,6 +105,14 @@ enum sd_pull_type sd_pull_peek(struct sd_json_in *json);
 struct sd_chars sd_pull_ahead(struct sd_json_in *json, size_t wanted);
 void sd_pull_pass(struct sd_json_in *json, size_t length);
 
+/* Whole values that another tokenizer has read from the same file. */
+struct sd_json_stretch {
+    uint64_t start, end;
+    uint64_t lines, line_offset; /* the line feeds within it, and the byte after the last */
+};
+/* Passes over a stretch that starts here. The source must be plain. */
+void sd_pull_jump(struct sd_json_in *json, const struct sd_json_stretch *stretch);
+
 /* The rest is implementation: compact JSON is handled in line, and all else by these. */
 
 bool sd_pull_member_slowly(struct sd_json_in *json, struct sd_chars *key);
