@@ -1,6 +1,6 @@
-#include "formats/ctf/cursor.h"
 #include "core/base/timestamp.h"
 #include "core/trace/spans.h"
+#include "formats/ctf/decoding.h"
 #include "formats/ctf/library.h"
 #include "formats/source/progress.h"
 #include <errno.h>
@@ -11,33 +11,6 @@
 #define WINDOW_BYTES ((size_t)128 << 10)
 #define MAX_WINDOW_BYTES ((size_t)256 << 20)
 #define CHECKPOINT_EVENTS 2048
-#define DENSE_IDS 65536
-
-struct kind {
-    struct sd_ctf_plan plan;
-    struct sd_ctf_step block; /* the whole plan, if `is_block` */
-    bool is_block;
-    uint32_t first_slot;
-    struct sd_ctf_binding binding;
-};
-
-enum stage { BEFORE_PACKET, AFTER_HOLE, IN_PACKET };
-
-struct sd_ctf_decoding {
-    struct sd_ctf_machine machine; /* its bits count from the window's start */
-    const struct sd_ctf_layout *layout;
-    const struct sd_ctf_stream_class *class;
-    uint64_t plain_cycles; /* below this, a time is just cycles + zero_ns */
-    int64_t zero_ns;
-    SD_VEC(struct kind *) dense, kinds; /* by id, where that is small; all of them */
-    struct sd_map kind_rows;
-    uint32_t slot_count;
-    size_t packet;
-    enum stage stage;
-    bool damaged;
-    sd_buffer window;
-    uint64_t window_start; /* bytes from the packet's start */
-};
 
 enum result { DECODED = SD_CTF_DECODED, SHORT = SD_CTF_SHORT, MISFIT = SD_CTF_NO_OPTION, UNKNOWN };
 
@@ -62,68 +35,18 @@ void sd_ctf_cursor_open(struct sd_ctf_cursor *cursor, struct sd_ctf_trace *trace
     decoding->zero_ns = sd_ctf_clock_ns(&decoding->class->clock, 0);
     if (decoding->class->clock.frequency == SD_SECOND)
         decoding->plain_cycles = (uint64_t)(SD_MAX_TIME - decoding->zero_ns);
+    decoding->next_checkpoint = CHECKPOINT_EVENTS;
     decoding->slot_count = sd_ctf_common_slots(&trace->schema);
     decoding->machine.schema = &trace->schema;
     decoding->machine.slots = SD_NEW(struct sd_ctf_value, decoding->slot_count);
-}
-
-static struct kind *compile_kind(struct sd_ctf_cursor *cursor,
-                                 const struct sd_ctf_event_class *event)
-{
-    struct sd_ctf_decoding *decoding = cursor->decoding;
-    struct kind *kind = SD_NEW(struct kind, 1);
-    struct sd_ctf_binding *binding = &kind->binding;
-    binding->name = event->name;
-    cursor->bind(cursor->bind_context, binding);
-    /* Each kind has slots of its own, so that the fields it lacks stay zero at no cost. */
-    kind->first_slot = decoding->slot_count;
-    decoding->slot_count += (uint32_t)binding->field_count;
-    struct sd_ctf_value *slots =
-        sd_resize(decoding->machine.slots, decoding->slot_count, sizeof *slots);
-    memset(slots + kind->first_slot, 0, binding->field_count * sizeof *slots);
-    decoding->machine.slots = slots;
-    struct sd_ctf_wishes wishes = {binding->fields, binding->field_count, kind->first_slot,
-                                   binding->as_text};
-    sd_ctf_plan_compile(&kind->plan, &cursor->trace->schema, decoding->class->common_context,
-                        event->context, event->payload, &wishes);
-    binding->present = kind->plan.present;
-    kind->block = kind->plan.steps.count ? kind->plan.steps.at[0]
-                                         : (struct sd_ctf_step){SD_CTF_BLOCK, .align = 1};
-    kind->is_block =
-        !binding->as_text && kind->plan.steps.count <= 1 && kind->block.action == SD_CTF_BLOCK;
-    return kind;
-}
-
-/* NULL for an id that the metadata lacks. */
-__attribute__((noinline)) static struct kind *find_kind(struct sd_ctf_cursor *cursor, uint64_t id)
-{
-    struct sd_ctf_decoding *decoding = cursor->decoding;
-    const struct sd_ctf_schema *schema = &cursor->trace->schema;
-    uint32_t event = sd_map_get(&schema->event_rows, decoding->class->id, id);
-    if (event == SD_NONE)
-        return NULL;
-    uint32_t *row = sd_map_slot(&decoding->kind_rows, id, 0);
-    if (*row == SD_NONE) {
-        *row = (uint32_t)decoding->kinds.count;
-        struct kind *kind = compile_kind(cursor, &schema->events.at[event]);
-        SD_PUSH(decoding->kinds, kind);
-    }
-    if (id < DENSE_IDS) {
-        while (decoding->dense.count <= id)
-            SD_PUSH(decoding->dense, NULL);
-        decoding->dense.at[id] = decoding->kinds.at[*row];
-    }
-    return decoding->kinds.at[*row];
 }
 
 static inline enum result decode_header(struct sd_ctf_decoding *decoding)
 {
     struct sd_ctf_machine *machine = &decoding->machine;
     const struct sd_ctf_layout *layout = decoding->layout;
-    uint64_t start = (machine->at + 7) / 8, word;
+    uint64_t start = (machine->at + 7) / 8, word = sd_ctf_word_at(machine->data + start);
     uint64_t end = start * 8 + layout->id_bits + layout->clock_bits;
-    memcpy(&word, machine->data + start, sizeof word);
-    word = le64toh(word);
     uint64_t id = word & ((UINT64_C(1) << layout->id_bits) - 1);
     if (id >= layout->short_ids || end > machine->end)
         return (enum result)sd_ctf_plan_run(&layout->event_header, machine);
@@ -134,7 +57,7 @@ static inline enum result decode_header(struct sd_ctf_decoding *decoding)
     return DECODED;
 }
 
-static enum result decode_fields(struct sd_ctf_cursor *cursor, const struct kind *kind,
+static enum result decode_fields(struct sd_ctf_cursor *cursor, const struct sd_ctf_event_kind *kind,
                                  int64_t time_ns)
 {
     struct sd_ctf_machine *machine = &cursor->decoding->machine;
@@ -156,8 +79,9 @@ static inline enum result decode_event(struct sd_ctf_cursor *cursor)
         return result;
     uint64_t id = machine->slots[SD_CTF_EVENT_ID].number;
     uint64_t cycles = machine->slots[SD_CTF_CLOCK].number;
-    const struct kind *kind = id < decoding->dense.count ? decoding->dense.at[id] : NULL;
-    if (!kind && !(kind = find_kind(cursor, id)))
+    const struct sd_ctf_event_kind *kind =
+        id < decoding->by_id.count ? decoding->by_id.at[id].kind : NULL;
+    if (!kind && !(kind = sd_ctf_find_kind(cursor, id)))
         return UNKNOWN;
     int64_t time_ns = cycles < decoding->plain_cycles
                           ? decoding->zero_ns + (int64_t)cycles
@@ -242,7 +166,7 @@ static void enter_packet(struct sd_ctf_cursor *cursor, size_t window_bytes)
 {
     struct sd_ctf_decoding *decoding = cursor->decoding;
     struct sd_ctf_machine *machine = &decoding->machine;
-    decoding->stage = IN_PACKET;
+    decoding->stage = SD_CTF_IN_PACKET;
     decoding->damaged = false;
     cursor->cpu = packet_of(cursor)->cpu;
     load_window(cursor, 0, window_bytes);
@@ -269,7 +193,7 @@ static bool leave_packet(struct sd_ctf_cursor *cursor)
     const struct sd_ctf_packet *packet = packet_of(cursor);
     if (cursor->indexing)
         sd_progress_add(packet->content_bits / 8 - decoding->window_start);
-    decoding->stage = BEFORE_PACKET;
+    decoding->stage = SD_CTF_BEFORE_PACKET;
     bool last = ++decoding->packet == cursor->stream->packets.count;
     int64_t until_ns = !last ? packet[1].begin_ns : packet->cut ? SD_MAX_TIME : packet->end_ns;
     return (packet->loss_after || packet->cut || decoding->damaged) &&
@@ -278,7 +202,8 @@ static bool leave_packet(struct sd_ctf_cursor *cursor)
 
 static void add_checkpoint(struct sd_ctf_cursor *cursor)
 {
-    const struct sd_ctf_decoding *decoding = cursor->decoding;
+    struct sd_ctf_decoding *decoding = cursor->decoding;
+    decoding->next_checkpoint = cursor->count + CHECKPOINT_EVENTS;
     struct sd_ctf_checkpoint checkpoint = {cursor->time_ns, bit_in_packet(decoding),
                                            decoding->machine.slots[SD_CTF_CLOCK].number,
                                            decoding->packet, cursor->running};
@@ -296,11 +221,11 @@ __attribute__((noinline)) static bool next_slowly(struct sd_ctf_cursor *cursor, 
             return false;
         }
         const struct sd_ctf_packet *packet = packet_of(cursor);
-        if (decoding->stage == BEFORE_PACKET) {
-            decoding->stage = AFTER_HOLE;
+        if (decoding->stage == SD_CTF_BEFORE_PACKET) {
+            decoding->stage = SD_CTF_AFTER_HOLE;
             if (packet->loss_before && report_hole(cursor, packet->begin_ns))
                 return true;
-        } else if (decoding->stage == AFTER_HOLE) {
+        } else if (decoding->stage == SD_CTF_AFTER_HOLE) {
             enter_packet(cursor, WINDOW_BYTES);
         } else if (result != SHORT) {
             abandon_packet(cursor, result == UNKNOWN ? "an event has an id that the metadata lacks"
@@ -327,7 +252,7 @@ __attribute__((flatten)) bool sd_ctf_next(struct sd_ctf_cursor *cursor)
     if (!cursor->decoding)
         return sd_ctf_library_next(cursor);
     struct sd_ctf_machine *machine = &cursor->decoding->machine;
-    if (cursor->count % CHECKPOINT_EVENTS == 0 && cursor->indexing && cursor->binding)
+    if (cursor->count >= cursor->decoding->next_checkpoint && cursor->indexing && cursor->binding)
         add_checkpoint(cursor);
     if (machine->at >= machine->end)
         return next_slowly(cursor, SHORT);
@@ -388,14 +313,8 @@ void sd_ctf_cursor_close(struct sd_ctf_cursor *cursor)
     struct sd_ctf_decoding *decoding = cursor->decoding;
     if (!decoding)
         return;
-    SD_EACH (kind, decoding->kinds) {
-        sd_ctf_plan_free(&(*kind)->plan);
-        free(*kind);
-    }
-    SD_FREE(decoding->kinds);
-    SD_FREE(decoding->dense);
+    sd_ctf_kinds_free(decoding);
     SD_FREE(decoding->window);
-    sd_map_free(&decoding->kind_rows);
     free(decoding->machine.slots);
     free(decoding);
 }

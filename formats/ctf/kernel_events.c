@@ -1,10 +1,14 @@
 #include "formats/ctf/kernel_events.h"
+#include "formats/kernel/syscall_names.h"
 #include <fnmatch.h>
 
 /* Every event's first two fields, then those of its row. */
 enum { TID, CPU, FIRST };
 /* Tags that are no type of the vocabulary. */
 enum { NUMBERED_CALL = 0x40, IGNORED = 0xff };
+enum { FOREIGN = 1 };                /* a 32-bit program's call, whose numbers are others */
+enum { IN_HARD_OR_SOFT_IRQ = 0x18 }; /* of perf's common_flags */
+#define SKIMMED_EVENTS 128
 #define TAG(type, detail) ((uint32_t)(type) | (uint32_t)(detail) << 8)
 
 #define SEGMENT                                                                    \
@@ -22,9 +26,9 @@ static const struct translation {
     {"sched_switch",
      SD_EVENT_SWITCH,
      {"prev_tid|prev_pid", "next_tid|next_pid", "prev_state", "prev_comm", "next_comm"}},
-    {"sched_waking", SD_EVENT_WAKING, {"tid|pid", "comm"}},
-    {"sched_wakeup", SD_EVENT_WAKEUP, {"tid|pid", "comm"}},
-    {"sched_wakeup_new", SD_EVENT_WAKEUP, {"tid|pid", "comm"}},
+    {"sched_waking", SD_EVENT_WAKING, {"tid|pid", "comm", "common_flags"}},
+    {"sched_wakeup", SD_EVENT_WAKEUP, {"tid|pid", "comm", "common_flags"}},
+    {"sched_wakeup_new", SD_EVENT_WAKEUP, {"tid|pid", "comm", "common_flags"}},
     {"sched_process_fork",
      SD_EVENT_FORK,
      {"child_tid", "child_pid", "child_comm", "parent_comm", "vtids"}},
@@ -55,9 +59,11 @@ static const struct translation {
     {"*compaction_begin", SD_EVENT_RECLAIM_IN, {NULL}},
     {"*compaction_end", SD_EVENT_RECLAIM_OUT, {NULL}},
     /* The name of a system call is what the pattern's last star stands for. */
-    {"*syscall_entry_unknown", NUMBERED_CALL, {"id"}},
-    {"*sys_unknown", NUMBERED_CALL, {"id"}},
-    {"sys_enter", NUMBERED_CALL, {"id"}},
+    {"compat_syscall_entry_unknown", TAG(NUMBERED_CALL, FOREIGN), {"id"}},
+    {"compat_sys_unknown", TAG(NUMBERED_CALL, FOREIGN), {"id"}},
+    {"syscall_entry_unknown", NUMBERED_CALL, {"id"}},
+    {"sys_unknown", NUMBERED_CALL, {"id"}},
+    {"sys_enter", NUMBERED_CALL, {"id", "args"}},
     {"*syscall_exit_*", SD_EVENT_SYSCALL_OUT, {"ret"}},
     {"exit_syscall", SD_EVENT_SYSCALL_OUT, {"ret"}},
     {"syscalls:sys_exit_*", SD_EVENT_SYSCALL_OUT, {"ret"}},
@@ -83,11 +89,19 @@ static sd_str label_of(const struct translation *row, const char *name)
     return 0;
 }
 
-void sd_ctf_bind_kernel_event(void *trace, struct sd_ctf_binding *binding)
+/* Whether translate_skimmed knows it. */
+static bool is_simple(const struct translation *row)
 {
-    (void)trace;
+    uint8_t type = (uint8_t)row->tag;
+    return type <= SD_EVENT_WAKEUP || (!row->fields[1] && type != NUMBERED_CALL);
+}
+
+void sd_ctf_bind_kernel_event(void *context, struct sd_ctf_binding *binding)
+{
+    (void)context;
     const char *whole = sd_text(binding->name), *colon = strchr(whole, ':');
     binding->tag = IGNORED;
+    binding->skim = true;
     for (size_t i = 0; i < SD_LENGTH(translations); i++) {
         const struct translation *row = &translations[i];
         const char *name = colon && !strchr(row->pattern, ':') ? colon + 1 : whole;
@@ -99,6 +113,7 @@ void sd_ctf_bind_kernel_event(void *trace, struct sd_ctf_binding *binding)
         binding->fields[CPU] = "perf_cpu";
         memcpy(binding->fields + FIRST, row->fields, sizeof row->fields);
         binding->field_count = FIRST + SD_LENGTH(row->fields);
+        binding->skim = !colon && is_simple(row);
         return;
     }
 }
@@ -139,9 +154,45 @@ static void translate_fork(const struct sd_ctf_cursor *cursor, struct sd_kernel_
     event->value = innermost_id(cursor, field[4]);
 }
 
-static inline void translate(struct sd_ctf_cursor *cursor, struct sd_ctf_name_cache *names,
+/* LTTng does not name the processor, but the system calls that it lists give it away. */
+static enum sd_architecture architecture_of(const struct sd_ctf_trace *trace)
+{
+    sd_str x86_64 = sd_intern_text("syscall_entry_arch_prctl");
+    sd_str newer = sd_intern_text("syscall_entry_newfstatat");
+    sd_str older = sd_intern_text("syscall_entry_open");
+    bool has_newer = false, has_older = false;
+    SD_EACH (event, trace->schema.events) {
+        if (event->name == x86_64)
+            return SD_ARCH_X86_64;
+        has_newer |= event->name == newer;
+        has_older |= event->name == older;
+    }
+    return has_newer && !has_older
+               ? SD_ARCH_ARM64
+               : sd_architecture_named(sd_text(sd_ctf_variable(trace, "machine")));
+}
+
+static void translate_numbered_call(const struct sd_ctf_cursor *cursor,
+                                    struct sd_ctf_translator *translator,
+                                    struct sd_kernel_event *event)
+{
+    struct sd_ctf_value arguments = cursor->values[FIRST + 1];
+    uint32_t *name = sd_map_slot(&translator->call_names, (uint64_t)event->value, event->detail);
+    if (*name == SD_NONE)
+        *name = sd_syscall_name(event->detail == FOREIGN ? SD_ARCH_OTHER
+                                                         : architecture_of(cursor->trace),
+                                event->value);
+    event->type = SD_EVENT_SYSCALL_IN;
+    event->detail = 0;
+    event->name = *name;
+    event->value =
+        arguments.bytes && arguments.number >= 8 ? (int64_t)sd_ctf_word_at(arguments.bytes) : 0;
+}
+
+static inline void translate(struct sd_ctf_cursor *cursor, struct sd_ctf_translator *translator,
                              struct sd_kernel_event *event)
 {
+    struct sd_ctf_name_cache *names = &translator->names;
     const struct sd_ctf_binding *binding = cursor->binding;
     const struct sd_ctf_value *field = cursor->values + FIRST;
     *event = (struct sd_kernel_event){
@@ -166,6 +217,7 @@ static inline void translate(struct sd_ctf_cursor *cursor, struct sd_ctf_name_ca
     case SD_EVENT_WAKEUP:
         event->other_tid = (int32_t)field[0].number;
         event->other_name = sd_ctf_intern_cached(names, field[1]);
+        event->detail = field[2].number & IN_HARD_OR_SOFT_IRQ ? SD_FROM_INTERRUPT : 0;
         break;
     case SD_EVENT_INTERRUPT_IN:
         if (field[1].bytes)
@@ -191,27 +243,72 @@ static inline void translate(struct sd_ctf_cursor *cursor, struct sd_ctf_name_ca
         event->value = segment_key(field);
         break;
     case NUMBERED_CALL:
-        event->type = SD_EVENT_SYSCALL_IN;
-        event->name = sd_intern_text("unknown");
-        event->value = 0;
+        translate_numbered_call(cursor, translator, event);
         break;
     default:
         break;
     }
 }
 
-size_t sd_ctf_read_kernel_events(struct sd_ctf_cursor *cursor, struct sd_ctf_name_cache *names,
+static void translate_scheduling(struct sd_ctf_cursor *cursor, struct sd_ctf_name_cache *names,
+                                 const struct sd_ctf_skimmed *from, struct sd_kernel_event *event)
+{
+    bool is_switch = event->type == SD_EVENT_SWITCH;
+    event->other_tid = (int32_t)sd_ctf_skimmed_number(from, FIRST + is_switch);
+    event->other_name =
+        sd_ctf_intern_cached(names, sd_ctf_skimmed_text(from, is_switch ? FIRST + 4 : FIRST + 1));
+    if (is_switch) {
+        event->tid = (int32_t)event->value;
+        event->value = (int64_t)sd_ctf_skimmed_number(from, FIRST + 2);
+        event->name = sd_ctf_intern_cached(names, sd_ctf_skimmed_text(from, FIRST + 3));
+        cursor->running = (struct sd_ctf_running){event->other_tid, event->other_name};
+    }
+}
+
+/* As translate. The scheduler's events are finished in a second loop, to keep the first free of
+ * branches. */
+static size_t translate_skimmed(struct sd_ctf_cursor *cursor, struct sd_ctf_name_cache *names,
+                                struct sd_kernel_event *events, size_t room)
+{
+    struct sd_ctf_skimmed skimmed[SKIMMED_EVENTS];
+    uint8_t scheduling[SKIMMED_EVENTS];
+    size_t count = sd_ctf_skim(cursor, skimmed, SD_MIN(room, SKIMMED_EVENTS)), unfinished = 0;
+    uint32_t cpu = cursor->cpu;
+    for (size_t i = 0; i < count; i++) {
+        const struct sd_ctf_binding *binding = skimmed[i].binding;
+        events[i] = (struct sd_kernel_event){
+            .time_ns = skimmed[i].time_ns,
+            .value = (int64_t)sd_ctf_skimmed_number(&skimmed[i], FIRST),
+            .cpu = cpu,
+            .tid = binding->present >> TID & 1 ? (int32_t)sd_ctf_skimmed_number(&skimmed[i], TID)
+                                               : SD_TID_OF_CPU,
+            .name = binding->label,
+            .type = (uint8_t)binding->tag,
+            .detail = (uint8_t)(binding->tag >> 8),
+        };
+        scheduling[unfinished] = (uint8_t)i;
+        unfinished += (uint8_t)binding->tag <= SD_EVENT_WAKEUP;
+    }
+    for (size_t i = 0; i < unfinished; i++)
+        translate_scheduling(cursor, names, &skimmed[scheduling[i]], &events[scheduling[i]]);
+    return count;
+}
+
+size_t sd_ctf_read_kernel_events(struct sd_ctf_cursor *cursor, struct sd_ctf_translator *translator,
                                  struct sd_kernel_event *events, size_t room)
 {
     size_t count = 0;
-    while (count < room && sd_ctf_next(cursor)) {
+    while (count < room) {
+        count += translate_skimmed(cursor, &translator->names, events + count, room - count - 1);
+        if (!sd_ctf_next(cursor))
+            break;
         if (!cursor->binding) {
             events[count++] = (struct sd_kernel_event){cursor->time_ns, cursor->until_ns,
                                                        cursor->cpu == SD_NONE ? 0 : cursor->cpu,
                                                        SD_TID_OF_CPU, .type = SD_EVENT_LOST};
             cursor->running = (struct sd_ctf_running){.tid = -1};
         } else if (cursor->binding->tag != IGNORED) {
-            translate(cursor, names, &events[count++]);
+            translate(cursor, translator, &events[count++]);
         }
     }
     return count;

@@ -15,8 +15,8 @@ struct lane {
     struct sd_ctf_cursor *cursor;
     struct sd_kernel_event *ring;
     uint64_t taken, ready, fill_to;
-    bool complete;                  /* nothing follows `ready` */
-    struct sd_ctf_name_cache names; /* also keeps the two tasks' fields on different cache lines */
+    bool complete;                       /* nothing follows `ready` */
+    struct sd_ctf_translator translator; /* also keeps the two tasks' fields in cache lines apart */
     uint64_t filled;
     bool ended;
 };
@@ -43,7 +43,7 @@ static void fill(const struct pass *pass, struct lane *lane)
         struct sd_kernel_event *first = event_at(pass, lane, lane->filled);
         size_t room = (size_t)SD_MIN(lane->fill_to - lane->filled,
                                      (uint64_t)(lane->ring + pass->ring_size - first));
-        size_t count = sd_ctf_read_kernel_events(lane->cursor, &lane->names, first, room);
+        size_t count = sd_ctf_read_kernel_events(lane->cursor, &lane->translator, first, room);
         lane->filled += count;
         lane->ended = count < room;
     }
@@ -70,33 +70,40 @@ static void deliver(const struct pass *pass, const struct sd_kernel_event *event
         note_switch(pass->schedule, &events[i]);
 }
 
+/* The latest time up to which the first lane's events come before every other's. */
+static int64_t end_of_turn(const struct sd_heap *heap)
+{
+    const struct sd_heap_entry *at = heap->entries.at;
+    if (heap->entries.count == 1)
+        return INT64_MAX;
+    size_t next = heap->entries.count > 2 && sd_heap_before(at[2], at[1]) ? 2 : 1;
+    return at[next].time_ns - (at[next].source < at[0].source);
+}
+
 /* Goes on until a stream has to be waited for. That one stays first in the heap. */
 static void merge(struct pass *pass)
 {
     struct sd_kernel_event batch[BATCH_EVENTS];
     size_t count = 0;
-    for (struct sd_heap heap = pass->heap; heap.entries.count;) {
-        uint32_t first = heap.entries.at[0].source;
-        struct lane *lane = &pass->lanes[first];
-        if (lane->taken == lane->ready) {
-            if (!lane->complete)
-                break;
-            sd_heap_pop(&heap);
-            pass->heap = heap;
-            continue;
-        }
-        const struct sd_kernel_event *event = event_at(pass, lane, lane->taken);
-        sd_heap_advance(&heap, event->time_ns);
-        if (heap.entries.at[0].source != first) {
-            lane = &pass->lanes[heap.entries.at[0].source];
-            event = event_at(pass, lane, lane->taken);
-        }
-        batch[count++] = *event;
-        lane->taken++;
+    for (struct sd_heap *heap = &pass->heap; heap->entries.count;) {
+        struct lane *lane = &pass->lanes[heap->entries.at[0].source];
+        const struct sd_kernel_event *ring = lane->ring;
+        int64_t end_ns = end_of_turn(heap);
+        uint64_t mask = pass->ring_size - 1, taken = lane->taken;
+        uint64_t stop = SD_MIN(lane->ready, taken + BATCH_EVENTS - count);
+        while (taken < stop && ring[taken & mask].time_ns <= end_ns)
+            batch[count++] = ring[taken++ & mask];
+        lane->taken = taken;
         if (count == BATCH_EVENTS) {
             deliver(pass, batch, count);
             count = 0;
         }
+        if (taken < lane->ready)
+            sd_heap_advance(heap, ring[taken & mask].time_ns);
+        else if (lane->complete)
+            sd_heap_pop(heap);
+        else
+            break;
     }
     deliver(pass, batch, count);
 }
@@ -136,7 +143,7 @@ void sd_ctf_kernel_pass(struct sd_ctf_trace *trace, struct sd_recording *recordi
                         struct sd_ctf_schedule *schedule, const struct sd_ctf_side_job *side_job)
 {
     struct sd_ctf_merge streams = {0};
-    sd_ctf_merge_add(&streams, trace, sd_ctf_bind_kernel_event, trace);
+    sd_ctf_merge_add(&streams, trace, sd_ctf_bind_kernel_event, NULL);
     struct pass pass = {recording,
                         schedule,
                         side_job,
@@ -158,8 +165,10 @@ void sd_ctf_kernel_pass(struct sd_ctf_trace *trace, struct sd_recording *recordi
             sd_heap_push(&pass.heap, pass.lanes[i].ring[0].time_ns, i);
     while (pass.heap.entries.count)
         run_round(&pass);
-    for (size_t i = 0; i < pass.lane_count; i++)
+    for (size_t i = 0; i < pass.lane_count; i++) {
         free(pass.lanes[i].ring);
+        sd_map_free(&pass.lanes[i].translator.call_names);
+    }
     free(pass.lanes);
     SD_FREE(pass.heap.entries);
     sd_ctf_merge_close(&streams);

@@ -87,6 +87,13 @@ static inline uint64_t sd_ctf_tick(uint64_t clock, uint64_t low, unsigned bits)
     return clock + ((low - clock) & (UINT64_MAX >> (64 - bits)));
 }
 
+static inline uint64_t sd_ctf_word_at(const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return le64toh(word);
+}
+
 static inline uint64_t sd_ctf_load_integer(const char *data, uint64_t at,
                                            const struct sd_ctf_load *load)
 {

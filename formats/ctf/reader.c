@@ -127,6 +127,9 @@ static void report(struct sd_incident *incident, const struct sd_ctf_trace *trac
         sd_note(&incident->warnings,
                 "%s: the tracer discarded %s event%s; give it larger buffers (--subbuf-size)", name,
                 sd_count(trace->lost_events).text, sd_plural(trace->lost_events));
+    if (trace->schema.lost_origin)
+        sd_note(&incident->warnings, "%s: its clock's offset is no date, so times count from zero",
+                name);
     if (trace->steps_back)
         sd_note(&incident->warnings,
                 "%s: time steps back by up to %s at %s event%s, which keep the time before", name,

@@ -192,6 +192,10 @@ static bool finish_stream(struct resolver *resolver, uint32_t row)
     if (!stream->clock.frequency || stream->clock.frequency > (uint64_t)SD_MAX_TIME)
         return sd_fail(resolver->err, "the frequency of the clock \"%s\" is out of range",
                        sd_text(stream->clock.name));
+    if (llabs(sd_ctf_clock_ns(&stream->clock, 0)) >= SD_MAX_TIME) {
+        stream->clock.offset_seconds = stream->clock.offset_cycles = 0;
+        schema->lost_origin = true;
+    }
     return resolve_scope(resolver, SD_CTF_PACKET_CONTEXT, stream->packet_context) &&
            resolve_scope(resolver, SD_CTF_EVENT_HEADER, stream->event_header) &&
            resolve_scope(resolver, SD_CTF_COMMON_CONTEXT, stream->common_context);

@@ -116,6 +116,7 @@ typedef SD_VEC(struct sd_ctf_variable) sd_ctf_environment;
 struct sd_ctf_schema {
     sd_str uuid;
     bool big_endian;
+    bool lost_origin; /* a clock had an offset of centuries, which is left out */
     struct sd_ctf_field *packet_header;
     sd_ctf_environment environment;
     SD_VEC(struct sd_ctf_clock) clocks;
