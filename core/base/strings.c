@@ -29,7 +29,7 @@ static struct entry *entry_of(sd_str id)
     return id < PAGE_SIZE ? &first_page[id] : &pages[id >> PAGE_BITS][id & (PAGE_SIZE - 1)];
 }
 
-static bool holds(sd_str id, const char *text, size_t length, uint32_t hash)
+static inline bool holds(sd_str id, const char *text, size_t length, uint32_t hash)
 {
     const struct entry *entry = entry_of(id);
     return entry->hash == hash && entry->length == length && !memcmp(entry->text, text, length);

@@ -1,5 +1,6 @@
 /* Works on one trace at a time, so that its tables stay small and in the cache. */
 #include "core/trace/link.h"
+#include "core/base/parallel.h"
 #include "core/trace/layout.h"
 #include "core/trace/pieces.h"
 #include "core/trace/timing.h"
@@ -284,6 +285,87 @@ static void link_trace(struct linker *l, const uint32_t *rows, uint32_t count)
     lay_out(l, root);
 }
 
+/* A run of whole traces, which one thread links. */
+struct share {
+    struct linker linker;
+    struct sd_repairs repairs;
+    const uint32_t *rows;       /* by trace */
+    const uint32_t *trace_ends; /* in `rows` */
+    uint32_t first_trace, end_trace;
+};
+
+static void link_share(void *context, size_t index)
+{
+    struct share *share = (struct share *)context + index;
+    struct linker l = share->linker; /* off the cache lines of the other shares */
+    struct sd_repairs repairs = {0};
+    l.repairs = &repairs;
+    for (uint32_t trace = share->first_trace; trace < share->end_trace; trace++) {
+        uint32_t first = trace ? share->trace_ends[trace - 1] : 0;
+        if (share->trace_ends[trace] > first)
+            link_trace(&l, share->rows + first, share->trace_ends[trace] - first);
+    }
+    SD_FREE(l.members);
+    SD_FREE(l.family);
+    SD_FREE(l.slots);
+    sd_map_free(&l.copies);
+    share->linker.layout = l.layout;
+    share->repairs = repairs;
+}
+
+/* Joining a tracer's copies adds resources, which only one thread may do. */
+static size_t count_shares(const struct sd_spans *spans)
+{
+    unsigned flags = 0;
+    for (uint32_t row = 0; row < spans->count; row++)
+        flags |= spans->flags[row];
+    size_t jobs = flags & SD_SPAN_TRACER ? 1 : sd_free_jobs();
+    return SD_CLAMP(spans->count / SD_ROWS_PER_THREAD, 1, jobs);
+}
+
+static void append_rows(sd_rows *all, const sd_rows *part)
+{
+    memmove(all->at + all->count, part->at, part->count * sizeof *part->at);
+    all->count += part->count;
+}
+
+static void gather_share(const struct share *share, struct sd_layout *layout,
+                         struct sd_repairs *repairs)
+{
+    append_rows(&layout->rows, &share->linker.layout.rows);
+    append_rows(&layout->parent_distance, &share->linker.layout.parent_distance);
+    repairs->duplicates += share->repairs.duplicates;
+    repairs->joined += share->repairs.joined;
+    repairs->reused_ids += share->repairs.reused_ids;
+    repairs->orphans += share->repairs.orphans;
+    repairs->cycles += share->repairs.cycles;
+    repairs->unfinished += share->repairs.unfinished;
+}
+
+/* Each share lays out its traces in its own stretch of `layout`, which it cannot outgrow. */
+static void link_traces(struct sd_spans *spans, const uint32_t *rows, const uint32_t *trace_ends,
+                        struct sd_layout *layout, struct sd_repairs *repairs)
+{
+    size_t count = count_shares(spans);
+    struct share *shares = SD_NEW(struct share, count);
+    SD_RESERVE(layout->rows, spans->count);
+    SD_RESERVE(layout->parent_distance, spans->count);
+    for (uint32_t i = 0, trace = 0, first = 0; i < count; i++) {
+        shares[i] = (struct share){
+            {.spans = spans}, .rows = rows, .trace_ends = trace_ends, .first_trace = trace};
+        shares[i].linker.layout =
+            (struct sd_layout){{layout->rows.at + first, 0, spans->count - first},
+                               {layout->parent_distance.at + first, 0, spans->count - first}};
+        while (first < (uint64_t)spans->count * (i + 1) / count)
+            first = trace_ends[trace++];
+        shares[i].end_trace = trace;
+    }
+    sd_parallel(count, link_share, shares);
+    for (size_t i = 0; i < count; i++)
+        gather_share(&shares[i], layout, repairs);
+    free(shares);
+}
+
 void sd_link(struct sd_spans *spans, struct sd_repairs *repairs)
 {
     sd_join_pieces(spans, repairs);
@@ -297,20 +379,10 @@ void sd_link(struct sd_spans *spans, struct sd_repairs *repairs)
     for (uint32_t row = 0; row < spans->count; row++)
         rows[next[spans->trace[row]]++] = row;
 
-    struct linker l = {.spans = spans, .repairs = repairs};
-    SD_RESERVE(l.layout.rows, spans->count);
-    SD_RESERVE(l.layout.parent_distance, spans->count);
-    for (uint32_t trace = 0, first = 0; trace < spans->trace_ids.count; first = next[trace++])
-        if (next[trace] > first)
-            link_trace(&l, rows + first, next[trace] - first);
+    struct sd_layout layout = {0};
+    link_traces(spans, rows, next, &layout, repairs);
     free(rows);
     free(next);
-    SD_FREE(l.members);
-    SD_FREE(l.family);
-    SD_FREE(l.slots);
-    sd_map_free(&l.copies);
-    sd_layout_apply(&l.layout, spans);
+    sd_layout_apply(&layout, spans);
     repairs->outside = sd_spans_measure(spans);
-    SD_EACH (request, spans->requests)
-        repairs->partial += !!(request->flags & SD_SPAN_PARTIAL);
 }

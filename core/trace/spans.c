@@ -1,4 +1,5 @@
 #include "core/trace/spans.h"
+#include "core/base/parallel.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -182,19 +183,40 @@ static void drop_links(struct sd_spans *spans)
     SD_FREE(spans->requests);
 }
 
+struct reordering {
+    struct sd_spans *spans;
+    const uint32_t *order;
+    uint32_t count;
+    size_t threads;
+};
+
+/* Each thread takes its share of the columns. */
+static void reorder_columns(void *context, size_t thread)
+{
+    const struct reordering *r = context;
+    const uint32_t *order = r->order, count = r->count;
+    void *scratch = sd_resize(NULL, count, sizeof(uint64_t));
+    size_t place = 0;
+#define GATHER(type, column)                           \
+    if (count && place++ % r->threads == thread) {     \
+        type *values = r->spans->column;               \
+        for (uint32_t i = 0; i < count; i++)           \
+            ((type *)scratch)[i] = values[order[i]];   \
+        memcpy(values, scratch, count * sizeof(type)); \
+    }
+    SD_READ_COLUMNS(GATHER)
+#undef GATHER
+    free(scratch);
+}
+
 void sd_spans_reorder(struct sd_spans *spans, const uint32_t *order, uint32_t count)
 {
     drop_links(spans);
     reorder_events(spans, order, count);
-    void *scratch = sd_resize(NULL, count, sizeof(uint64_t));
-#define GATHER(type, column)                            \
-    for (uint32_t i = 0; i < count; i++)                \
-        ((type *)scratch)[i] = spans->column[order[i]]; \
-    if (count)                                          \
-        memcpy(spans->column, scratch, count * sizeof(type));
-    SD_READ_COLUMNS(GATHER)
-#undef GATHER
-    free(scratch);
+    /* More than two would raise the peak of memory. */
+    struct reordering r = {spans, order, count,
+                           count > SD_ROWS_PER_THREAD && sd_free_jobs() > 1 ? 2 : 1};
+    sd_parallel(r.threads, reorder_columns, &r);
     spans->count = count;
 }
 

@@ -10,6 +10,9 @@
 /* Readers refuse times and lengths beyond this (the year 2116), so that a sum of two fits. */
 #define SD_MAX_TIME (INT64_MAX / 2)
 
+/* A pass over fewer rows is not worth a thread. */
+#define SD_ROWS_PER_THREAD 16384U
+
 struct sd_trace_id {
     uint64_t high, low;
 };

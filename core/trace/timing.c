@@ -1,4 +1,5 @@
 #include "core/trace/timing.h"
+#include "core/base/parallel.h"
 
 enum { FEW_CHILDREN = 32 };
 
@@ -132,13 +133,19 @@ static bool sticks_out(const struct sd_spans *spans, uint32_t row)
            sd_span_end(spans, row) > sd_span_end(spans, parent);
 }
 
-uint32_t sd_spans_measure(struct sd_spans *spans)
+struct measuring {
+    struct sd_spans *spans;
+    _Atomic uint32_t outside;
+};
+
+static void measure_requests(void *context, size_t first, size_t end)
 {
-    spans->self_ns = sd_resize(spans->self_ns, spans->count, sizeof *spans->self_ns);
-    spans->critical_ns = sd_resize(spans->critical_ns, spans->count, sizeof *spans->critical_ns);
+    struct measuring *all = context;
+    struct sd_spans *spans = all->spans;
     struct walk walk = {0};
     uint32_t outside = 0;
-    SD_EACH (request, spans->requests) {
+    for (size_t i = first; i < end; i++) {
+        struct sd_request *request = &spans->requests.at[i];
         request->flags = SD_SPAN_CRITICAL;
         for (uint32_t row = request->root; row < spans->subtree_end[request->root]; row++) {
             bool out = sticks_out(spans, row);
@@ -157,5 +164,15 @@ uint32_t sd_spans_measure(struct sd_spans *spans)
     }
     SD_FREE(walk.windows);
     SD_FREE(walk.children);
-    return outside;
+    all->outside += outside;
+}
+
+uint32_t sd_spans_measure(struct sd_spans *spans)
+{
+    spans->self_ns = sd_resize(spans->self_ns, spans->count, sizeof *spans->self_ns);
+    spans->critical_ns = sd_resize(spans->critical_ns, spans->count, sizeof *spans->critical_ns);
+    struct measuring all = {.spans = spans};
+    size_t least = spans->requests.count * SD_ROWS_PER_THREAD / SD_MAX(spans->count, 1);
+    sd_parallel_ranges(spans->requests.count, least + 1, measure_requests, &all);
+    return all.outside;
 }

@@ -1,34 +1,43 @@
 #include "formats/spans/ids.h"
 #include <endian.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 static void shift_in(struct sd_trace_id *id, int bits, uint64_t value)
 {
     id->high = id->high << bits | id->low >> (64 - bits);
     id->low = id->low << bits | value;
 }
 
-/* Eight digits at a time: each test sets the top bit of the bytes that pass it. */
-static inline bool read_eight_digits(const char *text, uint64_t *value)
+#ifdef __SSE2__
+bool sd_parse_sixteen_digits(const char *text, uint64_t *value)
 {
-    const uint64_t ones = UINT64_MAX / 255, tops = ones * 0x80;
-    uint64_t word;
-    memcpy(&word, text, 8);
-    word = be64toh(word);
-    uint64_t lower = word | ones * 0x20;
-    uint64_t digits = (word + ones * (0x80 - '0')) & ~(word + ones * (0x7f - '9')) & tops;
-    uint64_t letters = (lower + ones * (0x80 - 'a')) & ~(lower + ones * (0x7f - 'f')) & tops;
-    uint64_t nibbles = (word & ones * 0x0f) + (letters >> 7) * 9;
-    nibbles = (nibbles | nibbles >> 4) & 0x00ff00ff00ff00ffU;
-    nibbles = (nibbles | nibbles >> 8) & 0x0000ffff0000ffffU;
-    *value = *value << 32 | (uint32_t)(nibbles | nibbles >> 16);
-    return ((digits | letters) & ~word) == tops;
+    __m128i bytes = _mm_loadu_si128((const __m128i *)text);
+    __m128i digits = _mm_sub_epi8(bytes, _mm_set1_epi8('0'));
+    __m128i letters = _mm_sub_epi8(_mm_or_si128(bytes, _mm_set1_epi8(' ')), _mm_set1_epi8('a'));
+    __m128i valid = _mm_or_si128(_mm_cmpeq_epi8(_mm_min_epu8(digits, _mm_set1_epi8(9)), digits),
+                                 _mm_cmpeq_epi8(_mm_min_epu8(letters, _mm_set1_epi8(5)), letters));
+    __m128i nibbles = _mm_min_epu8(digits, _mm_add_epi8(letters, _mm_set1_epi8(10)));
+    __m128i pairs = _mm_or_si128(_mm_slli_epi16(nibbles, 4), _mm_srli_epi16(nibbles, 8));
+    pairs = _mm_and_si128(pairs, _mm_set1_epi16(0xff));
+    _mm_storel_epi64((__m128i *)value, _mm_packus_epi16(pairs, pairs));
+    *value = be64toh(*value);
+    return _mm_movemask_epi8(valid) == 0xffff;
 }
-
-static bool read_sixteen_digits(const char *text, uint64_t *value)
+#else
+bool sd_parse_sixteen_digits(const char *text, uint64_t *value)
 {
-    *value = 0;
-    return read_eight_digits(text, value) && read_eight_digits(text + 8, value);
+    int faults = 0;
+    for (int i = 0; i < 16; i++) {
+        int digit = sd_hex_digit(text[i]);
+        faults |= digit;
+        *value = (i ? *value << 4 : 0) | (uint64_t)(digit & 15);
+    }
+    return faults >= 0;
 }
+#endif
 
 static bool read_hex(struct sd_chars text, struct sd_trace_id *id)
 {
@@ -80,8 +89,8 @@ static bool read_base64(struct sd_chars text, struct sd_trace_id *id)
 struct sd_trace_id sd_parse_trace_id(struct sd_chars text)
 {
     struct sd_trace_id id;
-    if ((text.length == 32 && read_sixteen_digits(text.at, &id.high) &&
-         read_sixteen_digits(text.at + 16, &id.low)) ||
+    if ((text.length == 32 && sd_parse_sixteen_digits(text.at, &id.high) &&
+         sd_parse_sixteen_digits(text.at + 16, &id.low)) ||
         read_hex(text, &id) || read_base64(text, &id))
         return id;
     return (struct sd_trace_id){.low = sd_hash(text.at, text.length)};
@@ -90,7 +99,7 @@ struct sd_trace_id sd_parse_trace_id(struct sd_chars text)
 uint64_t sd_parse_span_id(struct sd_chars text)
 {
     uint64_t id;
-    if (text.length == 16 && read_sixteen_digits(text.at, &id))
+    if (text.length == 16 && sd_parse_sixteen_digits(text.at, &id))
         return id;
     struct sd_trace_id wide = sd_parse_trace_id(text);
     return wide.high ? sd_mix(wide.high) ^ wide.low : wide.low;

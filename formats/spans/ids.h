@@ -6,6 +6,8 @@
 
 uint64_t sd_parse_span_id(struct sd_chars text);
 struct sd_trace_id sd_parse_trace_id(struct sd_chars text);
+/* Exactly 16 hex digits. */
+bool sd_parse_sixteen_digits(const char *text, uint64_t *value);
 /* From big-endian bytes, as in protobuf. Beyond 16 bytes they are taken as text. */
 struct sd_trace_id sd_id_from_bytes(struct sd_chars bytes);
 

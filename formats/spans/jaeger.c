@@ -31,17 +31,17 @@ static void release(void *state)
     sd_map_free(&jaeger->processes);
 }
 
-static bool is_trace_id(struct sd_chars key)
+SD_PULL_INLINE bool is_trace_id(struct sd_chars key)
 {
     return SD_IS(key, "traceID") || SD_IS(key, "traceId") || SD_IS(key, "trace_id");
 }
 
-static bool is_span_id(struct sd_chars key)
+SD_PULL_INLINE bool is_span_id(struct sd_chars key)
 {
     return SD_IS(key, "spanID") || SD_IS(key, "spanId") || SD_IS(key, "span_id");
 }
 
-static bool is_process_id(struct sd_chars key)
+SD_PULL_INLINE bool is_process_id(struct sd_chars key)
 {
     return SD_IS(key, "processID") || SD_IS(key, "processId") || SD_IS(key, "process_id");
 }
@@ -51,21 +51,34 @@ static uint64_t process_key(struct sd_chars name)
     return name.length ? sd_hash(name.at, name.length) : 0;
 }
 
+SD_PULL_INLINE void read_reference_member(struct sd_json_in *json, struct sd_chars key,
+                                          struct reference *reference)
+{
+    if (is_trace_id(key)) {
+        reference->names_trace = sd_pull_wide_id(json, &reference->trace);
+    } else if (is_span_id(key)) {
+        sd_pull_id(json, &reference->id);
+    } else if (!SD_IS(key, "refType") && !SD_IS(key, "ref_type")) {
+        sd_pull_skip(json);
+    } else if (!sd_pull_exactly(json, SD_CHARS("\"CHILD_OF\""))) {
+        struct sd_chars text = sd_pull_text(json);
+        reference->follows = SD_IS(text, "FOLLOWS_FROM") || SD_IS(text, "1");
+    }
+}
+
 static struct reference read_reference(struct sd_json_in *json)
 {
     struct reference reference = {0};
     struct sd_chars key;
-    while (sd_pull_member(json, &key)) {
-        struct sd_chars text = sd_pull_text(json);
-        if (is_trace_id(key)) {
-            reference.trace = sd_parse_trace_id(text);
-            reference.names_trace = text.length;
-        } else if (is_span_id(key)) {
-            reference.id = sd_parse_span_id(text);
-        } else if (SD_IS(key, "refType") || SD_IS(key, "ref_type")) {
-            reference.follows = SD_IS(text, "FOLLOWS_FROM") || SD_IS(text, "1");
-        }
-    }
+#define USUAL(name)                        \
+    if (sd_pull_key(json, SD_CHARS(name))) \
+    read_reference_member(json, SD_CHARS(name), &reference)
+    USUAL("refType");
+    USUAL("traceID");
+    USUAL("spanID");
+#undef USUAL
+    while (sd_pull_member(json, &key))
+        read_reference_member(json, key, &reference);
     return reference;
 }
 
@@ -110,7 +123,8 @@ static void add_span(struct sd_span_json *in, uint64_t process)
 }
 
 /* Consumes the value if the key is one of a span's. */
-static inline bool read_span_member(struct sd_span_json *in, struct sd_chars key, uint64_t *process)
+SD_PULL_INLINE bool read_span_member(struct sd_span_json *in, struct sd_chars key,
+                                     uint64_t *process)
 {
     if (is_trace_id(key))
         sd_pull_trace_id(in);
@@ -139,22 +153,39 @@ static inline bool read_span_member(struct sd_span_json *in, struct sd_chars key
     return true;
 }
 
-static void read_spans(struct sd_span_json *in)
+static void read_span(struct sd_span_json *in)
 {
     struct jaeger *jaeger = in->state;
     struct sd_chars key;
-    if (!sd_pull_array(&in->json))
-        return;
-    while (sd_pull_element(&in->json)) {
-        if (!sd_pull_object(&in->json))
-            continue;
-        uint64_t process = 0;
-        jaeger->references.count = 0;
-        while (sd_pull_member(&in->json, &key))
-            if (!read_span_member(in, key, &process))
-                sd_pull_skip(&in->json);
-        add_span(in, process);
-    }
+    uint64_t process = 0;
+    jaeger->references.count = 0;
+#define USUAL(name)                                                                                \
+    if (sd_pull_key(&in->json, SD_CHARS(name)) && !read_span_member(in, SD_CHARS(name), &process)) \
+    sd_pull_skip(&in->json)
+    USUAL("traceID");
+    USUAL("spanID");
+    USUAL("flags");
+    USUAL("operationName");
+    USUAL("references");
+    USUAL("startTime");
+    USUAL("duration");
+    USUAL("tags");
+    USUAL("logs");
+    USUAL("processID");
+    USUAL("warnings");
+#undef USUAL
+    while (sd_pull_member(&in->json, &key))
+        if (!read_span_member(in, key, &process))
+            sd_pull_skip(&in->json);
+    add_span(in, process);
+}
+
+static void read_spans(struct sd_span_json *in)
+{
+    if (sd_pull_array(&in->json))
+        while (sd_pull_element(&in->json))
+            if (sd_pull_object(&in->json))
+                read_span(in);
 }
 
 static void read_processes(struct sd_span_json *in)

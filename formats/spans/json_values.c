@@ -36,7 +36,7 @@ static void append_values(struct sd_json_in *json, sd_buffer *out, const char *b
 
 static void append_value(struct sd_json_in *json, sd_buffer *out, int depth)
 {
-    enum sd_pull_type type = sd_pull_peek(json);
+    enum sd_pull_type type = *json->at == '"' ? SD_PULL_STRING : sd_pull_peek(json);
     struct sd_chars key;
     if (!is_container(type)) {
         sd_append_chars(out, sd_pull_text(json));
@@ -112,20 +112,35 @@ static bool names_value(struct sd_chars key)
     return key.length && (*key.at | 0x20) == 'v' && !SD_IS(key, "vType") && !SD_IS(key, "v_type");
 }
 
+/* False if the pair is not wanted, and has been passed over. */
+SD_PULL_INLINE bool pull_pair_key(struct sd_span_json *in, enum sd_attribute_owner owner)
+{
+    struct sd_chars name = sd_pull_text(&in->json);
+    bool wanted = sd_draft_wants(&in->draft, owner, name);
+    if (wanted)
+        sd_append_chars(&in->key, name);
+    else
+        sd_pull_leave(&in->json);
+    return wanted;
+}
+
 static void pull_pair(struct sd_span_json *in, enum sd_attribute_owner owner)
 {
     struct sd_json_in *json = &in->json;
     struct sd_chars key;
     const char *unset = ""; /* protobuf's JSON leaves out a value that is its type's default */
     in->key.count = in->value.count = 0;
+    if (sd_pull_key(json, SD_CHARS("key"))) {
+        if (!pull_pair_key(in, owner))
+            return;
+        sd_pull_exactly(json, SD_CHARS(",\"type\":\"string\""));
+        if (sd_pull_key(json, SD_CHARS("value")))
+            sd_pull_any_value(json, &in->value);
+    }
     while (sd_pull_member(json, &key)) {
         if (SD_IS(key, "key") || SD_IS(key, "Key")) {
-            struct sd_chars name = sd_pull_text(json);
-            if (!sd_draft_wants(&in->draft, owner, name)) {
-                sd_pull_leave(json);
+            if (!pull_pair_key(in, owner))
                 return;
-            }
-            sd_append_chars(&in->key, name);
         } else if (names_value(key)) {
             sd_pull_any_value(json, &in->value);
         } else {

@@ -46,21 +46,48 @@ bool sd_pull_within(struct sd_span_json *in, struct sd_chars text,
 /* Adds the draft, unless the input failed within it. */
 void sd_span_json_add(struct sd_span_json *in);
 
+/* Ids of the usual length need no search for their end. False for "" and null. */
+SD_PULL_INLINE bool sd_pull_wide_id(struct sd_json_in *json, struct sd_trace_id *id)
+{
+    const char *at = sd_pull_string_ahead(json, 32);
+    if (at && sd_parse_sixteen_digits(at, &id->high) &&
+        sd_parse_sixteen_digits(at + 16, &id->low)) {
+        json->at += 34;
+        return true;
+    }
+    struct sd_chars text = sd_pull_text(json);
+    *id = sd_parse_trace_id(text);
+    return text.length;
+}
+
+SD_PULL_INLINE bool sd_pull_id(struct sd_json_in *json, uint64_t *id)
+{
+    const char *at = sd_pull_string_ahead(json, 16);
+    if (at && sd_parse_sixteen_digits(at, id)) {
+        json->at += 18;
+        return true;
+    }
+    struct sd_chars text = sd_pull_text(json);
+    *id = sd_parse_span_id(text);
+    return text.length;
+}
+
 static inline void sd_pull_trace_id(struct sd_span_json *in)
 {
-    sd_draft_trace(&in->draft, sd_parse_trace_id(sd_pull_text(&in->json)));
+    struct sd_trace_id trace;
+    sd_pull_wide_id(&in->json, &trace);
+    sd_draft_trace(&in->draft, trace);
 }
 
 static inline void sd_pull_span_id(struct sd_span_json *in)
 {
-    struct sd_chars text = sd_pull_text(&in->json);
-    in->draft.span.id = sd_parse_span_id(text);
-    in->draft.given |= text.length ? SD_GIVEN_ID : 0;
+    if (sd_pull_id(&in->json, &in->draft.span.id))
+        in->draft.given |= SD_GIVEN_ID;
 }
 
 static inline void sd_pull_parent_id(struct sd_span_json *in)
 {
-    in->draft.span.parent_id = sd_parse_span_id(sd_pull_text(&in->json));
+    sd_pull_id(&in->json, &in->draft.span.parent_id);
 }
 
 static inline void sd_pull_name(struct sd_span_json *in)

@@ -368,11 +368,37 @@ static size_t pass_container(struct sd_json_in *json, size_t length, bool keep)
     }
 }
 
+/* Most objects end within a few dozen bytes, with nothing nested and no escapes. */
+static inline bool pass_flat_rest(struct sd_json_in *json)
+{
+#ifdef __SSE2__
+    uint64_t quotes = 0, stops = 0;
+#pragma GCC unroll 3
+    for (int i = 0; i < 48; i += 16) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)(json->at + i));
+        /* Controls, and the three bytes after each of 'Z' and 'z': brackets, backslash and bar. */
+        __m128i after_z = _mm_sub_epi8(_mm_or_si128(bytes, _mm_set1_epi8(' ')), _mm_set1_epi8('{'));
+        __m128i stop =
+            _mm_or_si128(_mm_cmpeq_epi8(_mm_min_epu8(after_z, _mm_set1_epi8(2)), after_z),
+                         _mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')));
+        stops |= (uint64_t)_mm_movemask_epi8(stop) << i;
+        quotes |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"'))) << i;
+    }
+    char *stop = json->at + __builtin_ctzll(stops | (uint64_t)1 << 48);
+    if (stops && *stop == '}' && !__builtin_parityll(quotes & (stops - 1) & ~stops)) {
+        json->at = stop + 1;
+        return true;
+    }
+#endif
+    (void)json;
+    return false;
+}
+
 void sd_pull_leave(struct sd_json_in *json)
 {
     json->depth--;
     json->first = false;
-    if (!json->failed)
+    if (!json->failed && !pass_flat_rest(json))
         pass_container(json, 0, false);
 }
 
@@ -401,6 +427,12 @@ static void pass_string(struct sd_json_in *json)
 
 void sd_pull_skip(struct sd_json_in *json)
 {
+    if (sd_pull_exactly(json, SD_CHARS("[]")) || sd_pull_exactly(json, SD_CHARS("{}")))
+        return;
+    if (!memcmp(json->at, "null}", 5) || (is_digit(*json->at) && json->at[1] == ',')) {
+        json->at += *json->at == 'n' ? 4 : 1;
+        return;
+    }
     char c = next_byte(json);
     if (c == '"')
         pass_string(json);
@@ -505,7 +537,7 @@ bool sd_pull_member_slowly(struct sd_json_in *json, struct sd_chars *key)
 }
 
 /* Adds eight digits to *sum, if they are digits. */
-static bool add_eight_digits(const char *at, uint64_t *sum)
+static inline bool add_eight_digits(const char *at, uint64_t *sum)
 {
     const uint64_t ones = UINT64_MAX / 255;
     uint64_t word;
@@ -523,7 +555,7 @@ bool sd_pull_plain_integer(struct sd_json_in *json, int scale, int64_t *value)
 {
     static const uint32_t powers[] = {1,      10,      100,      1000,      10000,
                                       100000, 1000000, 10000000, 100000000, 1000000000};
-    bool quoted = next_byte(json) == '"';
+    bool quoted = (*json->at > ' ' ? *json->at : next_byte(json)) == '"';
     char *first = json->at + quoted, *at = first;
     uint64_t sum = 0;
     while (add_eight_digits(at, &sum))

@@ -79,6 +79,9 @@ static inline uint64_t sd_pull_offset(const struct sd_json_in *json)
 bool sd_pull_document(struct sd_json_in *json);
 static inline bool sd_pull_member(struct sd_json_in *json, struct sd_chars *key);
 static inline bool sd_pull_element(struct sd_json_in *json);
+/* A short cut before the loop over members, for keys in their usual order: true if this one comes
+ * next in compact JSON. When false it has consumed nothing. */
+static inline bool sd_pull_key(struct sd_json_in *json, struct sd_chars key);
 /* Skips the rest of the open object or array, in place of its loop. */
 void sd_pull_leave(struct sd_json_in *json);
 
@@ -88,6 +91,11 @@ static inline bool sd_pull_object(struct sd_json_in *json);
 static inline bool sd_pull_array(struct sd_json_in *json);
 /* A string's content, a number as written, "true" or "false". */
 static inline struct sd_chars sd_pull_text(struct sd_json_in *json);
+/* Short cuts: a string of exactly this many bytes, which the caller must find free of quotes and
+ * escapes before it passes over them; and whole strings or empty containers that are written just
+ * so. */
+static inline const char *sd_pull_string_ahead(const struct sd_json_in *json, size_t length);
+static inline bool sd_pull_exactly(struct sd_json_in *json, struct sd_chars text);
 /* A number, or a string that holds one, times 10^scale: exact, and rounded to an integer. */
 bool sd_pull_integer(struct sd_json_in *json, int scale, int64_t *value);
 /* A short cut for the commonest of those, plain digits. When false it has consumed nothing. */
@@ -170,6 +178,17 @@ SD_PULL_INLINE bool sd_pull_member(struct sd_json_in *json, struct sd_chars *key
     return more;
 }
 
+SD_PULL_INLINE bool sd_pull_key(struct sd_json_in *json, struct sd_chars key)
+{
+    char *at = json->at;
+    if ((!json->first && *at++ != ',') || *at != '"' || memcmp(at + 1, key.at, key.length) != 0 ||
+        memcmp(at + 1 + key.length, "\":", 2) != 0)
+        return false;
+    json->at = at + key.length + 3;
+    json->first = false;
+    return true;
+}
+
 SD_PULL_INLINE bool sd_pull_element(struct sd_json_in *json)
 {
     char *at = json->at;
@@ -215,4 +234,17 @@ SD_PULL_INLINE struct sd_chars sd_pull_text(struct sd_json_in *json)
         }
     }
     return sd_pull_text_slowly(json);
+}
+
+SD_PULL_INLINE const char *sd_pull_string_ahead(const struct sd_json_in *json, size_t length)
+{
+    return *json->at == '"' && json->at[length + 1] == '"' ? json->at + 1 : NULL;
+}
+
+SD_PULL_INLINE bool sd_pull_exactly(struct sd_json_in *json, struct sd_chars text)
+{
+    if (memcmp(json->at, text.at, text.length) != 0)
+        return false;
+    json->at += text.length;
+    return true;
 }
