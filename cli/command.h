@@ -37,7 +37,7 @@ struct sd_command {
     bool reads;                         /* takes the flags of the loader and every reader */
     bool compares;                      /* takes -a, -b and sd_comparison_options */
     bool runs_program;                  /* what follows "--" is a program, not operands */
-    const struct sd_option *options[4]; /* more lists of flags */
+    const struct sd_option *options[8]; /* more lists of flags */
     /* On SD_EXIT_ERROR, main prints `err`. It also checks that the output was written. */
     enum sd_exit (*run)(struct sd_arguments *arguments, struct sd_error *err);
 };

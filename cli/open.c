@@ -3,6 +3,7 @@
 #include "cli/diff_report.h"
 #include "cli/gate.h"
 #include "cli/inputs.h"
+#include "formats/model/assistant.h"
 #include "formats/servers/chooser.h"
 #include "tui/tui.h"
 
@@ -51,6 +52,7 @@ const struct sd_command sd_open_command = {
     .formats = SD_TABLE_FORMATS | SD_MARKDOWN | SD_TREE_FORMATS,
     .reads = true,
     .compares = true,
-    .options = {sd_tui_options, sd_diff_options, sd_gate_options},
+    .options = {sd_tui_options, sd_diff_options, sd_gate_options, sd_model_options,
+                sd_alias_options},
     .run = run_open,
 };

@@ -89,6 +89,8 @@ void sd_tui_page(struct sd_tui *tui, const char *title, const char *text);
  * which the work should look at often; the result is then false. Other keys wait their turn. */
 typedef void sd_work(void *context, const atomic_bool *cancel);
 bool sd_tui_wait(struct sd_tui *tui, const char *label, sd_work *work, void *context);
+/* The same, drawing the screen again and again meanwhile: guard what both touch with a lock. */
+bool sd_tui_wait_drawing(struct sd_tui *tui, const char *label, sd_work *work, void *context);
 /* Runs work on another thread once no key is waiting, and then draws again. A key cancels it, and
  * it starts afresh; leaving the screen, or another call of this, drops it. */
 void sd_tui_later(struct sd_tui *tui, const char *label, sd_work *work, void *context);

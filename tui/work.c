@@ -63,13 +63,16 @@ static bool is_key(struct sd_input input, const char *name)
     return input.kind == SD_INPUT_KEY && strcmp(input.key, name) == 0;
 }
 
-bool sd_tui_wait(struct sd_tui *tui, const char *label, sd_work *work, void *context)
+static bool wait_for(struct sd_tui *tui, const char *label, sd_work *work, void *context,
+                     bool drawing)
 {
     struct sd_shell *shell = tui->shell;
     atomic_bool own_flag, *cancel = tui->comparison ? &tui->comparison->cancel : &own_flag;
     struct job job = {.work = work, .context = context, .cancel = cancel};
     start_job(&job);
     for (unsigned turn = 0; !job.done && !*cancel; turn++) {
+        if (drawing)
+            sd_shell_draw(tui);
         show_spinner(label, turn);
         struct sd_input input = sd_terminal_read(SPIN_MS);
         shell->leaving |= input.kind == SD_INPUT_HANG_UP || is_key(input, "Q");
@@ -83,6 +86,16 @@ bool sd_tui_wait(struct sd_tui *tui, const char *label, sd_work *work, void *con
     if (cancelled)
         sd_tui_say(tui, "Stopped.");
     return !cancelled;
+}
+
+bool sd_tui_wait(struct sd_tui *tui, const char *label, sd_work *work, void *context)
+{
+    return wait_for(tui, label, work, context, false);
+}
+
+bool sd_tui_wait_drawing(struct sd_tui *tui, const char *label, sd_work *work, void *context)
+{
+    return wait_for(tui, label, work, context, true);
 }
 
 void sd_tui_later(struct sd_tui *tui, const char *label, sd_work *work, void *context)

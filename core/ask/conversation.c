@@ -1,5 +1,6 @@
 #include "core/ask/context.h"
 #include "core/ask/exchange.h"
+#include "core/ask/findings.h"
 #include "core/ask/terms.h"
 #include <limits.h>
 #include <math.h>
@@ -29,12 +30,19 @@ static void forget_turns(struct sd_conversation *conversation)
     conversation->summary = NULL;
 }
 
+void sd_conversation_forget_findings(struct sd_conversation *conversation)
+{
+    free(conversation->findings);
+    conversation->findings = NULL;
+}
+
 void sd_conversation_free(struct sd_conversation *conversation)
 {
     if (!conversation)
         return;
     forget_turns(conversation);
     sd_citations_free(&conversation->citations);
+    free(conversation->findings);
     free(conversation);
 }
 
@@ -86,8 +94,10 @@ static bool answer_without_model(struct inquiry *inquiry)
     inquiry->request.most_bytes = SIZE_MAX;
     if (!sd_context_build(&inquiry->context, &inquiry->request, inquiry->exchange.err))
         return false;
-    if (inquiry->setup->findings)
-        sd_append_format(text, "In the traces:\n%s\n", inquiry->setup->findings);
+    const char *findings = inquiry->exchange.conversation->findings;
+    if (findings)
+        sd_append_format(text, "In the traces\n%s%s", findings,
+                         has_logs(inquiry->setup->groups) ? "\n" : "");
     if (has_logs(inquiry->setup->groups))
         sd_append_format(text, "%s%s", sd_buffer_text(&inquiry->context.heading),
                          sd_buffer_text(&inquiry->context.body));
@@ -245,10 +255,11 @@ static bool build_context(struct inquiry *inquiry)
     sd_context_free(&inquiry->context);
     if (!sd_context_build(&inquiry->context, &inquiry->request, exchange->err))
         return false;
-    if (setup->findings) {
+    if (exchange->conversation->findings) {
         sd_buffer body = {0};
-        sd_append_text(&body, "\nIn the traces:\n");
-        sd_append_private(&body, setup->aliases, sd_chars_of(setup->findings), INT_MAX);
+        sd_append_text(&body, "\nIn the traces\n");
+        sd_append_private(&body, setup->aliases, sd_chars_of(exchange->conversation->findings),
+                          INT_MAX);
         sd_append_text(&body, sd_buffer_text(&inquiry->context.body));
         SD_FREE(inquiry->context.body);
         inquiry->context.body = body;
@@ -381,7 +392,10 @@ bool sd_conversation_ask(struct sd_conversation *conversation, const char *quest
         inquiry.exchange.question = sd_buffer_text(&hidden);
     }
     sd_scope_of_question(&inquiry.scope, question, setup->groups, &setup->filter);
-    bool done = sd_search_logs(&inquiry.search, setup->groups, &inquiry.scope.filter,
+    inquiry.scope.filter.cancel = listener->cancel;
+    bool done = sd_trace_findings(setup->groups->comparison, setup->settings,
+                                  &conversation->findings, err) &&
+                sd_search_logs(&inquiry.search, setup->groups, &inquiry.scope.filter,
                                inquiry.scope.subject, err) &&
                 (setup->model ? answer_with_model(&inquiry) : answer_without_model(&inquiry));
     answer->scope = inquiry.scope.kind;

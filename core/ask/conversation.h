@@ -12,7 +12,7 @@
 struct sd_ask_setup {
     const struct sd_log_groups *groups;
     struct sd_log_filter filter;
-    const char *findings; /* what `why` found in the traces, or NULL */
+    const sd_settings *settings; /* for `why`, if there are traces; may be NULL */
 
     struct sd_model *model; /* NULL for none; the rest is then unused */
     const struct sd_prompts *prompts;
@@ -43,6 +43,8 @@ struct sd_conversation *sd_conversation_new(const struct sd_ask_setup *setup);
 bool sd_conversation_ask(struct sd_conversation *conversation, const char *question,
                          const struct sd_ask_listener *listener, struct sd_answer *answer,
                          struct sd_error *err);
+/* Call when the selection of requests has changed. */
+void sd_conversation_forget_findings(struct sd_conversation *conversation);
 void sd_conversation_free(struct sd_conversation *conversation);
 void sd_answer_free(struct sd_answer *answer);
 /* The estimated tokens of the logs as they are, to set beside those sent. */

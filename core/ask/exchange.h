@@ -9,6 +9,7 @@ struct sd_conversation {
     struct sd_citations citations;
     SD_VEC(char *) turns; /* questions and answers in turn, aliased */
     char *summary;        /* of the turns before those, or NULL */
+    char *findings;       /* what `why` found in the traces, or NULL */
     bool names_learnt;
 };
 

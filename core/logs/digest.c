@@ -1,5 +1,6 @@
 #include "core/logs/digest.h"
 #include "core/base/stats.h"
+#include "core/base/timestamp.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -11,6 +12,7 @@ static void close_step(struct sd_digester *digester)
 {
     struct sd_sequence *open = &digester->open;
     uint64_t step = (uint64_t)digester->last.template_row << 1 | (digester->last.repeats > 1);
+    open->last_ns = digester->last.last_ns;
     digester->hash = sd_mix(digester->hash + step + 1);
     if (open->kept_steps < SD_MAX_STEPS)
         digester->steps[open->kept_steps++] = digester->last;
@@ -106,6 +108,17 @@ void sd_append_sequence(sd_buffer *out, const struct sd_digest *digest,
     }
     if (sequence->length > shown)
         sd_append_format(out, " → %s more", sd_count(sequence->length - shown).text);
+}
+
+struct sd_label sd_sequence_times(const struct sd_digest *digest,
+                                  const struct sd_sequence *sequence)
+{
+    int64_t first_ns = digest->steps.at[sequence->first_step].first_ns;
+    if (first_ns == SD_NO_TIME)
+        return sd_label_of("line %u", sequence->line);
+    if (first_ns == sequence->last_ns)
+        return sd_clock(first_ns, 3);
+    return sd_label_of("%s-%s", sd_clock(first_ns, 3).text, sd_clock(sequence->last_ns, 3).text);
 }
 
 typedef SD_VEC(struct sd_diff_node) node_list;

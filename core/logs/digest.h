@@ -18,6 +18,7 @@ struct sd_step {
 struct sd_sequence {
     uint64_t count[SD_SIDES];
     uint64_t length; /* in steps */
+    int64_t last_ns;
     uint32_t first_step, kept_steps;
     const char *file; /* borrowed from the logs */
     uint32_t line;
@@ -51,6 +52,9 @@ void sd_digest_free(struct sd_digest *digest);
 /* Appends "T2 → T1×3 → T5". */
 void sd_append_sequence(sd_buffer *out, const struct sd_digest *digest,
                         const struct sd_sequence *sequence, uint32_t most_steps);
+/* When it first occurred: "14:05:00.123-14:05:01.456", or "line 12" without times. */
+struct sd_label sd_sequence_times(const struct sd_digest *digest,
+                                  const struct sd_sequence *sequence);
 /* The sequences as a tree for the icicle: a node is a run of steps from a sequence's start, and
  * its size is how many sequences start that way. A node's service is its template's id. */
 void sd_digest_diff(const struct sd_digest *digest, const struct sd_templates *templates,

@@ -150,6 +150,26 @@ static uint32_t sweep_request(struct sweep *sweep, const struct sd_log_record *r
     return found;
 }
 
+static void sweep_end(struct sweep *sweep)
+{
+    sd_map_free(&sweep->by_trace);
+    SD_FREE(sweep->running);
+}
+
+uint32_t sd_span_of_log_record(const struct sd_incident *incident,
+                               const struct sd_log_record *record)
+{
+    struct sweep sweep;
+    sweep_begin(&sweep, incident);
+    uint32_t request = sweep_request(&sweep, record);
+    sweep_end(&sweep);
+    if (request == SD_NONE)
+        return SD_NONE;
+    uint32_t root = incident->spans.requests.at[request].root,
+             span = span_of(incident, root, record);
+    return span == SD_NONE ? root : span;
+}
+
 /* Two questions are asked of each template: B against A, and failed against the rest. */
 enum { BY_GROUP, BY_FAILURE, QUESTIONS };
 
@@ -213,8 +233,7 @@ static void count_incident(struct tally *tally, enum sd_side input)
         count_line(&clues[BY_GROUP], sides[request], &cursor);
         count_line(&clues[BY_FAILURE], has_failed(&incident->spans, request), &cursor);
     }
-    sd_map_free(&sweep.by_trace);
-    SD_FREE(sweep.running);
+    sweep_end(&sweep);
     sd_map_free(&counted);
     sd_log_cursor_free(&cursor);
     free(sides);

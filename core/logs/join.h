@@ -8,6 +8,11 @@
 void sd_request_log_lines(const struct sd_incident *incident, uint32_t request,
                           sd_log_lines *lines);
 
+/* The row of the span that wrote a record; SD_NONE if none did, or if several requests could have.
+ */
+uint32_t sd_span_of_log_record(const struct sd_incident *incident,
+                               const struct sd_log_record *record);
+
 /* A template that B's requests, or the failed ones, log more often than the others do. */
 struct sd_log_clue {
     char *text; /* "waited for cache lock: <*> us" */

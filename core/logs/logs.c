@@ -250,6 +250,18 @@ struct sd_chars sd_log_raw(struct sd_log_cursor *cursor)
                                      : sd_log_message(cursor);
 }
 
+void sd_append_log_record(sd_buffer *out, struct sd_log_cursor *cursor)
+{
+    const struct sd_log_record *record = &cursor->record;
+    if (record->time_ns != SD_NO_TIME)
+        sd_append_format(out, "%s ", sd_log_time_text(record->time_ns).text);
+    if (record->level)
+        sd_append_format(out, "[%s] ", sd_level_names[record->level]);
+    if (record->service)
+        sd_append_format(out, "%s: ", sd_text(record->service));
+    sd_append_chars(out, sd_log_message(cursor));
+}
+
 void sd_log_cursor_free(struct sd_log_cursor *cursor)
 {
     SD_FREE(cursor->records.bytes);

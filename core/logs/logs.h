@@ -85,6 +85,8 @@ void sd_log_seek(struct sd_log_cursor *cursor, int64_t time_ns);
 /* Texts of cursor->record, valid until the next call. */
 struct sd_chars sd_log_message(struct sd_log_cursor *cursor);
 struct sd_chars sd_log_raw(struct sd_log_cursor *cursor); /* else the message */
+/* Appends "TIME [level] service: message", with what the record has of those. */
+void sd_append_log_record(sd_buffer *out, struct sd_log_cursor *cursor);
 void sd_log_cursor_free(struct sd_log_cursor *cursor);
 
 static inline bool sd_log_is_traced(const struct sd_log_record *record)

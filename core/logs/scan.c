@@ -29,7 +29,7 @@ void sd_log_groups_init_one(struct sd_log_groups *groups, const struct sd_logs *
 
 void sd_log_groups_init(struct sd_log_groups *groups, const struct sd_comparison *comparison)
 {
-    *groups = (struct sd_log_groups){.comparison = comparison};
+    *groups = (struct sd_log_groups){.comparison = comparison, .swapped = comparison->swapped};
     sd_comparison_logs(comparison, groups->logs);
     mine(groups);
     groups->two_sided = comparison->incident[SD_A] != comparison->incident[SD_B];
@@ -40,6 +40,12 @@ void sd_log_groups_init(struct sd_log_groups *groups, const struct sd_comparison
         groups->time[comparison->swapped ? SD_B : SD_A].high = comparison->split_ns - 1;
         groups->time[comparison->swapped ? SD_A : SD_B].low = comparison->split_ns;
     }
+}
+
+bool sd_log_groups_are_of(const struct sd_log_groups *groups,
+                          const struct sd_comparison *comparison)
+{
+    return groups->comparison == comparison && groups->swapped == comparison->swapped;
 }
 
 void sd_log_groups_free(struct sd_log_groups *groups)
@@ -136,7 +142,7 @@ bool sd_log_scan_next(struct sd_log_scan *scan)
     struct sd_log_cursor *cursor = &scan->cursor;
     if (cursor->next == 0 && !cursor->file_order && scan->time.low != INT64_MIN)
         sd_log_seek(cursor, scan->time.low);
-    while (sd_log_next(cursor)) {
+    while (!(scan->filter.cancel && *scan->filter.cancel) && sd_log_next(cursor)) {
         if (!cursor->file_order && cursor->record.time_ns > scan->time.high)
             return false;
         scan->template_row = scan->template_of_shape[cursor->record.shape];

@@ -8,7 +8,7 @@ struct sd_log_groups {
     const struct sd_comparison *comparison; /* borrowed; NULL for logs on their own */
     const struct sd_logs *logs[SD_SIDES];   /* NULL for a side without any */
     struct sd_range time[SD_SIDES];         /* a side's part of one input that is split by time */
-    bool two_sided;
+    bool two_sided, swapped;
     struct sd_templates templates;
     const uint32_t *template_of_shape[SD_SIDES];
 };
@@ -16,6 +16,9 @@ struct sd_log_groups {
 /* Two inputs, or one split by time, are two groups; otherwise every record is A's. */
 void sd_log_groups_init(struct sd_log_groups *groups, const struct sd_comparison *comparison);
 void sd_log_groups_init_one(struct sd_log_groups *groups, const struct sd_logs *logs);
+/* Whether they still stand for the comparison, whose sides may have been swapped since. */
+bool sd_log_groups_are_of(const struct sd_log_groups *groups,
+                          const struct sd_comparison *comparison);
 void sd_log_groups_free(struct sd_log_groups *groups);
 
 /* All zeros keeps everything. The texts are borrowed. */
@@ -26,6 +29,7 @@ struct sd_log_filter {
     uint32_t template_id;  /* a template's row plus 1 */
     bool has_range;
     struct sd_range range;
+    const atomic_bool *cancel; /* if not NULL, setting it ends a scan early */
 };
 
 /* --from, --to, --level, --grep and --template. */

@@ -19,7 +19,8 @@ static const char *const keys[SD_FIELD_OTHER] = {
     [SD_FIELD_LEVEL] = "|level|loglevel|severity|severitytext|levelname|lvl|@l|@level|priority|"
                        "recordlevelname|s|",
     [SD_FIELD_SERVICE] = "|service|servicename|resourceservicename|resourceattributesservicename|"
-                         "app|application|syslogidentifier|kubernetescontainername|comm|name|",
+                         "app|application|syslogidentifier|kubernetescontainername|container|"
+                         "containername|comm|name|",
     [SD_FIELD_HOST] = "|hostname|host|node|nodename|kuberneteshost|",
     [SD_FIELD_TRACE] = "|traceid|oteltraceid|mdctraceid|contexttraceid|@tr|xb3traceid|trace|"
                        "logginggoogleapiscom/trace|",
@@ -86,7 +87,7 @@ void sd_fields_set(struct sd_log_fields *fields, struct sd_chars key, struct sd_
     if (value.length == 0)
         return;
     if (role.field == SD_FIELD_OTHER) {
-        if (!fields->rank[SD_FIELD_MESSAGE])
+        if (!SD_STARTS(key, "_")) /* what journald and search engines add */
             add_other(&fields->value[SD_FIELD_OTHER], key, value);
     } else if (!fields->rank[role.field] || role.rank < fields->rank[role.field]) {
         fields->rank[role.field] = role.rank;
@@ -275,6 +276,9 @@ void sd_fields_to_entry(struct sd_log_fields *fields, struct sd_log_clock *clock
     fields->text.count = 0;
     append_trimmed(&fields->text, "", strip_header(clock, message, entry));
     append_trimmed(&fields->text, ": ", chars_in(&value[SD_FIELD_ERROR]));
+    /* Only the first line makes the template. */
+    if (fields->rank[SD_FIELD_MESSAGE] && fields->text.count)
+        append_trimmed(&fields->text, "\n", chars_in(&value[SD_FIELD_OTHER]));
     append_trimmed(&fields->text, "\n", chars_in(&value[SD_FIELD_STACK]));
     entry->message = chars_in(&fields->text);
 }

@@ -459,7 +459,19 @@ static bool read_bare_level(struct sd_chars line, struct sd_log_entry *entry)
     return true;
 }
 
-static void read_after_stamp(struct sd_chars rest, bool syslog_form, struct sd_log_entry *entry)
+/* A collector puts its own stamp, and perhaps a host, before the syslog line that it was sent. */
+static bool read_forwarded(const struct sd_log_clock *clock, struct sd_chars rest,
+                           struct sd_log_entry *entry)
+{
+    struct sd_log_clock spare = *clock;
+    struct sd_log_entry inner = *entry;
+    bool syslog_form = false;
+    return take_stamp(&spare, &rest, &syslog_form, &inner) && syslog_form && rest.length &&
+           read_syslog(rest, true, entry);
+}
+
+static void read_after_stamp(const struct sd_log_clock *clock, struct sd_chars rest,
+                             bool syslog_form, struct sd_log_entry *entry)
 {
     if (*rest.at == '|')
         read_bars(rest, entry);
@@ -467,7 +479,7 @@ static void read_after_stamp(struct sd_chars rest, bool syslog_form, struct sd_l
         read_request(rest, entry);
     else if (read_syslog(rest, syslog_form, entry))
         return;
-    else if (entry->level || !read_level(rest, entry))
+    else if (entry->level || !(read_level(rest, entry) || read_forwarded(clock, rest, entry)))
         entry->message = entry->level || *rest.at == '[' ? skip_context(rest, entry) : rest;
 }
 
@@ -487,6 +499,6 @@ bool sd_read_log_header(struct sd_log_clock *clock, struct sd_chars line,
     if (structured)
         read_structured_syslog(rest, entry);
     else if (rest.length)
-        read_after_stamp(rest, syslog_form, entry);
+        read_after_stamp(clock, rest, syslog_form, entry);
     return true;
 }

@@ -90,7 +90,7 @@ static void take_zone(struct scanner *in, struct sd_date *date)
 static bool take_time(struct scanner *in, struct sd_date *date)
 {
     int hour, minute, second;
-    bool compact = date->day > 0 && at_digit(in, 2);
+    bool compact = date->day > 0 && at_digit(in, 1) && at_digit(in, 2);
     const char *colon = date->day > 0 ? ":." : ":";
     if (!take_number(in, 2, &hour) || !(compact || take(in, colon)) ||
         !take_number(in, 2, &minute) || !(compact || take(in, colon)) ||

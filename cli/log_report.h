@@ -1,0 +1,20 @@
+/* The templates and the digest of `spandiff logs`, in each format. */
+#pragma once
+#include "cli/command.h"
+#include "core/logs/report.h"
+#include <jansson.h>
+
+struct sd_log_output {
+    const struct sd_log_groups *groups;
+    const struct sd_log_report *report;
+    int64_t window_ns;
+    size_t top; /* rows of text; SIZE_MAX for all */
+    int columns;
+};
+
+void sd_print_log_totals(const struct sd_log_output *output);
+void sd_print_templates(const struct sd_log_output *output);
+void sd_print_sequences(const struct sd_log_output *output, size_t most);
+void sd_print_templates_csv(const struct sd_log_output *output);
+void sd_print_sequences_csv(const struct sd_log_output *output);
+json_t *sd_log_report_json(const struct sd_log_output *output);

@@ -1,0 +1,279 @@
+#include "cli/log_inputs.h"
+#include "cli/log_report.h"
+#include "cli/tree_output.h"
+#include "core/base/timestamp.h"
+#include "core/logs/aliases.h"
+#include "core/logs/join.h"
+#include "formats/write/json.h"
+#include <limits.h>
+#include <unistd.h>
+
+#define DEFAULT_TOP 40
+#define BRIEF_SEQUENCES 5U
+
+static const struct sd_option options[] = {
+    {"lines", NULL, "list the records; in JSON, each one's template id, in file order", 0},
+    {"digest", NULL, "show the sequences as an icicle and a table, in place of the templates", 0},
+    {"window", "TIME", "how long a sequence may last (default: 2s)", 0},
+    {"top", "N", "rows of a text table; 0 for all (default: 40)", 0},
+    {"anonymise", NULL, "write the log with aliases for private names, and without secrets", 0},
+    {0},
+};
+
+struct job {
+    const struct sd_arguments *arguments;
+    struct sd_log_groups groups;
+    struct sd_log_filter filter;
+    struct sd_log_output output;
+    struct sd_error *err;
+
+    struct sd_aliases *aliases;
+    struct sd_table_writer *table;
+    struct sd_json_rows rows;
+    sd_buffer text, hidden;
+};
+
+static bool has_flag(const struct job *job, const char *name)
+{
+    return sd_setting(&job->arguments->settings, name) != NULL;
+}
+
+typedef void record_writer(struct job *job, enum sd_side side, struct sd_log_scan *scan);
+
+static bool write_records(struct job *job, bool file_order, record_writer *write_one)
+{
+    for (enum sd_side side = SD_A; side < SD_SIDES; side++) {
+        struct sd_log_scan scan;
+        if (!sd_log_scan_begin(&scan, &job->groups, side, &job->filter, job->err))
+            return false;
+        scan.cursor.file_order = file_order;
+        while (!ferror(stdout) && sd_log_scan_next(&scan))
+            write_one(job, side, &scan);
+        sd_log_scan_end(&scan);
+    }
+    return true;
+}
+
+static void write_template_id(struct job *job, enum sd_side side, struct sd_log_scan *scan)
+{
+    (void)side;
+    sd_json_row(&job->rows, json_integer(scan->template_row + 1));
+}
+
+static void write_csv_record(struct job *job, enum sd_side side, struct sd_log_scan *scan)
+{
+    const struct sd_log_record *record = &scan->cursor.record;
+    sd_cell(job->table, side == SD_A ? "A" : "B");
+    sd_cell(job->table, scan->cursor.logs->files.at[record->file].name);
+    sd_cell_format(job->table, "%u", record->line);
+    sd_cell(job->table, record->time_ns == SD_NO_TIME ? "" : sd_rfc3339(record->time_ns).text);
+    sd_cell(job->table, record->level ? sd_level_names[record->level] : "");
+    sd_cell(job->table, sd_text(record->service));
+    sd_cell(job->table, sd_log_is_traced(record) ? sd_trace_id_text(record->trace).text : "");
+    sd_cell_format(job->table, "%u", scan->template_row + 1);
+    job->text.count = 0;
+    sd_append_chars(&job->text, sd_log_message(&scan->cursor));
+    sd_cell(job->table, sd_buffer_text(&job->text));
+}
+
+/* The lines of a stack trace stay lines; all else that could act on a terminal is escaped. */
+static void print_escaped(sd_buffer *text, const char *indent)
+{
+    char *rest = sd_buffer_text(text);
+    for (size_t i = 0; i < text->count; i++)
+        if (!rest[i] || rest[i] == '\t')
+            rest[i] = ' ';
+    for (const char *line, *lead = ""; (line = strsep(&rest, "\n")); lead = indent)
+        sd_print(stdout, "%s%s\n", lead, line);
+}
+
+static void write_text_record(struct job *job, enum sd_side side, struct sd_log_scan *scan)
+{
+    const struct sd_log_record *record = &scan->cursor.record;
+    job->text.count = 0;
+    if (job->groups.two_sided)
+        sd_append_text(&job->text, side == SD_A ? "A " : "B ");
+    sd_append_format(&job->text, "%s:%u %s ", scan->cursor.logs->files.at[record->file].name,
+                     record->line, sd_template_name(scan->template_row).text);
+    sd_append_log_record(&job->text, &scan->cursor);
+    print_escaped(&job->text, "    ");
+}
+
+static void write_aliased_record(struct job *job, enum sd_side side, struct sd_log_scan *scan)
+{
+    (void)side;
+    job->text.count = job->hidden.count = 0;
+    if (scan->cursor.record.raw_length)
+        sd_append_chars(&job->text, sd_log_raw(&scan->cursor));
+    else
+        sd_append_log_record(&job->text, &scan->cursor);
+    sd_aliases_hide(job->aliases, sd_chars_in(&job->text), &job->hidden);
+    if (job->output.columns < INT_MAX) {
+        print_escaped(&job->hidden, "");
+    } else {
+        sd_append_text(&job->hidden, "\n");
+        fwrite(job->hidden.at, 1, job->hidden.count, stdout);
+    }
+}
+
+static bool anonymise(struct job *job)
+{
+    if (job->arguments->format != SD_TEXT)
+        return sd_fail(job->err,
+                       "--anonymise writes the log as it is laid out, and takes no --format");
+    job->aliases = sd_aliases_new();
+    if (!sd_aliases_configure(job->aliases, &job->arguments->settings, job->err))
+        return false;
+    for (int side = SD_A; side < SD_SIDES; side++)
+        sd_aliases_learn_logs(job->aliases, job->groups.logs[side]);
+    const struct sd_logs *first = job->groups.logs[SD_A];
+    return write_records(job, first && first->files.count == 1, write_aliased_record);
+}
+
+static bool list_records(struct job *job)
+{
+    if (job->arguments->format == SD_TEXT)
+        return write_records(job, false, write_text_record);
+    job->table = sd_table_begin(stdout, SD_TABLE_CSV,
+                                "group,file,line,time,level,service,trace_id,template,message");
+    bool done = write_records(job, false, write_csv_record);
+    sd_table_end(job->table);
+    return done;
+}
+
+static bool print_json(struct job *job)
+{
+    const sd_notes *warnings = &job->groups.comparison->warnings;
+    if (!has_flag(job, "lines")) {
+        sd_json_report(stdout, warnings, sd_log_report_json(&job->output));
+        return true;
+    }
+    job->rows = sd_json_rows_begin(stdout, warnings, sd_log_report_json(&job->output), "lines");
+    bool done = write_records(job, true, write_template_id);
+    sd_json_rows_end(&job->rows);
+    return done;
+}
+
+static void print_tree(struct job *job)
+{
+    struct sd_diff diff;
+    sd_digest_diff(&job->output.report->digest, &job->groups.templates, job->groups.two_sided,
+                   &diff);
+    sd_print_tree(job->arguments, &diff, "Sequences of log templates");
+    sd_diff_free(&diff);
+}
+
+static void print_clues(const struct sd_comparison *comparison)
+{
+    sd_log_clues clues = {0};
+    sd_find_log_clues(comparison, &clues);
+    SD_EACH (clue, clues) {
+        char *text = sd_log_clue_text(comparison, clue);
+        sd_print(stdout, clue == clues.at ? "\n%s\n" : "%s\n", text);
+        free(text);
+    }
+    sd_log_clues_free(&clues);
+}
+
+static void print_text(struct job *job)
+{
+    bool digest = has_flag(job, "digest");
+    sd_print_log_totals(&job->output);
+    if (job->output.report->templates.count == 0)
+        return;
+    putchar('\n');
+    if (digest)
+        print_tree(job);
+    else
+        sd_print_templates(&job->output);
+    putchar('\n');
+    sd_print_sequences(&job->output,
+                       digest ? job->output.top : SD_MIN(job->output.top, BRIEF_SEQUENCES));
+    print_clues(job->groups.comparison);
+}
+
+static bool print_report(struct job *job)
+{
+    enum sd_output_format format = job->arguments->format;
+    struct sd_log_report report;
+    bool done = true;
+    if (!sd_log_report_build(&report, &job->groups, &job->filter, job->output.window_ns, job->err))
+        return false;
+    job->output.report = &report;
+    if (format == SD_CSV && has_flag(job, "digest"))
+        sd_print_sequences_csv(&job->output);
+    else if (format == SD_CSV)
+        sd_print_templates_csv(&job->output);
+    else if (format == SD_JSON)
+        done = print_json(job);
+    else if (format == SD_TEXT)
+        print_text(job);
+    else
+        print_tree(job);
+    job->output.report = NULL;
+    sd_log_report_free(&report);
+    return done;
+}
+
+static bool read_flags(struct job *job)
+{
+    const sd_settings *settings = &job->arguments->settings;
+    int64_t top = DEFAULT_TOP;
+    job->output =
+        (struct sd_log_output){.groups = &job->groups,
+                               .window_ns = SD_DIGEST_WINDOW_NS,
+                               .columns = isatty(STDOUT_FILENO) ? sd_output_columns() : INT_MAX};
+    if (!sd_setting_integer(settings, "top", 0, INT32_MAX, &top, job->err) ||
+        !sd_setting_duration(settings, "window", &job->output.window_ns, job->err))
+        return false;
+    job->output.top = top ? (size_t)top : SIZE_MAX;
+    if (job->output.window_ns < 0)
+        return sd_fail(job->err, "--window cannot be negative");
+    return sd_log_filter_read(&job->filter, settings, job->err);
+}
+
+static bool print_logs(struct job *job)
+{
+    if (!job->groups.logs[SD_A] && !job->groups.logs[SD_B])
+        return sd_fail(job->err, "the input holds no log records");
+    if (has_flag(job, "anonymise"))
+        return anonymise(job);
+    if (has_flag(job, "lines") && (job->arguments->format & (SD_TEXT | SD_CSV)))
+        return list_records(job);
+    return print_report(job);
+}
+
+static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
+{
+    struct job job = {.arguments = arguments, .err = err};
+    /* Two groups' counts are set against their requests, if they have any. */
+    unsigned wanted = sd_has_two_groups(arguments) ? SD_SPANS : 0;
+    struct sd_comparison *comparison =
+        read_flags(&job) ? sd_open_logs(arguments, wanted, err) : NULL;
+    if (!comparison)
+        return SD_EXIT_ERROR;
+    sd_log_groups_init(&job.groups, comparison);
+    bool done = print_logs(&job);
+    sd_aliases_free(job.aliases);
+    SD_FREE(job.text);
+    SD_FREE(job.hidden);
+    sd_log_groups_free(&job.groups);
+    sd_comparison_free(comparison);
+    return sd_exit_of(done);
+}
+
+const struct sd_command sd_logs_command = {
+    .name = "logs",
+    .operands = "IN...",
+    .summary = "Shrink logs to templates and a digest, or compare two groups of them",
+    .examples =
+        "spandiff logs /var/log/syslog app.log        # merged by time\n"
+        "spandiff logs --compare before.log after.log # what is new, gone or more frequent\n"
+        "spandiff logs app.log --level error --from 14:05 --lines\n"
+        "spandiff logs app.log --anonymise > shareable.log\n",
+    .formats = SD_TABLE_FORMATS | SD_TREE_FORMATS,
+    .reads = true,
+    .compares = true,
+    .options = {options, sd_log_input_options, sd_log_filter_options, sd_alias_options},
+    .run = run,
+};
