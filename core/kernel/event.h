@@ -73,6 +73,9 @@ void sd_recording_add_gap(struct sd_recording *recording, int64_t from_ns, int64
 /* Whether a recording that began with an event at this time, by its own clock, was read already. */
 bool sd_recording_exists(const struct sd_incident *incident, int64_t first_ns);
 
+/* The last name of the thread that had a tid at a time of the recording's clock, or 0. */
+sd_str sd_recording_thread_name(const struct sd_recording *recording, int32_t tid, int64_t time_ns);
+
 /* Once the incident is loaded: a time of the recording on the spans' clock, and back. Both keep
  * order and stop at INT64_MIN and INT64_MAX. With a NULL recording they change nothing. */
 int64_t sd_recording_to_spans(const struct sd_recording *recording, int64_t own_ns);

@@ -446,8 +446,10 @@ static void on_exec(struct sd_task *task, int64_t time_ns, sd_str path)
 static void on_lost(struct sd_recording *recording, struct sd_cpu *cpu, int64_t until_ns)
 {
     until_ns = SD_CLAMP(until_ns, recording->last_ns, SD_MAX_TIME);
-    if (cpu->task)
+    if (cpu->task) {
+        cpu->task->state = SD_UNKNOWN; /* some tracers tell of a loss only when it is over */
         leave_call(recording->kernel, cpu->task, recording->last_ns, SD_UNKNOWN);
+    }
     lose_track(recording, cpu);
     recording->lost_until_ns = SD_MAX(recording->lost_until_ns, until_ns);
     sd_recording_add_gap(recording, recording->last_ns, until_ns);

@@ -89,10 +89,12 @@ bool sd_recording_exists(const struct sd_incident *incident, int64_t first_ns)
     enum { ROUNDING_NS = 1000 }; /* text forms have microseconds */
     if (!incident->kernel)
         return false;
-    SD_EACH (recording, incident->kernel->recordings)
-        if ((*recording)->started && first_ns >= (*recording)->first_ns - ROUNDING_NS &&
-            first_ns <= (*recording)->first_ns + ROUNDING_NS)
+    SD_EACH (each, incident->kernel->recordings) {
+        int64_t own_ns = (*each)->first_ns, wall_ns = own_ns + (*each)->wall_offset_ns;
+        if ((*each)->started && (llabs(first_ns - own_ns) <= ROUNDING_NS ||
+                                 llabs(first_ns - SD_MAX(wall_ns, 0)) <= ROUNDING_NS))
             return true;
+    }
     return false;
 }
 
@@ -131,6 +133,12 @@ struct sd_task *sd_task_at(const struct sd_recording *recording, int32_t tid, in
     while (task->first_ns > time_ns && task->earlier != SD_NONE)
         task = recording->kernel->tasks.at[task->earlier];
     return task;
+}
+
+sd_str sd_recording_thread_name(const struct sd_recording *recording, int32_t tid, int64_t time_ns)
+{
+    const struct sd_task *task = sd_task_at(recording, tid, time_ns);
+    return task ? task->thread.name : 0;
 }
 
 size_t sd_cpu_turn_at(const struct sd_cpu *cpu, int64_t time_ns)

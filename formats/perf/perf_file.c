@@ -1,11 +1,6 @@
 /* The header, attributes and feature sections of perf.data. */
 #include "formats/perf/perf_state.h"
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/perf_event.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     MAGIC_BYTES = 8,
@@ -268,54 +263,19 @@ static bool unpack(struct sd_perf_state *state, struct sd_error *err)
     return done;
 }
 
-/* ---- The bytes ---- */
-
-static bool map_file(struct sd_perf_state *state, const char *path, struct sd_error *err)
-{
-    struct stat status;
-    void *mapping = MAP_FAILED;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor >= 0 && !fstat(descriptor, &status))
-        mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (mapping == MAP_FAILED) {
-        sd_fail(err, "cannot read: %s", strerror(errno));
-    } else {
-        state->mapping = mapping;
-        state->mapped = (size_t)status.st_size;
-    }
-    if (descriptor >= 0)
-        close(descriptor);
-    return state->mapping;
-}
-
-static bool get_bytes(struct sd_perf_state *state, struct sd_source *source,
-                      struct sd_bytes_in *whole, struct sd_error *err)
-{
-    if (!sd_source_path(source)) {
-        bool done = sd_source_read_all(source, MAX_IN_MEMORY, &state->copy, err);
-        *whole = (struct sd_bytes_in){(const uint8_t *)state->copy.at, state->copy.count, false};
-        return done;
-    }
-    char *path = sd_source_file(source, err);
-    bool done = path && map_file(state, path, err);
-    free(path);
-    *whole = (struct sd_bytes_in){state->mapping, state->mapped, false};
-    return done;
-}
+/* ---- The file ---- */
 
 void sd_perf_release(const struct sd_perf_state *state, size_t start, size_t end)
 {
-    if (!state->mapping || state->unpacked.count)
+    if (state->unpacked.count)
         return;
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t data_offset = (size_t)(state->data.at - (const uint8_t *)state->mapping);
-    size_t first = (data_offset + start) / page * page, last = (data_offset + end) / page * page;
-    if (first < last)
-        madvise((char *)state->mapping + first, last - first, MADV_DONTNEED);
+    size_t data_offset = (size_t)(state->data.at - state->mapping.bytes);
+    sd_mapping_release(&state->mapping, data_offset + start, data_offset + end);
 }
 
-static bool read_layout(struct sd_perf_file *file, struct sd_bytes_in whole, struct sd_error *err)
+static bool read_layout(struct sd_perf_file *file, struct sd_error *err)
 {
+    struct sd_bytes_in whole = {file->state->mapping.bytes, file->state->mapping.size, false};
     if (has_magic(whole.at, whole.left, "2ELIFREP"))
         return sd_fail(err, "this perf.data is from a big-endian machine; "
                             "give the output of perf script instead");
@@ -333,9 +293,8 @@ static bool read_layout(struct sd_perf_file *file, struct sd_bytes_in whole, str
 struct sd_perf_file *sd_perf_open(struct sd_source *source, struct sd_error *err)
 {
     struct sd_perf_file *file = SD_NEW(struct sd_perf_file, 1);
-    struct sd_bytes_in whole;
     file->state = SD_NEW(struct sd_perf_state, 1);
-    if (!get_bytes(file->state, source, &whole, err) || !read_layout(file, whole, err) ||
+    if (!sd_mapping_open(&file->state->mapping, source, err) || !read_layout(file, err) ||
         !unpack(file->state, err)) {
         sd_perf_close(file);
         return NULL;
@@ -348,9 +307,7 @@ void sd_perf_close(struct sd_perf_file *file)
 {
     if (!file)
         return;
-    if (file->state->mapping)
-        munmap(file->state->mapping, file->state->mapped);
-    SD_FREE(file->state->copy);
+    sd_mapping_close(&file->state->mapping);
     SD_FREE(file->state->unpacked);
     SD_FREE(file->state->runs);
     sd_map_free(&file->state->attr_rows);

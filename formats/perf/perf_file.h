@@ -8,7 +8,7 @@
  * Opening checks every record, so reading cannot fail. Pointers last as long as the file. */
 #pragma once
 #include "core/base/strings.h"
-#include "formats/perf/bytes.h"
+#include "formats/kernel/bytes.h"
 #include "formats/reader.h"
 
 /* One event that was recorded. */

@@ -1,5 +1,6 @@
 /* What the files behind perf_file.h share. */
 #pragma once
+#include "formats/kernel/mapping.h"
 #include "formats/perf/perf_file.h"
 
 /* perf writes each CPU's buffer in turn, so the file is a series of runs, each in time order. */
@@ -9,10 +10,9 @@ struct sd_perf_run {
 };
 
 struct sd_perf_state {
-    void *mapping; /* of the file, or NULL if it was read into `copy` */
-    size_t mapped;
+    struct sd_mapping mapping;
     bool compressed;
-    sd_buffer copy, unpacked;
+    sd_buffer unpacked;
     struct sd_bytes_in data;         /* the records */
     struct sd_map attr_rows;         /* by sample id */
     SD_VEC(struct sd_perf_run) runs; /* by first time */
