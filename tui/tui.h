@@ -14,7 +14,8 @@ struct sd_live {
     void *context;
     const char *status;          /* one line, always in sight */
     struct sd_comparison *fresh; /* the interface takes it, unless the user is deep in the last */
-    bool ended;                  /* closes the interface */
+    const struct sd_watch_report *report; /* core/watch/report.h, for the Watch screen */
+    bool ended;                           /* closes the interface */
 };
 
 struct sd_tui_setup {

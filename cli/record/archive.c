@@ -1,10 +1,12 @@
 #include "cli/record/archive.h"
 #include "cli/record/guard.h"
+#include "core/base/units.h"
 #include "formats/write/atomic_file.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,6 +56,41 @@ static bool remove_entry(const FTSENT *entry, void *context)
 void sd_remove_folder(const char *folder)
 {
     walk(folder, remove_entry, NULL);
+}
+
+bool sd_copy_file(const char *from, const char *to, uint64_t room, struct sd_error *err)
+{
+    struct stat info;
+    int in = open(from, O_RDONLY | O_NONBLOCK | O_CLOEXEC), out = -1;
+    bool done = (in >= 0 && fstat(in, &info) == 0) || sd_fail(err, "%s", strerror(errno));
+    if (done && (uint64_t)info.st_size > room)
+        done = sd_fail(err, "its %s do not fit within --max-size",
+                       sd_bytes((double)info.st_size).text);
+    if (done) {
+        out = open(to, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+        ssize_t sent = out < 0 ? -1 : 1;
+        for (off_t at = 0; sent > 0 && at < info.st_size;)
+            sent = sendfile(out, in, &at, (size_t)(info.st_size - at));
+        done = sent >= 0 || sd_fail(err, "%s", strerror(errno));
+    }
+    if (in >= 0)
+        close(in);
+    if (out >= 0)
+        close(out);
+    return done;
+}
+
+bool sd_check_output(const char *output, struct sd_error *err)
+{
+    struct stat info;
+    struct sd_atomic_file file;
+    /* A pipe's reader would take this for the whole output. */
+    if (strcmp(output, "-") == 0 || (stat(output, &info) == 0 && !S_ISREG(info.st_mode)))
+        return true;
+    if (!sd_atomic_open(&file, output, 0600, err))
+        return false;
+    sd_atomic_abandon(&file);
+    return true;
 }
 
 #ifdef HAVE_LIBARCHIVE

@@ -1,4 +1,5 @@
 /* Records through an ftrace instance of our own, which shares no setting or buffer with others. */
+#include "cli/record/archive.h"
 #include "cli/record/guard.h"
 #include "cli/record/tracers.h"
 #include "cli/record/waiting.h"
@@ -166,19 +167,20 @@ static bool start(struct sd_capture *capture, void *state, struct sd_error *err)
     return true;
 }
 
-/* Copies events until there are none, the folder is full or the deadline passes. */
-static bool drain(struct sd_capture *capture, struct ftrace *self, int64_t deadline_ns,
-                  struct sd_error *err)
+/* Copies whole lines until there are none, `limit` bytes are written or the deadline passes. */
+static bool drain(struct sd_capture *capture, struct ftrace *self, uint64_t limit,
+                  int64_t deadline_ns, struct sd_error *err)
 {
     char text[16384];
-    while (self->written < capture->max_bytes) {
-        ssize_t got = read(self->pipe, text, sizeof text);
+    for (bool mid_line = false; self->written < limit || mid_line;) {
+        ssize_t got = read(self->pipe, text, self->written < limit ? sizeof text : 1);
         if (got < 0 && errno != EAGAIN && errno != EINTR)
             return refused("to be read", err);
         if (got <= 0)
             break;
         self->written += fwrite(text, 1, (size_t)got, self->out);
-        if (sd_monotonic_ns() > deadline_ns) {
+        mid_line = text[got - 1] != '\n';
+        if (!mid_line && sd_monotonic_ns() > deadline_ns) {
             capture->behind = true;
             break;
         }
@@ -199,7 +201,7 @@ static bool tick(struct sd_capture *capture, void *state, struct sd_error *err)
             return false;
         self->latest_pid = latest;
     }
-    return capture->snapshot || drain(capture, self, now_ns + SD_TICK, err);
+    return capture->snapshot || drain(capture, self, capture->max_bytes, now_ns + SD_TICK, err);
 }
 
 static bool stop(struct sd_capture *capture, void *state, struct sd_error *err)
@@ -213,7 +215,13 @@ static bool stop(struct sd_capture *capture, void *state, struct sd_error *err)
 static bool finish(struct sd_capture *capture, void *state, struct sd_error *err)
 {
     struct ftrace *self = state;
-    return (self->piping || open_pipe(self, "trace", err)) && drain(capture, self, INT64_MAX, err);
+    /* Half as much again is for what the ring holds; the rest of the cap is the archive's. */
+    uint64_t room = capture->max_bytes / 2 * 3, used = sd_folder_bytes(capture->folder);
+    uint64_t limit = self->written + room - SD_MIN(used, room);
+    if (!(self->piping || open_pipe(self, "trace", err)) ||
+        !drain(capture, self, limit, INT64_MAX, err))
+        return false;
+    return self->written < limit || sd_fail(err, "its last events do not fit within --max-size");
 }
 
 static void release(void *state)

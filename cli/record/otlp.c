@@ -53,7 +53,8 @@ static bool start(struct sd_capture *capture, void *state, struct sd_error *err)
 
 static bool flush(const struct sd_capture *capture, struct otlp *self, struct sd_error *err)
 {
-    bool written = !self->batches.bytes || sd_batches_write(&self->batches, capture->folder, err);
+    bool written =
+        !self->batches.bytes || sd_batches_write(&self->batches, 0, capture->folder, err);
     sd_batches_free(&self->batches);
     return written;
 }

@@ -1,4 +1,5 @@
 #include "cli/inputs.h"
+#include "cli/record/archive.h"
 #include "cli/record/process.h"
 #include "cli/record/session.h"
 #include "cli/record/waiting.h"
@@ -202,7 +203,8 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
         return SD_EXIT_ERROR;
 
     sd_catch_stop_signals();
-    bool done = sd_session_open(&recording.session, &plan, err) && record(&recording, err) &&
+    bool done = sd_session_open(&recording.session, &plan, err) &&
+                sd_check_output(plan.output, err) && record(&recording, err) &&
                 save(&recording.session, plan.output, err);
     sd_process_end(&recording.command, SIGKILL, 0);
     sd_session_close(&recording.session);

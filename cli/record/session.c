@@ -203,6 +203,9 @@ bool sd_session_open(struct sd_session *session, const struct sd_session_plan *p
         !divide_space(session, plan->spent_bytes, err))
         return false;
     session->capture.level = (enum sd_level)level;
+    if (plan->pids && !session->capture.pids.count)
+        SD_EACH (pid, *plan->pids)
+            SD_PUSH(session->capture.pids, *pid);
     for (size_t i = 0; plan->collectors && plan->collectors[i]; i++)
         if (!add_collector(session, plan->collectors[i], err))
             return false;

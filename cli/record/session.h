@@ -14,6 +14,7 @@ struct sd_session_plan {
     const char *output; /* the data waits on this path's file system */
     const char *tracer; /* overrides --tracer, or NULL */
     char **command;
+    const sd_pids *pids;                          /* stands in for an absent --pid, or NULL */
     const struct sd_collector *const *collectors; /* ends with NULL; NULL for none */
     bool tracer_optional;                         /* without a usable one, warn and go on */
     bool snapshot, kernel_only;
@@ -27,9 +28,9 @@ struct sd_running {
 };
 
 struct sd_session {
-    struct sd_capture capture; /* its pids may be added to before the start */
-    const char *tracer;        /* its name, or "none" */
-    sd_buffer choice;          /* why that one */
+    struct sd_capture capture;
+    const char *tracer; /* its name, or "none" */
+    sd_buffer choice;   /* why that one */
     uint64_t recorded_bytes, archive_bytes;
 
     SD_VEC(struct sd_running) running;

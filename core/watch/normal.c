@@ -100,9 +100,9 @@ static void judge_suspect(struct sd_normal *normal, const struct sd_watch_rules 
     if (recovered) {
         memset(normal->pending, 0, sizeof normal->pending);
         normal->health = SD_NORMAL;
-        normal->onset_ns = now_ns;
+        normal->onset_ns = normal->calm_ns = now_ns;
     } else if (resigned) {
-        *normal = (struct sd_normal){.first_ns = now_ns};
+        *normal = (struct sd_normal){.first_ns = now_ns, .calm_ns = now_ns};
     }
 }
 

@@ -26,6 +26,7 @@ struct sd_normal {
     enum sd_health health;
     uint64_t spans;
     int64_t onset_ns; /* when the present evidence began to gather */
+    int64_t calm_ns;  /* when it last recovered, or 0 */
     int64_t first_ns, window_start_ns, alarm_ns;
     struct sd_level_test levels[SD_NORMAL_LEVELS];
     float reference[SD_NORMAL_BINS];

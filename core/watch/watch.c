@@ -188,10 +188,11 @@ const struct sd_operation *sd_watch_alarm(const struct sd_watch *watch)
     return first;
 }
 
-void sd_watch_take_alarms(struct sd_watch *watch)
+void sd_watch_take_alarms(struct sd_watch *watch, int64_t until_ns)
 {
     SD_EACH (operation, watch->operations)
-        operation->reported = operation->normal.health == SD_SUSPECT;
+        operation->reported |=
+            operation->normal.health == SD_SUSPECT && operation->normal.onset_ns <= until_ns;
 }
 
 static bool takes_part(const struct sd_watch *watch, const struct process *process,

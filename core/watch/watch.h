@@ -6,16 +6,18 @@
 #define SD_WATCHED_OPERATIONS 2048
 #define SD_WATCHED_PROCESSES 256
 #define SD_OPERATION_PIDS 8
+#define SD_SERVICE_BYTES 64
+#define SD_OPERATION_BYTES 128
 
 struct sd_watched_span {
     const char *service, *name; /* with ids folded */
     uint64_t trace;             /* a hash of its trace id */
     int64_t end_ns, duration_ns;
-    int32_t pid; /* 0 if unknown, or on another host */
+    int32_t pid; /* as the process knows itself; 0 if unknown */
 };
 
 struct sd_operation {
-    char service[64], name[128]; /* cut to fit */
+    char service[SD_SERVICE_BYTES], name[SD_OPERATION_BYTES]; /* cut to fit */
     struct sd_normal normal;
     bool reported; /* its present alarm was taken */
     int32_t pids[SD_OPERATION_PIDS];
@@ -41,8 +43,9 @@ struct sd_watch_totals sd_watch_totals(const struct sd_watch *watch);
 void sd_watch_list(const struct sd_watch *watch, sd_operations *operations);
 /* The first of those suspects whose alarm nobody has taken, or NULL. */
 const struct sd_operation *sd_watch_alarm(const struct sd_watch *watch);
-/* Takes every present alarm. An operation raises the next only after it has recovered. */
-void sd_watch_take_alarms(struct sd_watch *watch);
+/* Takes the alarms whose trouble began by that time. An operation raises the next only after it
+ * has recovered. */
+void sd_watch_take_alarms(struct sd_watch *watch, int64_t until_ns);
 /* Appends the processes that run an operation or share requests with those; with NULL, all. */
 void sd_watch_processes(const struct sd_watch *watch, const struct sd_operation *operation,
                         sd_process_ids *pids);

@@ -131,6 +131,18 @@ bool sd_pids_hold(const sd_pids *pids, pid_t pid)
     return false;
 }
 
+void sd_find_processes(const sd_pids *ids, sd_pids *pids)
+{
+    sd_pids all = {0};
+    sd_list_processes(&all);
+    SD_EACH (pid, all) {
+        struct sd_task task;
+        if (sd_read_task(*pid, *pid, &task) && !task.ended && sd_pids_hold(ids, task.inner_pid))
+            SD_PUSH(*pids, *pid);
+    }
+    SD_FREE(all);
+}
+
 void sd_add_descendants(sd_pids *pids)
 {
     sd_pids all = {0};

@@ -28,6 +28,8 @@ bool sd_read_task(pid_t pid, pid_t tid, struct sd_task *task);
 void sd_list_processes(sd_pids *pids);
 void sd_list_threads(pid_t pid, sd_pids *tids);
 void sd_add_descendants(sd_pids *pids);
+/* The processes that know themselves by one of these ids, whatever their pid namespace. */
+void sd_find_processes(const sd_pids *ids, sd_pids *pids);
 bool sd_pids_hold(const sd_pids *pids, pid_t pid);
 
 /* The id that was given out last, or -1. */

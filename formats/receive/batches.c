@@ -8,6 +8,7 @@ void sd_batches_add(struct sd_batches *batches, const struct sd_batch *batch, ui
     while (batches->first < batches->queue.count && batches->bytes + batch->length > limit) {
         struct sd_batch *oldest = &batches->queue.at[batches->first++];
         batches->bytes -= oldest->length;
+        batches->forgotten_ns = SD_MAX(batches->forgotten_ns, oldest->latest_ns);
         free((char *)oldest->bytes);
     }
     if (batches->first > batches->queue.count / 2) {
@@ -23,12 +24,13 @@ void sd_batches_add(struct sd_batches *batches, const struct sd_batch *batch, ui
 }
 
 /* Protobuf messages laid end to end are one message, whose repeated fields are joined. */
-static bool write_kind(const struct sd_batches *batches, bool protobuf, const char *path)
+static bool write_kind(const struct sd_batches *batches, int64_t from_ns, bool protobuf,
+                       const char *path)
 {
     FILE *out = NULL;
     for (size_t i = batches->first; i < batches->queue.count; i++) {
         const struct sd_batch *batch = &batches->queue.at[i];
-        if (batch->protobuf != protobuf || !batch->length)
+        if (batch->protobuf != protobuf || !batch->length || batch->latest_ns < from_ns)
             continue;
         if (!out && !(out = fopen(path, "ae")))
             return false;
@@ -40,10 +42,12 @@ static bool write_kind(const struct sd_batches *batches, bool protobuf, const ch
     return !out || (fclose(out) == 0 && !failed);
 }
 
-bool sd_batches_write(const struct sd_batches *batches, const char *folder, struct sd_error *err)
+bool sd_batches_write(const struct sd_batches *batches, int64_t from_ns, const char *folder,
+                      struct sd_error *err)
 {
     char *json = sd_format("%s/spans.jsonl", folder), *protobuf = sd_format("%s/spans.pb", folder);
-    bool written = (write_kind(batches, false, json) && write_kind(batches, true, protobuf)) ||
+    bool written = (write_kind(batches, from_ns, false, json) &&
+                    write_kind(batches, from_ns, true, protobuf)) ||
                    sd_fail(err, "cannot write the spans: %s", strerror(errno));
     free(json);
     free(protobuf);

@@ -7,14 +7,6 @@
 
 #define STATUS_ERROR 2
 
-struct sd_incident *sd_batches_load(const struct sd_batches *batches, const char *scratch,
-                                    struct sd_error *err)
-{
-    return sd_batches_write(batches, scratch, err)
-               ? sd_load(&scratch, 1, SD_SPANS | SD_ATTRIBUTES, NULL, err)
-               : NULL;
-}
-
 static void add_text(json_t *list, const char *key, const char *value)
 {
     json_array_append_new(list, json_pack("{so s{so}}", "key", sd_json_text(key), "value",
@@ -109,26 +101,62 @@ static void write_request(const struct sd_spans *spans, uint32_t root, FILE *out
     sd_map_free(&places);
 }
 
-bool sd_write_excerpt(const struct sd_spans *spans, int64_t from_ns, int64_t to_ns,
-                      const char *folder, uint64_t *requests, struct sd_error *err)
+static void choose_requests(const struct sd_spans *spans, const struct sd_excerpt *excerpt,
+                            int64_t from_ns, sd_rows *roots)
+{
+    SD_EACH (request, spans->requests)
+        if (spans->start_ns[request->root] >= from_ns &&
+            sd_span_end(spans, request->root) <= excerpt->to_ns)
+            SD_PUSH(*roots, request->root);
+    if (excerpt->most && roots->count > excerpt->most) {
+        memmove(roots->at, roots->at + roots->count - excerpt->most,
+                excerpt->most * sizeof *roots->at);
+        roots->count = excerpt->most;
+    }
+}
+
+static bool write_requests(const struct sd_spans *spans, const sd_rows *roots, const char *folder,
+                           struct sd_error *err)
 {
     char *path = sd_format("%s/spans.jsonl", folder);
-    FILE *out = NULL;
-    bool written = true;
-    *requests = 0;
-    SD_EACH (request, spans->requests) {
-        if (spans->start_ns[request->root] < from_ns || sd_span_end(spans, request->root) > to_ns)
-            continue;
-        written = out || (out = fopen(path, "we"));
-        if (!written)
-            break;
-        write_request(spans, request->root, out);
-        ++*requests;
-    }
+    FILE *out = fopen(path, "we");
+    bool written = out != NULL;
     if (out) {
+        SD_EACH (root, *roots)
+            write_request(spans, *root, out);
         written = !ferror(out);
         written = fclose(out) == 0 && written;
     }
     free(path);
     return written || sd_fail(err, "cannot write the spans: %s", strerror(errno));
+}
+
+static bool any_reaches(const struct sd_batches *batches, int64_t from_ns)
+{
+    for (size_t i = batches->first; i < batches->queue.count; i++)
+        if (batches->queue.at[i].latest_ns >= from_ns)
+            return true;
+    return false;
+}
+
+bool sd_write_excerpt(const struct sd_batches *batches, struct sd_excerpt *excerpt,
+                      const char *folder, struct sd_error *err)
+{
+    int64_t from_ns = SD_MAX(excerpt->from_ns, batches->forgotten_ns);
+    excerpt->requests = 0;
+    if (!any_reaches(batches, from_ns))
+        return true;
+    if (!sd_batches_write(batches, from_ns, excerpt->scratch, err))
+        return false;
+    struct sd_incident *incident =
+        sd_load(&excerpt->scratch, 1, SD_SPANS | SD_ATTRIBUTES, NULL, err);
+    if (!incident)
+        return false;
+    sd_rows roots = {0};
+    choose_requests(&incident->spans, excerpt, from_ns, &roots);
+    bool written = !roots.count || write_requests(&incident->spans, &roots, folder, err);
+    excerpt->requests = roots.count;
+    SD_FREE(roots);
+    sd_incident_free(incident);
+    return written;
 }

@@ -168,6 +168,11 @@ struct sd_follower *sd_follower_open(const char *path, uint64_t history_bytes, s
     return follower;
 }
 
+int sd_follower_descriptor(const struct sd_follower *follower)
+{
+    return follower->standard_input ? follower->fd : -1;
+}
+
 void sd_follower_complaints(struct sd_follower *follower, sd_notes *notes)
 {
     if (follower->unread)

@@ -16,6 +16,8 @@ struct sd_follower *sd_follower_open(const char *path, uint64_t history_bytes, s
                                      void *context, struct sd_error *err);
 /* Reads a limited amount, without waiting. */
 enum sd_following sd_follower_run(struct sd_follower *follower, struct sd_error *err);
+/* A descriptor that has input when there is work, or -1 for a file, which must be polled. */
+int sd_follower_descriptor(const struct sd_follower *follower);
 /* Adds a line for what could not be read since the last call. */
 void sd_follower_complaints(struct sd_follower *follower, sd_notes *notes);
 void sd_follower_close(struct sd_follower *follower);

@@ -113,8 +113,10 @@ static enum status take_spans(struct sd_receiver *receiver, const sd_buffer *bod
                                                                 &incomplete, err))
             status = BAD_REQUEST;
         else if (spans.count)
-            receiver->deliver(receiver->context,
-                              &(struct sd_batch){plain.at, plain.count, protobuf}, &spans);
+            receiver->deliver(
+                receiver->context,
+                &(struct sd_batch){.bytes = plain.at, .length = plain.count, .protobuf = protobuf},
+                &spans);
         receiver->incomplete += incomplete;
     }
     sd_spans_free(&spans);

@@ -1,0 +1,130 @@
+"""record --otlp, with requests of our own and from OpenTelemetry's SDK."""
+import gzip
+import json
+import os
+import pathlib
+import shutil
+import signal
+import socket
+import struct
+
+import pytest
+
+from conftest import DATA
+from recording import EPOCH_NS, MS, background, request  # noqa: F401
+
+TOOLS = pathlib.Path(os.environ.get("SPANDIFF_TOOLS", pathlib.Path.home() / ".cache/spandiff-tools"))
+PROTOBUF = "application/x-protobuf"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out.tar.zst"
+
+
+@pytest.fixture
+def receiver(background, out):  # noqa: F811
+    return lambda *more: background("record", "--tracer", "none", "--otlp", 0, "-o", out, *more)
+
+
+def protobuf_request(number, length_ns):
+    def field(key, body):
+        return bytes([key << 3 | 2, len(body)]) + body
+
+    span = (field(1, number.to_bytes(16, "big")) + field(2, number.to_bytes(8, "big")) +
+            field(5, b"binary") + struct.pack("<BQBQ", 7 << 3 | 1, EPOCH_NS, 8 << 3 | 1,
+                                              EPOCH_NS + length_ns))
+    return field(1, field(2, field(2, span)))
+
+
+def test_every_encoding_reaches_the_archive(spandiff, receiver, out):
+    running = receiver()
+    indented = json.dumps(json.loads(request(3, EPOCH_NS, 4 * MS)), indent=1).encode()
+    json_posts = [
+        running.post(request(0, EPOCH_NS, 1 * MS)),
+        running.post(gzip.compress(request(1, EPOCH_NS, 2 * MS).encode()), Content_Encoding="gzip"),
+        running.post(iter([indented[:50], indented[50:]]),
+                     Content_Type="Application/JSON; charset=utf-8"),
+        running.post("{}"),
+    ]
+    protobuf_posts = [
+        running.post(protobuf_request(100, 11), Content_Type=PROTOBUF),
+        running.post(gzip.compress(protobuf_request(101, 12)), Content_Type=PROTOBUF,
+                     Content_Encoding="gzip"),
+        running.post(b"", Content_Type=PROTOBUF),
+    ]
+    assert set(json_posts) == {(200, b"{}", "application/json")}
+    assert set(protobuf_posts) == {(200, b"", PROTOBUF)}
+    assert "Received 8 spans" in running.end(signal.SIGINT)
+    lengths = sorted(span["duration_ns"] for span in spandiff.json("spans", out)["spans"])
+    assert lengths == [11, 12, 1 * MS, 2 * MS, 2 * MS, 3 * MS, 4 * MS, 5 * MS]
+
+
+def test_bad_requests_are_refused_and_counted(spandiff, receiver, out):
+    running = receiver("--max-body", "4K")
+    good = request(0, EPOCH_NS, MS)
+    large = request(1, EPOCH_NS, MS, padding=" " * 5000).encode()
+    refusals = [
+        (413, "--max-body", running.post(large)),
+        (413, "--max-body", running.post(gzip.compress(large), Content_Encoding="gzip")),
+        (400, "cut short", running.post(gzip.compress(good.encode())[:-30],
+                                        Content_Encoding="gzip")),
+        (400, "", running.post(good[:-20])),
+        (400, "", running.post(protobuf_request(7, 1)[:-3], Content_Type=PROTOBUF)),
+        (415, "Content-Type", running.post(good, Content_Type="text/plain")),
+        (415, "Content-Encoding", running.post(good, Content_Encoding="br")),
+        (404, "/v1/traces", running.post(good, path="/")),
+        (405, "POST", running.post(None, method="GET")),
+    ]
+    for status, words, reply in refusals:
+        assert reply[0] == status and words.encode() in reply[1], reply
+    assert running.post("{}", path="/v1/metrics")[0] == running.post(good)[0] == 200
+    running.end(signal.SIGTERM)
+    info = spandiff.json("info", out)
+    assert info["spans"] == 2
+    assert "refused 9 requests" in str(info["warnings"])
+    assert "dropped 1 request with metrics" in str(info["warnings"])
+
+
+def test_a_stalled_client_holds_up_nobody(receiver):
+    running = receiver()
+    with socket.create_connection(("127.0.0.1", running.wait_for(r"127.0.0.1:(\d+)")[1])) as slow:
+        slow.sendall(b"POST /v1/traces HTTP/1.1\r\nHost: x\r\nContent-Length: 100\r\n\r\n{")
+        assert running.post(request(0, EPOCH_NS, MS))[0] == 200
+        assert "Received 2 spans" in running.end(signal.SIGINT)
+
+
+def test_a_snapshot_keeps_the_latest_spans(spandiff, receiver, out):
+    running = receiver("--snapshot", "--max-size", "1M")
+    for number in range(40):
+        running.post(request(number, EPOCH_NS + number * 10 * MS, MS, padding=" " * 10000))
+    running.end(signal.SIGUSR1)
+    kept = sorted({int(span["trace_id"], 16) for span in spandiff.json("spans", out)["spans"]})
+    assert 5 < len(kept) < 40 and kept == list(range(41 - len(kept), 41))
+
+
+def test_addresses_that_cannot_be_used(spandiff, out):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        for address, complaint in ((port, f"127.0.0.1 port {port}: Address already in use"),
+                                   (f"http://localhost:{port}/v1/traces", "already in use"),
+                                   ("127.0.0.1:70000", "is no address")):
+            done = spandiff("record", "--tracer", "none", "--otlp", address, "-o", out, status=2)
+            assert complaint in done.stderr
+    assert not list(out.parent.iterdir())
+
+
+@pytest.mark.parametrize("exporter, compression", [("proto", "gzip"), ("http", "none")])
+def test_an_unchanged_service_with_the_real_sdk(spandiff, out, exporter, compression):
+    if not (TOOLS / "otel-sdk" / ".installed").exists() or not shutil.which("node"):
+        pytest.skip("run tests/tools/install-otel-sdk.sh")
+    done = spandiff("record", "--tracer", "none", "--otlp", 0, "-o", out, "--",
+                    "node", DATA / "record" / "otel-service.js", exporter,
+                    env={"NODE_PATH": str(TOOLS / "otel-sdk" / "node_modules"),
+                         "OTEL_SERVICE_NAME": "unchanged",
+                         "OTEL_EXPORTER_OTLP_COMPRESSION": compression})
+    sent = {span["span_id"]: {**span, "service": "unchanged"}
+            for span in map(json.loads, done.stdout.splitlines())}
+    read = {span["span_id"]: {key: span[key] for key in sent[span["span_id"]]}
+            for span in spandiff.json("spans", out)["spans"]}
+    assert len(sent) == 50 and read == sent
