@@ -23,6 +23,7 @@ JAEGER_ZIPKIN_INTAKE = "http://127.0.0.1:9411/api/v2/spans"
 HOTROD = "http://127.0.0.1:8080"
 SHARDS = ("http://127.0.0.1:8123", "http://127.0.0.1:8124")
 CHDB = "http://127.0.0.1:8125"
+Server = contextlib.AbstractContextManager[object]
 
 
 class Unavailable(Exception):
@@ -77,7 +78,8 @@ def wait_until(ready: Callable[[], object], what: str) -> None:
 
 @contextlib.contextmanager
 def running(command: Sequence[object], folder: pathlib.Path, url: str,
-            **environment: str) -> Iterator[None]:
+            **environment: str) -> Iterator[int]:
+    """Gives the process id once the server answers at `url`."""
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "log").open("wb") as log:
         process = subprocess.Popen([str(word) for word in command], cwd=folder, stdout=log,
@@ -86,7 +88,7 @@ def running(command: Sequence[object], folder: pathlib.Path, url: str,
         wait_until(lambda: process.poll() is not None or request(url), f"{url} does not answer")
         if process.poll() is not None:
             raise RuntimeError((folder / "log").read_text())
-        yield
+        yield process.pid
     finally:
         process.kill()
         process.wait()
@@ -101,7 +103,7 @@ JAEGER_PORTS = {
     "query.http-server.host-port": 16686, "reporter.grpc.host-port": 14250}
 
 
-def jaeger(folder: pathlib.Path) -> contextlib.AbstractContextManager[None]:
+def jaeger(folder: pathlib.Path) -> Server:
     return running([installed("jaeger") / "bin" / "jaeger-all-in-one", "--metrics-backend=none",
                     "--memory.max-traces=20000", "--collector.queue-size=100000",
                     *(f"--{flag}=127.0.0.1:{port}" for flag, port in JAEGER_PORTS.items())],
@@ -123,7 +125,7 @@ SHARD_CONFIG = """<yandex>
   <logger><level>warning</level><console>1</console></logger>
   <listen_host>127.0.0.1</listen_host>
   <http_port>{http}</http_port><tcp_port>{tcp}</tcp_port>
-  <path>./</path><mark_cache_size>100000000</mark_cache_size>
+  <path>./</path><tmp_path>./tmp/</tmp_path><mark_cache_size>100000000</mark_cache_size>
   <users_config>users.xml</users_config><default_profile>default</default_profile>
   <remote_servers><fleet>
     <shard><replica><host>127.0.0.1</host><port>9000</port></replica></shard>
@@ -153,21 +155,22 @@ REDUCED_COLUMNS = """Timestamp Int64, TraceId String, SpanId String, ParentSpanI
 
 
 @contextlib.contextmanager
-def clickhouse(folder: pathlib.Path) -> Iterator[None]:
-    """Two servers, which make up the cluster `fleet`."""
+def clickhouse(folder: pathlib.Path) -> Iterator[list[int]]:
+    """Two servers, which make up the cluster `fleet`. Gives their process ids."""
     root = installed("clickhouse")
     libraries = ":".join(str(path) for path in (root / "usr" / "lib").glob("*-linux-*"))
     with contextlib.ExitStack() as stack:
+        pids = []
         for number, url in enumerate(SHARDS):
             home = folder / f"shard{number}"
             home.mkdir(parents=True, exist_ok=True)
             (home / "config.xml").write_text(
                 SHARD_CONFIG.format(http=8123 + number, tcp=9000 + number))
             (home / "users.xml").write_text(SHARD_USERS)
-            stack.enter_context(running(
+            pids.append(stack.enter_context(running(
                 [root / "usr" / "sbin" / "clickhouse-server", f"--config-file={home}/config.xml"],
-                home, url, LD_LIBRARY_PATH=libraries))
-        yield
+                home, url, LD_LIBRARY_PATH=libraries)))
+        yield pids
 
 
 def create_sharded(name: str, key: str) -> None:
@@ -179,7 +182,7 @@ def create_sharded(name: str, key: str) -> None:
                    f"ENGINE = Distributed(fleet, default, {name}_local, {key})")
 
 
-def chdb(folder: pathlib.Path) -> contextlib.AbstractContextManager[None]:
+def chdb(folder: pathlib.Path) -> Server:
     """The current ClickHouse engine, behind a few lines of HTTP."""
     modules = installed("chdb") / "node_modules"
     script = pathlib.Path(__file__).resolve().parents[1] / "tools" / "chdb-server.js"
@@ -187,8 +190,7 @@ def chdb(folder: pathlib.Path) -> contextlib.AbstractContextManager[None]:
 
 
 @contextlib.contextmanager
-def started(*servers: Callable[[pathlib.Path], contextlib.AbstractContextManager[None]]
-            ) -> Iterator[None]:
+def started(*servers: Callable[[pathlib.Path], Server]) -> Iterator[None]:
     """Runs these of the servers above, in a private network and a temporary folder."""
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         stack.enter_context(private_network())

@@ -108,7 +108,8 @@ def test_pushdown_gives_the_same_tree_from_a_few_examples(spandiff, from_file, u
         critical, rel=0.25)
     warnings = " ".join(found["warnings"])
     assert "is of 40 examples" in warnings
-    assert ("not sharded by TraceId" in warnings) == url.endswith("scattered")
+    for said in ("one server merges all", "not sharded by TraceId"):
+        assert (said in warnings) == url.endswith("scattered")
 
 
 @pytest.mark.parametrize("url", [TABLES["by trace"], NEW], ids=["18", "present"])
@@ -181,6 +182,19 @@ def test_pushdown_takes_more_passes_when_memory_is_short(spandiff, tmp_path):
     found = spandiff.json("diff", f"{OLD}/wide", *SHOP, *SPLIT, "--pushdown", "--sample", 1,
                           env={"SPANDIFF_HTTP_USER": "small"})
     assert_same_tree(found, spandiff.json("diff", save(traces, tmp_path / "all.json"), *SPLIT))
+
+
+def test_pushdown_says_what_it_leaves_out(spandiff):
+    def trace(number, parents):
+        return [Span(number, i + 1, parent, "shop", "call", START + number * SECOND, MS)
+                for i, parent in enumerate(parents)]
+
+    url = fill(NEW, "extreme", [trace(1, [0] + [1] * 3000), trace(2, range(260)),
+                                trace(60, [0, 3, 2])])
+    report = spandiff.json("diff", url, *SHOP, *SPLIT, "--pushdown")
+    assert [sum(n[side]["calls"] for n in report["nodes"] if n[side]) for side in "ab"] == [256, 1]
+    for said in ("1 trace of over 3,000 spans", "4 spans more than 256 calls deep", "2 spans more"):
+        assert said in " ".join(report["warnings"])
 
 
 @pytest.mark.parametrize("flags", [["--filter", "error"], ["--root", "select"], ["--fix-skew"],

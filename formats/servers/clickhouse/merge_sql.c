@@ -48,7 +48,7 @@ static void gather_traces(const struct sd_merge *merge, const char *trace, sd_bu
                      "groupArray(" SD_SQL_FAILED ") AS all_failed, groupArray(%s) AS all_names\n",
                      trace, sd_sql_start(merge->survey->database), merge->step);
     sd_sql_from_traces(merge->survey, sql, window_of(merge), merge->pass, merge->passes);
-    sd_append_text(sql, " GROUP BY trace");
+    sd_append_format(sql, " GROUP BY trace HAVING count() <= %d", SD_LARGEST_TRACE);
 }
 
 static void drop_copies(sd_buffer *sql)

@@ -2,7 +2,6 @@
 #include "formats/servers/clickhouse/fetch.h"
 #include "formats/servers/clickhouse/summarise.h"
 #include "formats/source/progress.h"
-#include <pthread.h>
 #include <string.h>
 
 #define ANSWERS_KEPT 8
@@ -15,7 +14,6 @@ struct answer {
 struct pushdown {
     struct sd_aggregator aggregator; /* first, so that each leads to the other */
     struct sd_survey survey;
-    pthread_mutex_t lock;  /* screens ask from two threads */
     struct sd_merge merge; /* its depth and passes are those found to work */
     sd_buffer step;
     struct sd_population population;
@@ -39,7 +37,6 @@ static unsigned depth_of(const struct sd_tree *tree)
 static bool begin(struct pushdown *p, struct sd_comparison *c, enum sd_side side,
                   struct sd_error *err)
 {
-    pthread_mutex_lock(&p->lock);
     p->survey.database->cancel = &c->cancel;
     if (!p->random_examples)
         p->random_examples = c->incident[side]->spans.trace_ids.count;
@@ -56,7 +53,6 @@ static bool finish(struct pushdown *p, bool ok, struct sd_error *err)
     const struct sd_server *server = p->survey.database->server;
     SD_FREE(p->population.limits);
     p->survey.database->cancel = NULL;
-    pthread_mutex_unlock(&p->lock);
     if (!ok)
         sd_server_hide_secrets(server, err);
     return ok || sd_fail_in(err, server->name);
@@ -176,7 +172,6 @@ static void release(void *object)
     sd_survey_free(&p->survey);
     SD_FREE(p->step);
     SD_FREE(p->aggregator.names);
-    pthread_mutex_destroy(&p->lock);
     free(p);
 }
 
@@ -215,7 +210,6 @@ bool sd_pushdown_attach(struct sd_clickhouse *database, struct sd_error *err)
     p->aggregator = (struct sd_aggregator){
         .summarise = summarise, .distribution = distribution, .examples = examples};
     p->merge = (struct sd_merge){.survey = &p->survey, .population = &p->population, .passes = 1};
-    pthread_mutex_init(&p->lock, NULL);
     sd_incident_own(incident, p, release);
     sd_load_finally(server->load, check_alone);
 

@@ -1,8 +1,9 @@
 #include "formats/servers/clickhouse/survey.h"
+#include "core/base/text.h"
 #include <inttypes.h>
 
 #define MOST_CLASSES 4000 /* each takes 42 bytes of a query, which may be 256 KiB long */
-#define MOST_TRACES_CHECKED 5000000
+#define MOST_TRACES_CHECKED 2000000
 
 /* sd_fold_ids as replacements. RE2 cannot look around, so the first one brackets each word. */
 #define WORD(pattern) "\\x01" pattern "\\x02"
@@ -49,46 +50,70 @@ void sd_sql_from_traces(const struct sd_survey *survey, sd_buffer *sql, struct s
     sd_append_text(sql, ")");
 }
 
-static void append_count(const struct sd_clickhouse *database, sd_buffer *sql, const char *function,
-                         const char *table, int64_t one_in)
-{
-    sd_append_format(sql, "SELECT %s(cityHash64(TraceId)) AS n FROM %s WHERE ", function, table);
-    sd_sql_around(database, sql, sd_search_extent(&database->server->search));
-    if (one_in > 1)
-        sd_append_format(sql, " AND cityHash64(TraceId, 'check') %% %" PRId64 " = 0", one_in);
-}
-
 static void add_count(void *sum, json_t *row)
 {
     *(int64_t *)sum += sd_row_integer(row, "n");
 }
 
-/* The declared sharding key proves nothing, since exporters may write to any shard's own table.
- * The shards' counts of traces add up to the table's only if no trace is on two of them. */
+/* A row with the number of traces, as `n`, and that of their `parts`: one for each shard. */
+static json_t *count_parts(struct sd_clickhouse *database, int64_t one_in, struct sd_error *err)
+{
+    sd_buffer traces = {0}, sql = {0};
+    sd_append_format(&traces, "SELECT DISTINCT cityHash64(TraceId) AS trace FROM %s WHERE ",
+                     database->shard_table);
+    sd_sql_around(database, &traces, sd_search_extent(&database->server->search));
+    if (one_in > 1)
+        sd_append_format(&traces, " AND cityHash64(TraceId, 'check') %% %" PRId64 " = 0", one_in);
+    sd_sql_on_shards(database, &traces, "trace");
+    sd_append_format(&sql, "SELECT uniqExact(trace) AS n, count() AS parts FROM (%s)",
+                     sd_buffer_text(&traces));
+    SD_FREE(traces);
+    return sd_clickhouse_rows(database, &sql, err);
+}
+
+/* The declared sharding key proves nothing, since exporters may write to any shard's own table. */
 static bool check_shards(struct sd_survey *survey, struct sd_error *err)
 {
     struct sd_clickhouse *database = survey->database;
-    int64_t estimate = 0, whole = 0, parts = 0;
+    int64_t estimate = 0;
     sd_buffer sql = {0};
-    append_count(database, &sql, "uniq", database->table, 1);
+    sd_append_format(&sql, "SELECT uniq(TraceId) AS n FROM %s WHERE ", database->table);
+    sd_sql_around(database, &sql, sd_search_extent(&database->server->search));
     if (!sd_clickhouse_each(database, &sql, add_count, &estimate, err))
         return false;
-    int64_t one_in = estimate / MOST_TRACES_CHECKED + 1;
-    append_count(database, &sql, "uniqExact", database->table, one_in);
-    if (!sd_clickhouse_each(database, &sql, add_count, &whole, err))
-        return false;
 
-    struct sd_error refusal = {0};
-    append_count(database, &sql, "uniqExact", database->shard_table, one_in);
-    sd_sql_on_shards(database, &sql, "n");
-    bool asked = sd_clickhouse_each(database, &sql, add_count, &parts, &refusal);
-    survey->on_shards = asked && parts == whole;
+    struct sd_error obstacle = {0};
+    int64_t one_in = estimate / MOST_TRACES_CHECKED + 1;
+    json_t *rows = count_parts(database, one_in, &obstacle);
+    int64_t traces = sd_row_integer(json_array_get(rows, 0), "n");
+    if (rows && sd_row_integer(json_array_get(rows, 0), "parts") != traces)
+        sd_fail(&obstacle, "the table is not sharded by TraceId");
+    else if (rows && traces * one_in < estimate - estimate / 10)
+        sd_fail(&obstacle, "not every shard answers by itself");
+    json_decref(rows);
+    survey->on_shards = !*obstacle.cause;
     if (!survey->on_shards)
-        sd_server_warn(database->server, "one server merges all spans, which is slower: %s%.200s",
-                       asked ? "the table is not sharded by TraceId, or spans are still arriving"
-                             : "the shards cannot be asked one by one: ",
-                       refusal.cause);
+        sd_server_warn(database->server, "one server merges all spans, which is slower: %.200s",
+                       obstacle.cause);
     return true;
+}
+
+static bool warn_of_large_traces(struct sd_survey *survey, struct sd_error *err)
+{
+    struct sd_clickhouse *database = survey->database;
+    sd_buffer sql = {0};
+    int64_t count = 0;
+    sd_append_text(&sql, "SELECT count() AS n FROM (SELECT cityHash64(TraceId) AS trace ");
+    sd_sql_from_traces(survey, &sql, sd_search_extent(&database->server->search), 0, 1);
+    sd_append_format(&sql, " GROUP BY trace HAVING count() > %d)", SD_LARGEST_TRACE);
+    if (survey->on_shards)
+        sd_sql_on_shards(database, &sql, "n");
+    bool ok = sd_clickhouse_each(database, &sql, add_count, &count, err);
+    if (count)
+        sd_server_warn(database->server, "--pushdown leaves out %s trace%s of over %s spans",
+                       sd_count((uint64_t)count).text, sd_plural((uint64_t)count),
+                       sd_count(SD_LARGEST_TRACE).text);
+    return ok;
 }
 
 static char *key_expression(bool fold)
@@ -144,7 +169,8 @@ bool sd_survey_take(struct sd_survey *survey, struct sd_clickhouse *database, st
 {
     *survey = (struct sd_survey){.database = database};
     bool may_fold = !sd_setting(&database->server->settings, "no-fold");
-    if ((database->cluster && !check_shards(survey, err)) || !list_classes(survey, false, err))
+    if ((database->cluster && !check_shards(survey, err)) || !warn_of_large_traces(survey, err) ||
+        !list_classes(survey, false, err))
         return false;
     if (survey->classes.count > MOST_CLASSES && may_fold && !list_classes(survey, true, err))
         return false;

@@ -3,6 +3,9 @@
 #include "core/compare/naming.h"
 #include "formats/servers/clickhouse/table.h"
 
+/* Merging a trace in SQL takes the square of its spans in time and memory. */
+#define SD_LARGEST_TRACE 3000
+
 /* Spans of one service whose names are equal or, when there are too many, equal but for ids. */
 struct sd_name_class {
     uint64_t key; /* the server's hash of it */

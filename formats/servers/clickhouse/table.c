@@ -110,8 +110,12 @@ static bool post(struct sd_clickhouse *database, const char *sql, uint64_t id,
     sd_append_format(&url, "%s/", database->server->address.base);
     sd_url_add(&url, "query_id", "spandiff-%016" PRIx64, id);
     sd_url_add(&url, "wait_end_of_query", "1");
-    if (database->may_set)
+    if (database->may_set) {
         sd_url_add(&url, "enable_http_compression", "1");
+        /* Grouped traces then come in 256 small blocks, and go to disk rather than fill memory. */
+        sd_url_add(&url, "group_by_two_level_threshold", "5000");
+        sd_url_add(&url, "max_bytes_before_external_group_by", "1000000000");
+    }
     if (database->may_set && database->cancels_on_close)
         sd_url_add(&url, "cancel_http_readonly_queries_on_client_close", "1");
     if (database->may_set && database->read_only_unset)
