@@ -203,6 +203,8 @@ bool sd_session_open(struct sd_session *session, const struct sd_session_plan *p
         !divide_space(session, plan->spent_bytes, err))
         return false;
     session->capture.level = (enum sd_level)level;
+    session->manifest.level = level_names[level];
+    session->manifest.snapshot = plan->snapshot;
     if (plan->pids && !session->capture.pids.count)
         SD_EACH (pid, *plan->pids)
             SD_PUSH(session->capture.pids, *pid);
@@ -309,8 +311,6 @@ bool sd_session_save(struct sd_session *session, const char *output, struct sd_e
             warn_of(session, "part of the recording is missing", &fault);
     }
     session->manifest.tracer = session->tracer;
-    session->manifest.level = level_names[capture->level];
-    session->manifest.snapshot = capture->snapshot;
     if (!sd_manifest_write(&session->manifest, &capture->warnings, capture->folder, err))
         return false;
     session->recorded_bytes = sd_folder_bytes(capture->folder);

@@ -16,6 +16,10 @@ struct sd_noted_thread {
     uint64_t pid_namespace;
 };
 
+/* Counters are reported from the first reading to the last. In a snapshot, which holds only the
+ * latest events, the middle one becomes the first every half minute. */
+enum sd_reading { SD_FIRST_READING, SD_MIDDLE_READING, SD_LAST_READING, SD_READINGS };
+
 struct sd_throttling {
     int64_t periods, throttled_periods, throttled_ns;
 };
@@ -24,12 +28,12 @@ struct sd_throttling {
 struct sd_noted_cgroup {
     char *path;
     double cpus;
-    struct sd_throttling first, last;
+    struct sd_throttling readings[SD_READINGS];
     sd_pids pids;
 };
 
 struct sd_cpu_ticks {
-    int64_t total, stolen;
+    int64_t monotonic_ns, total, stolen;
 };
 
 struct sd_manifest {
@@ -39,7 +43,7 @@ struct sd_manifest {
     SD_VEC(struct sd_noted_thread) threads;
     struct sd_map thread_rows;
     SD_VEC(struct sd_noted_cgroup) cgroups;
-    struct sd_cpu_ticks first_ticks, last_ticks;
+    struct sd_cpu_ticks ticks[SD_READINGS];
 };
 
 /* Reads the clocks and counters, and notes new threads and cgroups: those of `pids` and their

@@ -11,7 +11,6 @@ struct reading {
     const char *host;
     struct sd_map named;  /* the pids that spans give for their processes */
     struct sd_map served; /* the kernel's pids of those processes */
-    int64_t elapsed_ns;
 };
 
 static int sniff(const struct sd_head *head)
@@ -33,7 +32,6 @@ static bool read_time(json_t *clock, const char *key, int64_t *ns)
 
 static bool read_clocks(struct reading *reading, json_t *clocks, struct sd_error *err)
 {
-    int64_t first_ns = 0;
     for (size_t i = 0; i < json_array_size(clocks); i++) {
         int64_t monotonic_ns, realtime_ns;
         if (!read_time(json_array_get(clocks, i), "monotonic", &monotonic_ns) ||
@@ -41,8 +39,6 @@ static bool read_clocks(struct reading *reading, json_t *clocks, struct sd_error
             return sd_fail(
                 err, "clocks[%zu] needs monotonic and realtime, as nanoseconds in a string", i);
         sd_kernel_note_clock(reading->load->incident, reading->host, monotonic_ns, realtime_ns);
-        first_ns = i ? first_ns : monotonic_ns;
-        reading->elapsed_ns = monotonic_ns - first_ns;
     }
     return true;
 }
@@ -94,11 +90,10 @@ static double share_of(json_t *part, double whole)
 static void read_limits(const struct reading *reading, json_t *root)
 {
     json_t *cgroups = json_object_get(root, "cgroups"), *ticks = json_object_get(root, "cpu_ticks");
-    double throttled = 0;
+    double throttled = 0, counted_ns = json_number_value(json_object_get(root, "counted_ns"));
     for (size_t i = 0; i < json_array_size(cgroups); i++) {
         json_t *cgroup = json_array_get(cgroups, i);
-        double share =
-            share_of(json_object_get(cgroup, "throttled_ns"), (double)reading->elapsed_ns);
+        double share = share_of(json_object_get(cgroup, "throttled_ns"), counted_ns);
         if (limits_the_service(reading, cgroup))
             throttled = SD_MAX(throttled, share);
     }

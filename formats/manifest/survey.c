@@ -5,6 +5,7 @@
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 /* A flight recorder may run for months. */
+#define SNAPSHOT_PERIOD (30 * SD_SECOND)
 #define MAX_CLOCKS 256
 #define MAX_THREADS 100000
 #define MAX_CGROUPS 1024
@@ -34,7 +35,7 @@ static void note_clocks(struct sd_manifest *manifest)
 static struct sd_cpu_ticks read_ticks(void)
 {
     enum { STEAL_FIELD = 7 }; /* later fields repeat earlier ones */
-    struct sd_cpu_ticks ticks = {0};
+    struct sd_cpu_ticks ticks = {.monotonic_ns = sd_monotonic_ns()};
     char *text = sd_read_small_file("/proc/stat");
     char *at = text && strncmp(text, "cpu ", 4) == 0 ? text + 4 : NULL;
     for (int field = 0; at && field <= STEAL_FIELD; field++) {
@@ -124,10 +125,11 @@ static struct sd_noted_cgroup *limited_cgroup(struct sd_manifest *manifest, cons
             return known;
     struct sd_noted_cgroup cgroup = {.cpus = read_quota(path)};
     if (cgroup.cpus == 0 || manifest->cgroups.count == MAX_CGROUPS ||
-        !read_throttling(path, &cgroup.first))
+        !read_throttling(path, cgroup.readings))
         return NULL;
     cgroup.path = sd_strdup(path);
-    cgroup.last = cgroup.first;
+    cgroup.readings[SD_MIDDLE_READING] = cgroup.readings[SD_LAST_READING] =
+        cgroup.readings[SD_FIRST_READING];
     SD_PUSH(manifest->cgroups, cgroup);
     return &SD_LAST(manifest->cgroups);
 }
@@ -144,14 +146,27 @@ static void note_cgroups(struct sd_manifest *manifest, pid_t pid)
     free(path);
 }
 
+static void read_counters(struct sd_manifest *manifest)
+{
+    struct sd_cpu_ticks *ticks = manifest->ticks, now = read_ticks();
+    if (!manifest->clocks.count)
+        ticks[SD_FIRST_READING] = ticks[SD_MIDDLE_READING] = now;
+    bool shift = manifest->snapshot &&
+                 now.monotonic_ns - ticks[SD_MIDDLE_READING].monotonic_ns > SNAPSHOT_PERIOD;
+    for (size_t i = 0; shift && i < SD_LAST_READING; i++) {
+        ticks[i] = ticks[i + 1];
+        SD_EACH (cgroup, manifest->cgroups)
+            cgroup->readings[i] = cgroup->readings[i + 1];
+    }
+    ticks[SD_LAST_READING] = now;
+    SD_EACH (cgroup, manifest->cgroups)
+        read_throttling(cgroup->path, &cgroup->readings[SD_LAST_READING]);
+}
+
 void sd_manifest_survey(struct sd_manifest *manifest, const sd_pids *pids)
 {
-    manifest->last_ticks = read_ticks();
-    if (!manifest->clocks.count)
-        manifest->first_ticks = manifest->last_ticks;
+    read_counters(manifest);
     note_clocks(manifest);
-    SD_EACH (cgroup, manifest->cgroups)
-        read_throttling(cgroup->path, &cgroup->last);
     if (manifest->threads.count >= MAX_THREADS) {
         manifest->threads.count = 0;
         sd_map_clear(&manifest->thread_rows);

@@ -30,7 +30,8 @@ static json_t *cgroup_json(const struct sd_noted_cgroup *cgroup)
     json_t *pids = json_array();
     SD_EACH (pid, cgroup->pids)
         json_array_append_new(pids, json_integer(*pid));
-    const struct sd_throttling *first = &cgroup->first, *last = &cgroup->last;
+    const struct sd_throttling *first = &cgroup->readings[SD_FIRST_READING],
+                               *last = &cgroup->readings[SD_LAST_READING];
     return json_pack(
         "{so sf sI sI sI so}", "path", sd_json_text(cgroup->path), "cpus", cgroup->cpus, "periods",
         (json_int_t)(last->periods - first->periods), "throttled_periods",
@@ -45,15 +46,22 @@ static json_t *manifest_json(const struct sd_manifest *manifest, const sd_notes 
     json_t *cgroups = json_array();
     SD_EACH (cgroup, manifest->cgroups)
         json_array_append_new(cgroups, cgroup_json(cgroup));
-    return json_pack(
-        "{si so so so ss ss sb so so s{sI sI} so so}", "spandiff_manifest", SD_MANIFEST_VERSION,
-        "host", sd_json_text(system.nodename), "kernel", sd_json_text(system.release), "machine",
-        sd_json_text(system.machine), "tracer", manifest->tracer, "level", manifest->level,
-        "snapshot", manifest->snapshot, "warnings", sd_json_notes(warnings), "clocks",
-        clocks_json(manifest), "cpu_ticks", "total",
-        (json_int_t)(manifest->last_ticks.total - manifest->first_ticks.total), "stolen",
-        (json_int_t)(manifest->last_ticks.stolen - manifest->first_ticks.stolen), "cgroups",
-        cgroups, "threads", threads_json(manifest));
+    const struct sd_cpu_ticks *first = &manifest->ticks[SD_FIRST_READING],
+                              *last = &manifest->ticks[SD_LAST_READING];
+    json_t *root =
+        json_pack("{si so so so ss ss sb}", "spandiff_manifest", SD_MANIFEST_VERSION, "host",
+                  sd_json_text(system.nodename), "kernel", sd_json_text(system.release), "machine",
+                  sd_json_text(system.machine), "tracer", manifest->tracer, "level",
+                  manifest->level, "snapshot", manifest->snapshot);
+    sd_json_set(root, "warnings", sd_json_notes(warnings));
+    sd_json_set(root, "clocks", clocks_json(manifest));
+    sd_json_set(root, "counted_ns", json_integer(last->monotonic_ns - first->monotonic_ns));
+    sd_json_set(root, "cpu_ticks",
+                json_pack("{sI sI}", "total", (json_int_t)(last->total - first->total), "stolen",
+                          (json_int_t)(last->stolen - first->stolen)));
+    sd_json_set(root, "cgroups", cgroups);
+    sd_json_set(root, "threads", threads_json(manifest));
+    return root;
 }
 
 bool sd_manifest_write(const struct sd_manifest *manifest, const sd_notes *warnings,
