@@ -11,6 +11,7 @@ enum { SAMPLES = 32, COMM_LENGTH = 15 };
 struct binding {
     uint32_t spans, seen, checked;
     uint32_t direct_hits;
+    bool has_own_threads;           /* some of its spans found theirs */
     int32_t inner_pid, process_pid; /* the leaders of the two other polls */
     uint32_t inner_hits, process_hits;
     enum { UNBOUND, BY_TID, BY_VTID, BY_PROCESS } way;
@@ -101,7 +102,7 @@ static void test_samples(struct join *join)
             struct binding *binding = &join->bindings[spans->resource[row]];
             int64_t time_ns = sd_recording_from_spans(recording, spans->start_ns[row]);
             if (!binding->possible || !covers(recording, time_ns) ||
-                sd_recording_has_gap(recording, time_ns, time_ns + 1))
+                sd_has_gap(&recording->gaps, time_ns, time_ns + 1))
                 continue;
             if (pass == 0)
                 binding->spans++;
@@ -236,7 +237,8 @@ static int32_t fallback_pid(const struct join *join, uint32_t row)
     int32_t pid = sd_span_resource(join->spans, row)->pid;
     if (binding->way == BY_VTID)
         return binding->inner_pid;
-    if (binding->way == BY_TID && join->spans->tid[row])
+    if (join->spans->tid[row] &&
+        (binding->has_own_threads || join->spans->flags[row] & SD_SPAN_TRACER))
         return 0; /* its id is good, but its thread is not in the trace */
     if (convinces(binding, binding->process_hits))
         return binding->process_pid;
@@ -253,17 +255,34 @@ static void assign_threads(struct join *join)
         if (!join->bindings[spans->resource[row]].possible ||
             (kernel->span_thread[row] != SD_NONE && !better))
             continue;
-        uint32_t thread = own_thread(join, row, spans->tid[row], time_ns), last = thread;
-        if (thread == SD_NONE && kernel->span_thread[row] == SD_NONE)
-            last = thread = whole_process(join, fallback_pid(join, row));
-        else if (thread != SD_NONE && spans->end_tid[row])
-            last = own_thread(join, row, spans->end_tid[row],
-                              sd_recording_from_spans(join->recording, sd_span_end(spans, row)));
-        if (thread != SD_NONE) {
-            kernel->span_thread[row] = thread;
-            kernel->span_end_thread[row] = last;
-        }
+        uint32_t thread = own_thread(join, row, spans->tid[row], time_ns);
+        if (thread == SD_NONE)
+            continue;
+        join->bindings[spans->resource[row]].has_own_threads = true;
+        kernel->span_thread[row] = kernel->span_end_thread[row] = thread;
+        if (spans->end_tid[row])
+            kernel->span_end_thread[row] =
+                own_thread(join, row, spans->end_tid[row],
+                           sd_recording_from_spans(join->recording, sd_span_end(spans, row)));
     }
+}
+
+static bool overlaps(const struct sd_recording *recording, const struct sd_spans *spans,
+                     uint32_t row)
+{
+    return sd_span_end(spans, row) >= sd_recording_to_spans(recording, recording->first_ns) &&
+           spans->start_ns[row] <= sd_recording_to_spans(recording, recording->last_ns);
+}
+
+static void assign_processes(struct join *join)
+{
+    struct sd_kernel *kernel = join->kernel;
+    for (uint32_t row = 0; row < join->spans->count; row++)
+        if (kernel->span_thread[row] == SD_NONE &&
+            join->bindings[join->spans->resource[row]].possible &&
+            overlaps(join->recording, join->spans, row))
+            kernel->span_thread[row] = kernel->span_end_thread[row] =
+                whole_process(join, fallback_pid(join, row));
 }
 
 static void join_recording(struct sd_incident *incident, struct sd_recording *recording)
@@ -275,6 +294,7 @@ static void join_recording(struct sd_incident *incident, struct sd_recording *re
     bind_resources(&join);
     index_threads(&join);
     assign_threads(&join);
+    assign_processes(&join);
     SD_EACH (members, join.members)
         SD_FREE(members->threads);
     SD_FREE(join.members);
@@ -289,10 +309,7 @@ static void join_recording(struct sd_incident *incident, struct sd_recording *re
 static bool is_outside_trace(const struct sd_incident *incident, uint32_t row)
 {
     SD_EACH (recording, incident->kernel->recordings)
-        if (sd_span_end(&incident->spans, row) >=
-                sd_recording_to_spans(*recording, (*recording)->first_ns) &&
-            incident->spans.start_ns[row] <=
-                sd_recording_to_spans(*recording, (*recording)->last_ns))
+        if (overlaps(*recording, &incident->spans, row))
             return false;
     return true;
 }
@@ -303,8 +320,9 @@ static void report(struct sd_incident *incident)
     uint32_t count = incident->spans.count, by_process = 0, wandering = 0, outside = 0;
     for (uint32_t row = 0; row < count; row++) {
         uint32_t thread = kernel->span_thread[row];
-        outside += is_outside_trace(incident, row);
-        if (thread == SD_NONE)
+        bool covered = !is_outside_trace(incident, row);
+        outside += !covered;
+        if (thread == SD_NONE || !covered)
             continue;
         *(kernel->tasks.at[thread]->thread.whole_process ? &by_process : &kernel->matched) += 1;
         wandering += kernel->span_end_thread[row] != thread;
@@ -313,7 +331,7 @@ static void report(struct sd_incident *incident)
         sd_note(&incident->warnings,
                 "the kernel trace does not cover %s of %s spans; their states are unknown",
                 sd_count(outside).text, sd_count(count).text);
-    if (kernel->matched < count)
+    if (kernel->matched < count - outside)
         sd_note(&incident->warnings, "%s of %s spans (%s) found their thread in the kernel trace",
                 sd_count(kernel->matched).text, sd_count(count).text,
                 sd_percent((double)kernel->matched / count).text);

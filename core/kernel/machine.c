@@ -97,7 +97,7 @@ static struct sd_cpu *first_sight_of_cpu(struct sd_recording *recording, uint32_
         SD_PUSH(recording->cpus, (struct sd_cpu){.sender = SD_NONE});
     struct sd_cpu *cpu = &recording->cpus.at[number];
     cpu->seen = true;
-    cpu->first_ns = recording->last_ns;
+    cpu->first_ns = cpu->switched_ns = recording->last_ns;
     cpu->earlier_contradictions = recording->contradictions;
     return cpu;
 }
@@ -183,6 +183,7 @@ static void on_switch(struct sd_recording *recording, struct sd_cpu *cpu,
 {
     struct sd_task *previous = cpu->task;
     recording->has_switches = true;
+    cpu->switched_ns = recording->last_ns;
     cpu->depth = 0;
     cpu->task = NULL;
     if (previous) {
@@ -452,7 +453,11 @@ static void on_lost(struct sd_recording *recording, struct sd_cpu *cpu, int64_t 
     }
     lose_track(recording, cpu);
     recording->lost_until_ns = SD_MAX(recording->lost_until_ns, until_ns);
-    sd_recording_add_gap(recording, recording->last_ns, until_ns);
+    /* A buffer that is nearly full still takes small events while it drops switches. */
+    int64_t from_ns = until_ns > recording->last_ns ? SD_MIN(cpu->switched_ns, until_ns) : until_ns;
+    SD_PUSH(cpu->doubts, (struct sd_gap){from_ns, until_ns});
+    sd_recording_add_gap(recording, from_ns, until_ns);
+    cpu->switched_ns = until_ns;
 }
 
 static void on_thread_event(struct sd_kernel *kernel, struct sd_task *task, int64_t time_ns,

@@ -46,6 +46,11 @@ struct sd_task {
     SD_VEC(struct sd_handoff) handoffs;
 };
 
+struct sd_gap {
+    int64_t from_ns, to_ns;
+};
+typedef SD_VEC(struct sd_gap) sd_gaps;
+
 enum { SD_MAX_NESTING = 8 };
 
 struct sd_cpu {
@@ -60,6 +65,8 @@ struct sd_cpu {
     uint32_t sender;
     int64_t sent_ns, packet_key;
 
+    int64_t switched_ns;
+    sd_gaps doubts; /* when even what seemed to run on it cannot be trusted; in order and apart */
     bool seen;
     int64_t first_ns;
     uint64_t earlier_contradictions; /* the recording's, at first_ns */
@@ -77,11 +84,6 @@ struct sd_packet {
     int64_t sent_ns; /* on the sender's clock */
 };
 typedef SD_VEC(struct sd_packet) sd_packets;
-
-struct sd_gap {
-    int64_t from_ns, to_ns;
-};
-typedef SD_VEC(struct sd_gap) sd_gaps;
 
 struct sd_call {
     sd_str name;
@@ -145,8 +147,8 @@ struct sd_task *sd_task_at(const struct sd_recording *recording, int32_t tid, in
 struct sd_label sd_recording_label(const struct sd_recording *recording);
 /* Sorts them and unites those that touch. Returns their total length. */
 int64_t sd_unite_gaps(sd_gaps *gaps);
-/* Whether events are missing anywhere in [from_ns, to_ns). */
-bool sd_recording_has_gap(const struct sd_recording *recording, int64_t from_ns, int64_t to_ns);
+/* Whether united gaps reach into [from_ns, to_ns). */
+bool sd_has_gap(const sd_gaps *gaps, int64_t from_ns, int64_t to_ns);
 /* The place in the CPU's turns of the one at a time, or of the first. */
 size_t sd_cpu_turn_at(const struct sd_cpu *cpu, int64_t time_ns);
 /* Gives threads the pid and the process name that their relatives suggest. */

@@ -12,6 +12,7 @@ const struct sd_option sd_kernel_options[] = {
 static void free_recording(struct sd_recording *recording)
 {
     SD_EACH (cpu, recording->cpus) {
+        SD_FREE(cpu->doubts);
         SD_FREE(cpu->turn_ns);
         SD_FREE(cpu->turn_thread);
     }
@@ -196,17 +197,17 @@ void sd_recording_add_gap(struct sd_recording *recording, int64_t from_ns, int64
         SD_PUSH(recording->gaps, (struct sd_gap){from_ns, to_ns});
 }
 
-bool sd_recording_has_gap(const struct sd_recording *recording, int64_t from_ns, int64_t to_ns)
+bool sd_has_gap(const sd_gaps *gaps, int64_t from_ns, int64_t to_ns)
 {
-    size_t low = 0, high = recording->gaps.count;
+    size_t low = 0, high = gaps->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (recording->gaps.at[middle].to_ns <= from_ns)
+        if (gaps->at[middle].to_ns <= from_ns)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < recording->gaps.count && recording->gaps.at[low].from_ns < to_ns;
+    return low < gaps->count && gaps->at[low].from_ns < to_ns;
 }
 
 /* A ring buffer overwrites a busy CPU's events first, and may not say so. It shows as threads that
@@ -249,6 +250,8 @@ int64_t sd_unite_gaps(sd_gaps *gaps)
 static void report_gaps(struct sd_incident *incident, struct sd_recording *recording)
 {
     find_late_cpu(recording);
+    SD_EACH (cpu, recording->cpus)
+        sd_unite_gaps(&cpu->doubts);
     SD_EACH (gap, recording->gaps) {
         gap->from_ns = SD_CLAMP(gap->from_ns, recording->first_ns, recording->last_ns);
         gap->to_ns = SD_CLAMP(gap->to_ns, recording->first_ns, recording->last_ns);

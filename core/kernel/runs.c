@@ -1,16 +1,5 @@
-/* With no spans, each process's run is a request. What it starts hangs below it. */
+/* With no spans, each process's run is a request, and its other threads are its children. */
 #include "core/kernel/walk.h"
-
-struct run {
-    struct sd_trace_id trace;
-    uint64_t span; /* 0 if the thread has none */
-    bool started;  /* within the recording */
-};
-
-static bool is_leader(const struct sd_task *task)
-{
-    return !task->thread.pid || task->thread.pid == task->thread.tid;
-}
 
 static bool is_kernel_thread(const struct sd_task *task)
 {
@@ -21,6 +10,12 @@ static bool is_kernel_thread(const struct sd_task *task)
         if (!strncmp(sd_text(task->thread.name), prefixes[i], strlen(prefixes[i])))
             return true;
     return false;
+}
+
+static const struct sd_task *leader_of(const struct sd_task *task)
+{
+    const struct sd_task *leader = sd_task_at(task->recording, task->thread.pid, task->first_ns);
+    return leader && leader->thread.pid == leader->thread.tid ? leader : task;
 }
 
 /* A program's run starts at its exec, so that it does not depend on what launched it. */
@@ -39,40 +34,30 @@ static struct sd_gap extent_of(const struct sd_task *task)
     return extent;
 }
 
-/* The run that a thread's own belongs under, or NULL. */
-static const struct run *enclosing_run(const struct sd_task *task, const struct run *runs)
-{
-    if (!is_leader(task)) {
-        const struct sd_task *leader =
-            sd_task_at(task->recording, task->thread.pid, task->first_ns);
-        return leader && runs[leader->row].span ? &runs[leader->row] : NULL;
-    }
-    return task->parent != SD_NONE && runs[task->parent].started ? &runs[task->parent] : NULL;
-}
+struct run {
+    struct sd_gap extent;
+    bool shown;
+};
 
-static void add_run(struct sd_spans *spans, const struct sd_task *task, struct run *runs)
+static void add_run(struct sd_spans *spans, const struct sd_task *task, struct sd_gap extent)
 {
-    const struct run *above = enclosing_run(task, runs);
-    struct run *run = &runs[task->row];
-    run->span = task->row + 1U;
-    run->trace = above ? above->trace : (struct sd_trace_id){0, run->span};
-    run->started =
-        above ? above->started : task->program || (task->parent != SD_NONE && is_leader(task));
-
-    struct sd_gap extent = extent_of(task);
+    const struct sd_task *leader = leader_of(task);
     int64_t start_ns = sd_recording_to_spans(task->recording, extent.from_ns);
     int64_t end_ns = sd_recording_to_spans(task->recording, extent.to_ns);
     if (start_ns < -SD_MAX_TIME || end_ns > SD_MAX_TIME)
         return;
-    const char *service = above && !is_leader(task) ? "thread"
-                          : run->started            ? "process"
-                                                    : "background";
+    /* The length of one that was there before the recording says nothing of the process. */
+    const char *service = leader != task                             ? "thread"
+                          : task->program || task->parent != SD_NONE ? "process"
+                                                                     : "background";
     sd_str name = task->program ? task->program : task->thread.name;
     uint32_t resource = sd_spans_resource(spans, sd_intern_text(service), task->thread.host,
                                           task->thread.pid, NULL, 0);
-    sd_spans_add(spans, &(struct sd_span_record){.trace = run->trace,
-                                                 .id = run->span,
-                                                 .parent_id = above ? above->span : 0,
+    /* Those of A and of B must not look alike. */
+    uint64_t trace = sd_mix((uint64_t)leader->first_ns) ^ sd_mix(leader->row + 1U);
+    sd_spans_add(spans, &(struct sd_span_record){.trace = {0, trace},
+                                                 .id = task->row + 1U,
+                                                 .parent_id = leader != task ? leader->row + 1U : 0,
                                                  .start_ns = start_ns,
                                                  .duration_ns = end_ns - start_ns,
                                                  .name = name ? name : sd_intern_text("unnamed"),
@@ -81,17 +66,34 @@ static void add_run(struct sd_spans *spans, const struct sd_task *task, struct r
                                                  .flags = SD_SPAN_TRACER});
 }
 
+/* A process that was there already lasts as long as any of its threads is seen. */
+static void widen(struct run *process, const struct sd_task *leader, struct sd_gap thread)
+{
+    if (!process->shown)
+        process->extent = thread;
+    if (!leader->program)
+        process->extent.from_ns = SD_MIN(process->extent.from_ns, thread.from_ns);
+    if (!leader->exiting)
+        process->extent.to_ns = SD_MAX(process->extent.to_ns, thread.to_ns);
+    process->shown = true;
+}
+
 void sd_add_process_runs(struct sd_incident *incident)
 {
     const struct sd_kernel *kernel = incident->kernel;
     struct run *runs = SD_NEW(struct run, kernel->tasks.count);
-    /* Those that were there from the start come in any order, so their leaders go first. */
-    for (int pass = 0; pass < 2; pass++)
-        SD_EACH (each, kernel->tasks) {
-            const struct sd_task *task = *each;
-            bool goes_first = task->parent == SD_NONE && is_leader(task);
-            if (goes_first == (pass == 0) && task->ran && !is_kernel_thread(task))
-                add_run(&incident->spans, task, runs);
-        }
+    SD_EACH (task, kernel->tasks)
+        runs[(*task)->row] =
+            (struct run){extent_of(*task), (*task)->ran && !is_kernel_thread(*task)};
+    SD_EACH (task, kernel->tasks)
+        if (runs[(*task)->row].shown)
+            widen(&runs[leader_of(*task)->row], leader_of(*task), runs[(*task)->row].extent);
+    SD_EACH (task, kernel->tasks) {
+        struct sd_gap own = runs[(*task)->row].extent, whole = runs[leader_of(*task)->row].extent;
+        if (runs[(*task)->row].shown)
+            add_run(&incident->spans, *task,
+                    (struct sd_gap){SD_CLAMP(own.from_ns, whole.from_ns, whole.to_ns),
+                                    SD_CLAMP(own.to_ns, whole.from_ns, whole.to_ns)});
+    }
     free(runs);
 }

@@ -25,8 +25,9 @@ void sd_walk_qualify(struct sd_walk *walk)
     const struct sd_piece *piece = &walk->piece;
     walk->end_ns = SD_MAX(walk->start_ns, sd_recording_to_spans(recording, piece->end_ns));
     /* A thread that seems to wait may have run on the CPU whose events are missing. */
-    bool hidden = !sd_state_is_running(piece->state) &&
-                  sd_recording_has_gap(recording, piece->start_ns, piece->end_ns);
+    const sd_gaps *gaps = sd_state_is_running(piece->state) ? &recording->cpus.at[piece->cpu].doubts
+                                                            : &recording->gaps;
+    bool hidden = gaps->count && sd_has_gap(gaps, piece->start_ns, piece->end_ns);
     if (hidden || !recording->has_switches)
         walk->state = SD_UNKNOWN;
     if (hidden)
