@@ -3,9 +3,11 @@
 #include "cli/diff_report.h"
 #include "cli/gate.h"
 #include "cli/inputs.h"
+#include "cli/options.h"
 #include "formats/model/assistant.h"
 #include "formats/servers/chooser.h"
 #include "tui/tui.h"
+#include <string.h>
 
 extern const struct sd_command sd_diff_command;
 
@@ -15,6 +17,16 @@ static int choose_service(const char *title, const char *const *services, size_t
 {
     uint32_t choice = sd_tui_choose(&setup, title, services, count);
     return choice == SD_NONE ? -1 : (int)choice;
+}
+
+static bool command_takes(const char *name, const char *flag)
+{
+    sd_option_uses uses = sd_command_options(sd_command_named(name));
+    bool takes = false;
+    SD_EACH (use, uses)
+        takes |= strcmp(use->option->name, flag) == 0;
+    SD_FREE(uses);
+    return takes;
 }
 
 static enum sd_exit run_open(struct sd_arguments *arguments, struct sd_error *err)
@@ -33,6 +45,7 @@ static enum sd_exit run_open(struct sd_arguments *arguments, struct sd_error *er
         .settings = settings,
         .operands = arguments->operands.at,
         .operand_count = arguments->operands.count,
+        .takes = command_takes,
         .colour = sd_output_has_colour(arguments),
     };
     sd_choose_service_with(choose_service);

@@ -1,11 +1,7 @@
 /* The keys that work on every screen. */
 #include "core/base/text.h"
-#include "formats/http/url.h"
-#include "formats/servers/chooser.h"
-#include "formats/write/table.h"
 #include "tui/page.h"
 #include "tui/shell.h"
-#include <string.h>
 
 static void show_help(struct sd_press press)
 {
@@ -73,55 +69,6 @@ static void show_warnings(struct sd_press press)
     sd_page_free(&page);
 }
 
-static void append_word(sd_buffer *out, const char *word)
-{
-    char *shown = sd_url_shown(word);
-    sd_append_text(out, " ");
-    sd_append_shell_word(out, shown);
-    free(shown);
-}
-
-static void append_flag(sd_buffer *out, const struct sd_setting *flag)
-{
-    sd_append_format(out, " %s%s", flag->name[1] ? "--" : "-", flag->name);
-    if (*flag->value)
-        append_word(out, flag->value);
-}
-
-/* Whether a flag that the user gave still holds, and means something without the screens. */
-static bool carries_over(const struct sd_shell *shell, const sd_settings *now, const char *name)
-{
-    for (const struct sd_option *option = sd_tui_options; option->name; option++)
-        if (strcmp(option->name, name) == 0)
-            return false;
-    return !sd_setting(now, name) && !sd_setting(&shell->first_choices, name);
-}
-
-static char *command_for_screen(const struct sd_tui *tui)
-{
-    const struct sd_shell *shell = tui->shell;
-    const struct sd_view *view = shell->current->view;
-    const sd_settings *given = tui->settings;
-    sd_settings flags = {0};
-    sd_buffer out = {0};
-    if (view->compares_spans)
-        sd_comparison_describe(tui->comparison, &flags);
-    if (view->describe)
-        view->describe(shell->current->state, &flags);
-    if (sd_chosen_service())
-        sd_settings_add(&flags, "service", sd_chosen_service());
-    sd_append_format(&out, "spandiff %s", view->command);
-    for (size_t i = 0; i < shell->setup->operand_count; i++)
-        append_word(&out, shell->setup->operands[i]);
-    for (size_t i = 0; given && i < given->count; i++)
-        if (carries_over(shell, &flags, given->at[i].name))
-            append_flag(&out, &given->at[i]);
-    SD_EACH (flag, flags)
-        append_flag(&out, flag);
-    sd_settings_free(&flags);
-    return sd_buffer_text(&out);
-}
-
 static bool has_command(struct sd_press press)
 {
     return ((struct sd_shell *)press.state)->current->view->command && !press.tui->live;
@@ -132,7 +79,7 @@ static void show_command(struct sd_press press)
     struct sd_shell *shell = press.state;
     struct sd_page page;
     free(shell->last_command);
-    shell->last_command = command_for_screen(press.tui);
+    shell->last_command = sd_shell_command(press.tui);
     sd_terminal_copy(shell->last_command);
     sd_page_init(&page);
     sd_page_add(&page, 0, "", SD_BOLD, shell->last_command);

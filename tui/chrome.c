@@ -1,6 +1,7 @@
 /* What surrounds every screen: the heading, the tabs and the bottom line. */
 #include "core/base/text.h"
 #include "tui/shell.h"
+#include <ctype.h>
 #include <string.h>
 
 enum { LEAST_WIDTH = 30, LEAST_HEIGHT = 8, NUMBERED_TABS = 10, SHORTEST_LABEL = 4 };
@@ -24,13 +25,27 @@ static void add_hot_spot(struct sd_shell *shell, int from, const struct sd_pen *
     SD_PUSH(shell->hot_spots, (struct sd_hot_spot){{from, pen->y, pen->x - from, 1}, screen, key});
 }
 
+/* A file's name that is too long loses its endings first, as long as A and B still differ. */
+static int shown_length(const struct sd_comparison *comparison, enum sd_side side, int width)
+{
+    const char *label = comparison->label[side], *other = comparison->label[!side];
+    int length = (int)strlen(label);
+    for (int at = length - 1; comparison->grouping == SD_TWO_INPUTS && at > 0; at--) {
+        bool ending = label[at] == '.' && isalpha((unsigned char)label[at + 1]);
+        if (ending && (int)strlen(label) > width && strncmp(label, other, (size_t)at + 1) != 0)
+            length = at;
+    }
+    return length;
+}
+
 static void put_side(struct sd_pen *pen, const struct sd_comparison *comparison, enum sd_side side,
                      int label_width)
 {
     sd_put_text(pen, (SD_INK_A + side) | SD_BOLD, side == SD_A ? "A " : "B ");
     struct sd_pen label = *pen;
     label.end = SD_MIN(pen->end, pen->x + label_width);
-    sd_put_text(&label, SD_PLAIN, comparison->label[side]);
+    sd_put(&label, SD_PLAIN, "%.*s", shown_length(comparison, side, label_width),
+           comparison->label[side]);
     pen->x = label.x;
     if (comparison->incident[side]->spans.count)
         sd_put(pen, SD_DIM, " (%s)", sd_count(comparison->diff.group[side].requests).text);
@@ -113,39 +128,56 @@ static int tabs_width(struct sd_shell *shell, struct tab_form form)
     return width;
 }
 
-static void draw_tabs(struct sd_tui *tui, struct sd_pen pen)
+static void draw_tabs(struct sd_tui *tui, struct sd_pen *pen)
 {
     struct sd_shell *shell = tui->shell;
     struct tab_form form = {true, 12};
-    pen.x--;
-    form.padded = tabs_width(shell, form) <= sd_pen_room(&pen);
-    while (form.letters > 1 && tabs_width(shell, form) > sd_pen_room(&pen))
+    pen->x--;
+    form.padded = tabs_width(shell, form) <= sd_pen_room(pen);
+    while (form.letters > 1 && tabs_width(shell, form) > sd_pen_room(pen))
         form.letters--;
     int number = 0;
     SD_EACH (screen, shell->screens) {
         if (!screen->available)
             continue;
         sd_buffer tab = {0};
-        int from = pen.x;
+        int from = pen->x;
         append_tab(&tab, screen, ++number, screen == shell->current, form);
         const char *text = sd_buffer_text(&tab);
         if (screen == shell->current) {
-            sd_put_text(&pen, SD_ACCENT | SD_REVERSE, text);
+            sd_put_text(pen, SD_ACCENT | SD_REVERSE, text);
         } else {
             int digits = (int)strspn(text, " 0123456789");
-            sd_put(&pen, SD_ACCENT, "%.*s", digits, text);
-            sd_put_text(&pen, SD_PLAIN, text + digits);
+            sd_put(pen, SD_ACCENT, "%.*s", digits, text);
+            sd_put_text(pen, SD_PLAIN, text + digits);
         }
-        add_hot_spot(shell, from, &pen, screen, (struct sd_key_name){""});
+        add_hot_spot(shell, from, pen, screen, (struct sd_key_name){""});
         SD_FREE(tab);
     }
-    if (!shell->current->view->compares_spans)
-        return;
+}
+
+/* Returns false if there is no room for it. */
+static bool put_metric(const struct sd_tui *tui, struct sd_pen *pen)
+{
     const char *metric = sd_metric_names[tui->comparison->metric];
-    if (sd_pen_room(&pen) > (int)strlen(metric))
-        sd_put_right(&pen, SD_PLAIN, "%s", metric);
-    if (sd_pen_room(&pen) > (int)strlen("by "))
-        sd_put_right(&pen, SD_DIM, "by ");
+    if (sd_pen_room(pen) <= (int)(strlen("by ") + strlen(metric)))
+        return false;
+    sd_put_right(pen, tui->comparison->metric == SD_DURATION ? SD_PLAIN : SD_ACCENT, "%s", metric);
+    sd_put_right(pen, SD_DIM, " by ");
+    return true;
+}
+
+static void draw_top_lines(struct sd_tui *tui, struct sd_area *area)
+{
+    struct sd_pen heading = sd_next_line(area);
+    if (!tui->shell->dialogue) {
+        struct sd_pen tabs = sd_next_line(area);
+        draw_tabs(tui, &tabs);
+        if (tui->shell->current->view->compares_spans && !put_metric(tui, &tabs) &&
+            tui->comparison->metric != SD_DURATION)
+            put_metric(tui, &heading);
+    }
+    draw_heading(tui, heading);
 }
 
 static void put_key_hints(const struct sd_key_layers *layers, const struct sd_key *rows,
@@ -201,9 +233,7 @@ void sd_shell_draw(struct sd_tui *tui)
         sd_draw_paragraph(&area, SD_PLAIN, "Too small. Enlarge the terminal, or press Q.");
         return;
     }
-    draw_heading(tui, sd_next_line(&area));
-    if (!shell->dialogue)
-        draw_tabs(tui, sd_next_line(&area));
+    draw_top_lines(tui, &area);
     draw_bottom_line(tui, screen, sd_pen_at(sd_cut_bottom(&area, 1), 0));
     if (tui->live && tui->live->status) {
         struct sd_pen pen = sd_pen_at(sd_cut_bottom(&area, 1), 0);

@@ -138,12 +138,12 @@ static struct sd_pen take_for_picture(struct sd_pen *pen, int width)
 
 void sd_put_bar(struct sd_pen *pen, sd_style style, double share, int width)
 {
-    static const char *const tips[EIGHTHS] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     struct sd_pen bar = take_for_picture(pen, width);
-    int eighths = steps_of(share, sd_pen_room(&bar) * EIGHTHS), tip = eighths % EIGHTHS;
-    sd_put_repeated(&bar, style, sd_glyph("█", "#"), eighths / EIGHTHS);
-    if (tip)
-        sd_put_text(&bar, style, sd_glyph(tips[tip], tip >= EIGHTHS / 2 ? "#" : "|"));
+    int halves = steps_of(share, sd_pen_room(&bar) * 2);
+    /* Not the full block, so that the bars of adjacent lines stay apart. */
+    sd_put_repeated(&bar, style, sd_glyph("▇", "#"), halves > 1 ? (halves + 1) / 2 : 0);
+    if (halves == 1)
+        sd_put_text(&bar, style, sd_glyph("▏", "|"));
     sd_pad(&bar, SD_PLAIN);
 }
 
@@ -209,7 +209,10 @@ void sd_draw_column(struct sd_area area, int x, sd_style style, double share, do
         struct sd_pen pen = {area.x + x, area.y + area.height - 1 - line, area.x + x + 1, false};
         int floor = line * EIGHTHS;
         if (front > floor)
-            sd_put_text(&pen, style, upright_glyph(front - floor));
+            sd_put_text(&pen,
+                        back >= floor + EIGHTHS && front < floor + EIGHTHS ? style | SD_ON_DIM
+                                                                           : style,
+                        upright_glyph(front - floor));
         else if (back > floor && sd_theme_has_greys() && sd_unicode())
             sd_put_text(&pen, SD_DIM, upright_glyph(back - floor));
         else if (back > floor)

@@ -65,7 +65,8 @@ static bool is_zoomed(struct sd_press press)
 static bool can_zoom_in(struct sd_press press)
 {
     const struct sd_icicle *icicle = press.state;
-    return has_cursor(press) && icicle->zoom != icicle->cursor;
+    return has_cursor(press) && icicle->zoom != icicle->cursor &&
+           node_at(icicle, icicle->cursor)->subtree_end > icicle->cursor + 1;
 }
 
 /* Goes by the tree rather than by the boxes, so that nodes too narrow to draw are reached too. */
@@ -227,7 +228,7 @@ const struct sd_key sd_icicle_keys[] = {
     {"zoom-out", "Esc - Backspace", "out", "Zoom out one level", .run = zoom_out,
      .when = is_zoomed},
     {"reset", "r", NULL, "Zoom all the way out, and show both sides", .run = reset},
-    {"next-change", "c", "next change", "Go to the next significant change, largest first",
+    {"next-change", "c", "change", "Go to the next significant change, largest first",
      .run = step_change, .argument = 1, .when = compares},
     {"previous-change", "C", NULL, "Go to the change before", .run = step_change, .argument = -1,
      .when = compares},

@@ -57,8 +57,6 @@ static sd_style style_of(const struct sd_icicle *icicle, const struct sd_tui *tu
     sd_style style = shows_change(icicle)
                          ? sd_box_style(node->status, node->change)
                          : sd_name_style(node->service ? node->service : node->name);
-    if (box->node == icicle->cursor)
-        return style | SD_REVERSE | SD_BOLD;
     if (!tui->search)
         return style;
     sd_buffer name = {0};
@@ -103,15 +101,15 @@ static void draw_box(const struct sd_icicle *icicle, const struct sd_tui *tui,
                      const struct sd_box *box)
 {
     const struct sd_diff_node *node = &icicle->diff->nodes.at[box->node];
-    sd_style style = style_of(icicle, tui, box);
     for (int line = 0; line < icicle->box_height; line++) {
         struct sd_pen pen = pen_for(icicle, box, line);
         bool last = line == icicle->box_height - 1;
+        bool pointed = box->node == icicle->cursor && line == 0;
+        sd_style style = pointed ? sd_cursor_style() : style_of(icicle, tui, box);
         if (box->crowd > 1) {
             sd_put_repeated(&pen, style, sd_glyph("┆", ":"), box->width);
             continue;
         }
-        bool pointed = box->node == icicle->cursor && line == 0;
         sd_put_text(&pen, style, pointed ? sd_glyph("▶", ">") : sd_glyph("▏", "|"));
         if (box->squeezed && last && box->width > 8)
             sd_put_right(&pen, style, "%s", sd_glyph("∥", "="));

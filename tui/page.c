@@ -65,6 +65,7 @@ void sd_page_wrap(struct sd_page *page, int width)
 {
     if (page->width == width)
         return;
+    uint32_t under_cursor = sd_page_paragraph(page);
     page->width = width;
     page->lines.count = 0;
     for (uint32_t i = 0; i < page->paragraphs.count; i++) {
@@ -76,10 +77,25 @@ void sd_page_wrap(struct sd_page *page, int width)
         } while (*next);
     }
     sd_table_set_rows(&page->table, NULL, page->lines.count);
+    if (!page->table.scrolls)
+        sd_page_go_to(page, under_cursor);
 }
 
 void sd_page_draw(struct sd_page *page, struct sd_area area)
 {
     sd_page_wrap(page, area.width);
     sd_table_draw(&page->table, area);
+}
+
+uint32_t sd_page_paragraph(const struct sd_page *page)
+{
+    uint32_t line = sd_table_row(&page->table);
+    return line < page->lines.count ? page->lines.at[line].paragraph : SD_NONE;
+}
+
+void sd_page_go_to(struct sd_page *page, uint32_t paragraph)
+{
+    for (size_t line = page->lines.count; line-- > 0;)
+        if (page->lines.at[line].paragraph == paragraph)
+            page->table.cursor = line;
 }

@@ -18,5 +18,8 @@ void sd_page_add(struct sd_page *page, int indent, const char *lead, sd_style st
 /* Drawing does this too. Afterwards the table has a row for each line. */
 void sd_page_wrap(struct sd_page *page, int width);
 void sd_page_draw(struct sd_page *page, struct sd_area area);
+/* For a page whose table has a cursor: the paragraph under it, or SD_NONE; and going to one. */
+uint32_t sd_page_paragraph(const struct sd_page *page);
+void sd_page_go_to(struct sd_page *page, uint32_t paragraph);
 /* A dialogue that shows the page. */
 void sd_tui_show_page(struct sd_tui *tui, const char *title, struct sd_page *page);

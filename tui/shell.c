@@ -81,6 +81,7 @@ bool sd_tui_reselect(struct sd_tui *tui)
     tui->generation++;
     tui->shell->due[SD_CHORE_DIFF] = true;
     tui->shell->stopped = false;
+    sd_shell_renew_why(tui);
     if (sd_comparison_select(tui->comparison, &err))
         return true;
     sd_tui_complain(tui, &err);

@@ -34,11 +34,11 @@ struct sd_shell {
     SD_VEC(struct sd_screen *) trail;
     SD_VEC(struct sd_hot_spot) hot_spots;
     SD_VEC(struct sd_input) typed_ahead;
-    sd_settings first_choices; /* the comparison's, as flags, when it was opened */
     char *message, *last_command;
     bool message_is_error, leaving, dialogue_done;
     bool due[SD_CHORES];
     struct sd_later later; /* what SD_CHORE_SCREEN is */
+    bool has_explained;    /* the causes have been looked for, at least once */
     bool stopped;          /* the user cancelled the chores */
 };
 
@@ -59,6 +59,11 @@ enum sd_chore sd_shell_next_chore(const struct sd_shell *shell);
 /* Does a chore while waiting for input, which it returns. */
 struct sd_input sd_shell_do_chore(struct sd_tui *tui, enum sd_chore chore);
 
+/* Forgets the causes, and has them worked out again if the Why screen is there. */
+void sd_shell_renew_why(struct sd_tui *tui);
+
+/* command.c: the command line that prints what is on screen. Free it. */
+char *sd_shell_command(const struct sd_tui *tui);
 /* actions.c */
 extern const struct sd_key sd_general_keys[], sd_comparison_keys[];
 /* dialogue.c */

@@ -180,13 +180,17 @@ static void draw_titles(const struct sd_table *table, struct sd_pen pen)
     for (int i = 0; i < table->column_count; i++) {
         const struct sd_column *column = &table->columns[i];
         bool sorted = i == table->sort_column;
+        sd_style style = sorted ? SD_ACCENT : SD_DIM | SD_BOLD;
         struct sd_pen cell = sd_pen_take(&pen, table->widths[i]);
-        int spare = table->widths[i] - GAP - sd_text_width(column->title);
-        if (column->right)
-            sd_pen_take(&cell, spare);
-        cell.end += cell.end == pen.end && table->widths[i]; /* the arrow may use the margin */
-        sd_put(&cell, sorted ? SD_ACCENT : SD_DIM | SD_BOLD, "%s%s", column->title,
-               sorted ? arrow : "");
+        const char *mark = sorted ? arrow : "";
+        if (column->right) {
+            cell.end -= GAP * (sd_pen_room(&cell) == table->widths[i]);
+            sd_put_right(&cell, style, "%s", column->title);
+            cell.x -= table->widths[i] > 0; /* the arrow may use the gap */
+            sd_put_right(&cell, style, "%s", mark);
+        } else {
+            sd_put(&cell, style, "%s%s", column->title, mark);
+        }
     }
 }
 
@@ -242,10 +246,11 @@ void sd_table_draw(struct sd_table *table, struct sd_area area)
 void sd_table_put_place(const struct sd_table *table, struct sd_pen *pen)
 {
     size_t last = SD_MIN(table->top + (size_t)page_height(table), table->rows.count);
-    if (table->scrolls && (table->top || last < table->rows.count))
-        sd_put_right(pen, SD_DIM, " lines %zu-%zu of %zu ", table->top + 1, last,
-                     table->rows.count);
-    else if (!table->scrolls && table->rows.count)
+    bool has_cursor = !table->scrolls && !table->unfocused;
+    if (!has_cursor && (table->top || last < table->rows.count))
+        sd_put_right(pen, SD_DIM, " %s-%s of %s ", sd_count(table->top + 1).text,
+                     sd_count(last).text, sd_count(table->rows.count).text);
+    else if (has_cursor && table->rows.count)
         sd_put_right(pen, SD_DIM, " %s of %s ", sd_count(table->cursor + 1).text,
                      sd_count(table->rows.count).text);
 }

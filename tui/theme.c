@@ -81,6 +81,15 @@ sd_style sd_box_style(enum sd_status status, double change)
                                        : basic[theme.palette][status]);
 }
 
+sd_style sd_cursor_style(void)
+{
+    uint8_t basic = theme.palette == SD_PALETTE_CLASSIC ? YELLOW : GREEN;
+    if (!sd_theme_has_colour())
+        return SD_REVERSE | SD_BOLD;
+    return sd_theme_has_greys() ? filled((struct sd_swatch){227, 16}) | SD_BOLD
+                                : filled((struct sd_swatch){basic, BLACK});
+}
+
 sd_style sd_name_style(sd_str name)
 {
     static const uint8_t fills[] = {151, 152, 187, 188, 144, 108, 109};
@@ -105,6 +114,8 @@ struct sd_look sd_look_of(sd_style style)
     }
     const struct role *role = &roles[style & ROLE_MASK];
     look.bold |= role->bold;
+    if (style & SD_ON_DIM && sd_theme_has_greys())
+        look.fill = roles[SD_DIM].rich;
     if (sd_theme_has_colour())
         look.ink = sd_theme_has_greys() ? role->rich : role->basic;
     return look;

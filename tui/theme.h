@@ -24,6 +24,7 @@ enum {
     SD_BOLD = 1 << 8,
     SD_REVERSE = 1 << 9,
     SD_UNDERLINE = 1 << 10,
+    SD_ON_DIM = 1 << 11, /* on a background of SD_DIM's colour, where there is one */
 };
 
 /* `colours` is how many the terminal has, or 0 to use none. */
@@ -34,6 +35,8 @@ bool sd_theme_has_greys(void);
 /* The ink for a verdict, and the fill for its box. */
 sd_style sd_status_style(enum sd_status status);
 sd_style sd_box_style(enum sd_status status, double change);
+/* The box under the cursor: like no verdict, on a dark or a light background. */
+sd_style sd_cursor_style(void);
 /* A fill for trees that compare nothing, steady for a name. */
 sd_style sd_name_style(sd_str name);
 /* The first text in a Unicode terminal, else the second. */

@@ -73,7 +73,7 @@ static void drop_comparison(struct sd_tui *tui)
     if (tui->comparison)
         sd_comparison_free(tui->comparison);
     tui->comparison = NULL;
-    sd_settings_free(&tui->shell->first_choices);
+    sd_shell_renew_why(tui);
 }
 
 static void take_comparison(struct sd_tui *tui, struct sd_comparison *comparison)
@@ -85,8 +85,6 @@ static void take_comparison(struct sd_tui *tui, struct sd_comparison *comparison
     tui->side = SD_B;
     tui->moment_ns = 0;
     tui->generation++;
-    if (comparison)
-        sd_comparison_describe(comparison, &shell->first_choices);
     shell->due[SD_CHORE_DIFF] = shell->stopped = false;
     shell->current = NULL;
     shell->trail.count = 0;
@@ -95,6 +93,7 @@ static void take_comparison(struct sd_tui *tui, struct sd_comparison *comparison
         if (screen->available && !shell->current)
             sd_shell_switch_to(tui, screen);
     }
+    sd_shell_renew_why(tui);
     sd_tui_show(tui, "icicle");
     shell->home = shell->current;
     shell->trail.count = 0;

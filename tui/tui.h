@@ -23,6 +23,7 @@ struct sd_tui_setup {
     const sd_settings *settings;
     const char *const *operands; /* as typed, to print the command for a screen */
     size_t operand_count;
+    bool (*takes)(const char *command, const char *flag); /* likewise; NULL for any */
     bool colour;
     struct sd_live *live; /* or NULL */
 };

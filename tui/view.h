@@ -1,7 +1,7 @@
 /* What a screen provides, and what it may ask of the interface around it. A new screen is one file
  * with an sd_view, and a row in views.def; screens/table.c is a short example. */
 #pragma once
-#include "core/compare/comparison.h"
+#include "core/cause/why.h"
 #include "tui/draw.h"
 #include "tui/keys.h"
 
@@ -10,6 +10,7 @@ struct sd_tui {
     struct sd_comparison *comparison; /* it may have no spans at all */
     const sd_settings *settings;
     struct sd_live *live; /* tui.h; NULL unless data keeps coming */
+    struct sd_why *why;   /* NULL while it is being worked out, and with --no-why */
 
     /* What the user is looking at: one screen sets these, and the next one opens there. */
     uint32_t node;     /* of the comparison's tree, or SD_NONE */
@@ -36,6 +37,7 @@ struct sd_view {
     const struct sd_key *keys;
     const struct sd_term *terms, *more_terms;
     const char *command; /* the one that prints the same, or NULL */
+    bool one_side;       /* that command reads only the inputs of the side in view */
 
     /* Screens without data stay out of the navigation. */
     bool (*has_data)(const struct sd_tui *tui);
@@ -91,6 +93,8 @@ typedef void sd_work(void *context, const atomic_bool *cancel);
 bool sd_tui_wait(struct sd_tui *tui, const char *label, sd_work *work, void *context);
 /* The same, drawing the screen again and again meanwhile: guard what both touch with a lock. */
 bool sd_tui_wait_drawing(struct sd_tui *tui, const char *label, sd_work *work, void *context);
+/* Waits in the same way until the diff, and with `why` tui->why too, are up to date. */
+bool sd_tui_settle(struct sd_tui *tui, bool why);
 /* Runs work on another thread once no key is waiting, and then draws again. A key cancels it, and
  * it starts afresh; leaving the screen, or another call of this, drops it. */
 void sd_tui_later(struct sd_tui *tui, const char *label, sd_work *work, void *context);

@@ -7,6 +7,8 @@
 
 /* Work that ends this soon is never mentioned, so that the screen does not flicker. */
 enum { PATIENCE_MS = 25, SPIN_MS = 120, MOST_TYPED_AHEAD = 256 };
+/* The causes hold up no key, but the first screen is better for having them. */
+enum { WHY_PATIENCE_MS = 5, FIRST_WHY_PATIENCE_MS = 200 };
 
 struct job {
     sd_work *work;
@@ -26,20 +28,21 @@ static void *run_job(void *argument)
     return NULL;
 }
 
-/* True if the job ended within PATIENCE_MS. */
-static bool start_job(struct job *job)
+/* Returns when the job has ended, or after that long. */
+static void start_job(struct job *job, long patience_ms)
 {
     struct timespec limit;
     *job->cancel = false;
     if (pthread_create(&job->thread, NULL, run_job, job) != 0) {
         run_job(job);
-        return job->joined = true;
+        job->joined = true;
+        return;
     }
     clock_gettime(CLOCK_REALTIME, &limit);
-    limit.tv_nsec += PATIENCE_MS * 1000000L;
+    limit.tv_nsec += patience_ms * 1000000L;
     limit.tv_sec += limit.tv_nsec / 1000000000;
     limit.tv_nsec %= 1000000000;
-    return job->joined = pthread_timedjoin_np(job->thread, NULL, &limit) == 0;
+    job->joined = pthread_timedjoin_np(job->thread, NULL, &limit) == 0;
 }
 
 static void finish_job(struct job *job)
@@ -69,7 +72,7 @@ static bool wait_for(struct sd_tui *tui, const char *label, sd_work *work, void 
     struct sd_shell *shell = tui->shell;
     atomic_bool own_flag, *cancel = tui->comparison ? &tui->comparison->cancel : &own_flag;
     struct job job = {.work = work, .context = context, .cancel = cancel};
-    start_job(&job);
+    start_job(&job, PATIENCE_MS);
     for (unsigned turn = 0; !job.done && !*cancel; turn++) {
         if (drawing)
             sd_shell_draw(tui);
@@ -112,6 +115,28 @@ enum sd_chore sd_shell_next_chore(const struct sd_shell *shell)
     return chore;
 }
 
+static void forget_why(struct sd_tui *tui)
+{
+    if (tui->why)
+        sd_why_free(tui->why);
+    free(tui->why);
+    tui->why = NULL;
+}
+
+void sd_shell_renew_why(struct sd_tui *tui)
+{
+    forget_why(tui);
+    tui->shell->due[SD_CHORE_WHY] = tui->comparison && sd_tui_can_show(tui, "why");
+}
+
+static bool explain(struct sd_tui *tui, struct sd_error *err)
+{
+    tui->why = SD_NEW(struct sd_why, 1);
+    if (!sd_explain(tui->comparison, tui->settings, tui->why, err))
+        forget_why(tui);
+    return tui->why != NULL;
+}
+
 struct attempt {
     struct sd_tui *tui;
     enum sd_chore chore;
@@ -125,11 +150,13 @@ static void attempt_chore(void *context, const atomic_bool *cancel)
     struct sd_tui *tui = attempt->tui;
     if (attempt->chore == SD_CHORE_DIFF) {
         attempt->finished = sd_comparison_update(tui->comparison, &attempt->err);
-        attempt->failed = !attempt->finished && !*cancel;
-    } else if (attempt->chore == SD_CHORE_SCREEN) {
+    } else if (attempt->chore == SD_CHORE_WHY) {
+        attempt->finished = explain(tui, &attempt->err);
+    } else {
         tui->shell->later.work(tui->shell->later.context, cancel);
         attempt->finished = !*cancel;
     }
+    attempt->failed = !attempt->finished && !*cancel;
 }
 
 static void put_back(struct sd_shell *shell, struct sd_input input)
@@ -140,17 +167,58 @@ static void put_back(struct sd_shell *shell, struct sd_input input)
     shell->typed_ahead.at[0] = input;
 }
 
+static long patience_for(struct sd_shell *shell, enum sd_chore chore)
+{
+    if (chore != SD_CHORE_WHY)
+        return PATIENCE_MS;
+    bool first = !shell->has_explained;
+    shell->has_explained = true;
+    return first ? FIRST_WHY_PATIENCE_MS : WHY_PATIENCE_MS;
+}
+
+static const char *label_of(const struct sd_shell *shell, enum sd_chore chore)
+{
+    return chore == SD_CHORE_DIFF  ? "Comparing"
+           : chore == SD_CHORE_WHY ? "Looking for causes"
+                                   : shell->later.label;
+}
+
+static void conclude(struct attempt *attempt)
+{
+    struct sd_tui *tui = attempt->tui;
+    if (attempt->failed)
+        sd_tui_complain(tui, &attempt->err);
+    if (attempt->finished || (attempt->failed && attempt->chore == SD_CHORE_WHY))
+        tui->shell->due[attempt->chore] = false;
+    tui->generation += attempt->finished && attempt->chore == SD_CHORE_DIFF;
+}
+
+static bool wait_for_chore(struct sd_tui *tui, enum sd_chore chore)
+{
+    struct attempt attempt = {.tui = tui, .chore = chore};
+    if (!tui->shell->due[chore])
+        return true;
+    sd_tui_wait(tui, label_of(tui->shell, chore), attempt_chore, &attempt);
+    conclude(&attempt);
+    tui->shell->stopped = !attempt.finished && tui->shell->due[chore];
+    return attempt.finished;
+}
+
+bool sd_tui_settle(struct sd_tui *tui, bool why)
+{
+    return wait_for_chore(tui, SD_CHORE_DIFF) && (!why || wait_for_chore(tui, SD_CHORE_WHY));
+}
+
 static struct sd_input run_until_input(struct attempt *attempt)
 {
     struct sd_tui *tui = attempt->tui;
-    const char *labels[] = {"Comparing", tui->shell->later.label, "Looking for causes"};
     struct job job = {
         .work = attempt_chore, .context = attempt, .cancel = &tui->comparison->cancel};
     struct sd_input input = {.kind = SD_INPUT_NONE};
-    start_job(&job);
+    start_job(&job, patience_for(tui->shell, attempt->chore));
     for (unsigned turn = 0; !job.done && input.kind == SD_INPUT_NONE; turn++) {
         if (turn && !tui->shell->message)
-            show_spinner(labels[attempt->chore], turn);
+            show_spinner(label_of(tui->shell, attempt->chore), turn);
         sd_terminal_flush();
         input = sd_shell_read(tui, SPIN_MS);
     }
@@ -164,17 +232,14 @@ struct sd_input sd_shell_do_chore(struct sd_tui *tui, enum sd_chore chore)
     struct sd_shell *shell = tui->shell;
     struct attempt attempt = {.tui = tui, .chore = chore};
     struct sd_input input = run_until_input(&attempt);
-    if (attempt.failed)
-        sd_tui_complain(tui, &attempt.err);
+    conclude(&attempt);
     /* Esc has its usual meaning unless the figures on screen are waiting for this. */
     shell->stopped =
-        attempt.failed || (!attempt.finished && chore == SD_CHORE_DIFF && is_key(input, "Esc"));
+        chore == SD_CHORE_DIFF && !attempt.finished && (attempt.failed || is_key(input, "Esc"));
     if (shell->stopped)
         return (struct sd_input){.kind = SD_INPUT_NONE};
     if (!attempt.finished)
         return input;
-    shell->due[chore] = false;
-    tui->generation += chore == SD_CHORE_DIFF;
     if (input.kind != SD_INPUT_NONE)
         put_back(shell, input); /* the screen must see the result before it gets a key */
     return (struct sd_input){.kind = SD_INPUT_NONE};

@@ -15,21 +15,24 @@ const struct sd_option sd_event_choice_options[] = {
     {NULL, NULL, NULL, 0},
 };
 
-/* A time of day lies on the day of the trace, and "-2s" counts back from its end. */
+bool sd_parse_event_time(const char *text, const struct sd_incident *incident, int64_t *ns)
+{
+    int64_t first_ns, last_ns, offset_ns;
+    uint64_t count;
+    if (!sd_events_extent(incident, &first_ns, &last_ns, &count))
+        first_ns = last_ns = 0;
+    if (*text == '+' && sd_parse_duration(text + 1, strlen(text + 1), &offset_ns))
+        return !__builtin_add_overflow(first_ns, offset_ns, ns);
+    int64_t now_ns =
+        *text == '-' ? last_ns : SD_MAX(first_ns / 2 + last_ns / 2 + SD_DAY / 2, last_ns);
+    return sd_parse_moment(text, now_ns, ns);
+}
+
 static bool read_time(const struct sd_incident *incident, const sd_settings *settings,
                       const char *flag, int64_t *ns, struct sd_error *err)
 {
     const char *text = sd_setting(settings, flag);
-    int64_t first_ns, last_ns, offset_ns;
-    uint64_t count;
-    if (!text || !sd_events_extent(incident, &first_ns, &last_ns, &count))
-        return true;
-    if (*text == '+' && sd_parse_duration(text + 1, strlen(text + 1), &offset_ns) &&
-        !__builtin_add_overflow(first_ns, offset_ns, ns))
-        return true;
-    int64_t now_ns =
-        *text == '-' ? last_ns : SD_MAX(first_ns / 2 + last_ns / 2 + SD_DAY / 2, last_ns);
-    return sd_parse_moment(text, now_ns, ns) ||
+    return !text || sd_parse_event_time(text, incident, ns) ||
            sd_fail(err, "--%s: '%s' is no time, such as 14:05:09.123 or +2s", flag, text);
 }
 

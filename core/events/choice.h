@@ -15,6 +15,8 @@ struct sd_event_choice {
     struct sd_pattern *pattern; /* or NULL */
 };
 
+/* A time of day lies on the day of the trace; "+2s" counts from its start, "-2s" from its end. */
+bool sd_parse_event_time(const char *text, const struct sd_incident *incident, int64_t *ns);
 /* Free the pattern afterwards. */
 bool sd_event_choice_read(struct sd_event_choice *choice, const struct sd_incident *incident,
                           const sd_settings *settings, struct sd_error *err);

@@ -1,4 +1,5 @@
 #include "core/view/event_window.h"
+#include "core/kernel/kernel.h"
 
 struct gathering {
     const struct sd_event_query *query;
@@ -16,6 +17,27 @@ bool sd_event_matches(const struct sd_event *event, struct sd_pattern *pattern, 
                      sd_text(event->thread_name), event->tid, event->cpu, sd_text(event->host),
                      event->fields ? event->fields : "");
     return sd_pattern_find(pattern, scratch->at, scratch->count);
+}
+
+bool sd_event_is_within(const struct sd_event_query *query, const struct sd_event *event)
+{
+    return sd_range_holds(query->time, event->time_ns) &&
+           (!query->tid || event->tid == query->tid) &&
+           (!query->host || !event->host || event->host == query->host);
+}
+
+void sd_event_query_span(struct sd_event_query *query, uint32_t span)
+{
+    const struct sd_incident *incident = query->incident;
+    const struct sd_spans *spans = &incident->spans;
+    uint32_t row = incident->kernel ? sd_span_thread(incident, span) : SD_NONE;
+    query->time = (struct sd_range){spans->start_ns[span], sd_span_end(spans, span)};
+    query->tid = spans->tid[span];
+    if (row != SD_NONE) {
+        const struct sd_thread *thread = sd_kernel_thread(incident->kernel, row);
+        query->tid = thread->whole_process ? 0 : thread->tid;
+        query->host = thread->host;
+    }
 }
 
 static void free_events(sd_event_list *events)
@@ -37,7 +59,7 @@ static bool gather(void *context, const struct sd_event *event)
         gathering->has_more = true;
         return false;
     }
-    if ((query->tid && event->tid != query->tid) ||
+    if (!sd_event_is_within(query, event) ||
         (query->filter && !sd_event_matches(event, query->filter, &gathering->scratch)) ||
         (gathering->also && !sd_event_matches(event, gathering->also, &gathering->scratch)))
         return true;
@@ -113,6 +135,19 @@ size_t sd_event_window_find(const struct sd_event_window *window, int64_t time_n
             high = middle;
     }
     return low;
+}
+
+bool sd_event_window_match(const struct sd_event_window *window, struct sd_pattern *pattern,
+                           int64_t from, int direction, size_t *place)
+{
+    sd_buffer scratch = {0};
+    bool found = false;
+    for (; !found && from >= 0 && from < (int64_t)window->events.count; from += direction) {
+        found = sd_event_matches(&window->events.at[from], pattern, &scratch);
+        *place = found ? (size_t)from : *place;
+    }
+    SD_FREE(scratch);
+    return found;
 }
 
 void sd_event_window_free(struct sd_event_window *window)

@@ -18,8 +18,14 @@ struct sd_event_query {
     struct sd_pattern *filter; /* as in sd_event_matches; or NULL */
     struct sd_range time;
     int32_t tid; /* or 0 for any */
+    sd_str host; /* of that thread, or 0 */
     const atomic_bool *cancel;
 };
+
+/* Whether an event is of the query's thread, and in its time. */
+bool sd_event_is_within(const struct sd_event_query *query, const struct sd_event *event);
+/* Narrows a query to a span's time, and to its thread if that is known. */
+void sd_event_query_span(struct sd_event_query *query, uint32_t span);
 
 /* Loads about `before` events from before `time_ns`, and `after` from it on. On failure or
  * cancellation the window stays as it was. */
@@ -27,6 +33,9 @@ bool sd_event_window_load(struct sd_event_window *window, const struct sd_event_
                           int64_t time_ns, size_t before, size_t after, struct sd_error *err);
 /* The place of the first event at or after a time; the count if there is none. */
 size_t sd_event_window_find(const struct sd_event_window *window, int64_t time_ns);
+/* Sets *place to the nearest match from a place on, in a direction of 1 or -1, if there is one. */
+bool sd_event_window_match(const struct sd_event_window *window, struct sd_pattern *pattern,
+                           int64_t from, int direction, size_t *place);
 void sd_event_window_free(struct sd_event_window *window);
 
 /* The time of the nearest event after `time_ns`, or before it for a negative `direction`, that

@@ -98,6 +98,19 @@ static void count_bins(struct sd_histogram *histogram, const sd_bins *bins, enum
     }
 }
 
+/* The same height is the same share of a side's requests. */
+static void share_upright_axis(struct sd_histogram *histogram)
+{
+    double total[SD_SIDES] = {0}, top_share = 0;
+    for (enum sd_side side = 0; side < SD_SIDES; side++) {
+        SD_EACH (count, histogram->all[side])
+            total[side] += *count;
+        top_share = fmax(top_share, largest(&histogram->all[side]) / fmax(total[side], 1));
+    }
+    for (enum sd_side side = 0; side < SD_SIDES; side++)
+        histogram->tallest[side] = fmax(top_share * total[side], 1);
+}
+
 void sd_histogram_count(struct sd_histogram *histogram, const struct sd_comparison *comparison,
                         enum sd_metric metric, const sd_bins population[SD_SIDES], int steps,
                         bool logarithmic)
@@ -116,8 +129,8 @@ void sd_histogram_count(struct sd_histogram *histogram, const struct sd_comparis
                        metric == SD_SELF ? selection->self : selection->duration);
         else
             count_requests(histogram, comparison, side, metric);
-        histogram->tallest[side] = largest(&histogram->all[side]);
     }
+    share_upright_axis(histogram);
 }
 
 void sd_histogram_free(struct sd_histogram *histogram)

@@ -1,6 +1,10 @@
 #include "core/view/node_states.h"
+#include "core/base/stats.h"
 #include <math.h>
 #include <string.h>
+
+/* These figures are not tested, so only what is far beyond the usual noise is pointed out. */
+#define CLEAR_CHANGE 0.25
 
 static size_t requests_of_type(const struct sd_group *group, uint32_t type)
 {
@@ -53,6 +57,22 @@ double sd_node_states_mean(const struct sd_node_states *states, enum sd_side sid
     return sum->matched ? total_of(&sum->time) / states->requests[side] : 0;
 }
 
+struct sd_kernel_time sd_states_during(const struct sd_incident *incident, uint32_t thread,
+                                       uint32_t span)
+{
+    struct sd_kernel_time time = {0};
+    sd_intervals intervals = {0};
+    sd_thread_intervals(incident->kernel, thread, incident->spans.start_ns[span],
+                        sd_span_end(&incident->spans, span), &intervals);
+    SD_EACH (interval, intervals) {
+        time.state_ns[interval->state] += interval->end_ns - interval->start_ns;
+        if (interval->state == SD_BLOCKED)
+            time.blocked_ns[interval->reason] += interval->end_ns - interval->start_ns;
+    }
+    SD_FREE(intervals);
+    return time;
+}
+
 static int longest_part_first(const void *left, const void *right, void *unused)
 {
     (void)unused;
@@ -93,6 +113,15 @@ static struct sd_kernel_line empty_line(const struct sd_node_states *states, con
     return line;
 }
 
+/* Marks the lines that moved by half as much as the whole span did, if that was a change at all. */
+static void mark_movers(const struct sd_node_states *states, sd_kernel_lines *lines)
+{
+    double a = sd_node_states_mean(states, SD_A), moved = sd_node_states_mean(states, SD_B) - a;
+    SD_EACH (line, *lines)
+        line->stands_out =
+            fabs(moved) > CLEAR_CHANGE * a && (line->ns[SD_B] - line->ns[SD_A]) / moved >= 0.5;
+}
+
 static void add_state_line(const struct sd_node_states *states, enum sd_state state,
                            enum sd_reason reason, sd_kernel_lines *lines)
 {
@@ -116,6 +145,7 @@ void sd_state_lines(const struct sd_node_states *states, sd_kernel_lines *lines)
         for (enum sd_reason reason = 0; state == SD_BLOCKED && reason < SD_REASONS; reason++)
             add_state_line(states, state, reason, lines);
     }
+    mark_movers(states, lines);
 }
 
 static void count_call(const struct sd_node_states *states, enum sd_side side,
@@ -158,8 +188,29 @@ void sd_syscall_lines(const struct sd_node_states *states, sd_kernel_lines *line
             if (strcmp(sd_syscall_family(sd_intern_text(call->name)), family->name) == 0)
                 SD_PUSH(*lines, *call);
     }
+    mark_movers(states, lines);
     SD_FREE(families);
     SD_FREE(calls);
+}
+
+void sd_spread_lines(const struct sd_comparison *comparison, const sd_rows calls[SD_SIDES],
+                     bool self_only, sd_kernel_lines *lines)
+{
+    static const char *const names[] = {"shortest", "p50", "p95", "p99", "longest"};
+    static const double quantiles[] = {0, 0.5, 0.95, 0.99, 1};
+    lines->count = 0;
+    for (size_t i = 0; i < SD_LENGTH(names); i++)
+        SD_PUSH(*lines, (struct sd_kernel_line){names[i], .state = SD_STATES, .ns = {NAN, NAN}});
+    for (enum sd_side side = 0; side < SD_SIDES; side++) {
+        const struct sd_spans *spans = &comparison->incident[side]->spans;
+        sd_numbers times = {0};
+        SD_EACH (call, calls[side])
+            SD_PUSH(times, (double)(self_only ? spans->self_ns : spans->duration_ns)[*call]);
+        sd_sort_numbers(times.at, times.count);
+        for (size_t i = 0; times.count && i < lines->count; i++)
+            lines->at[i].ns[side] = sd_quantile(times.at, times.count, quantiles[i]);
+        SD_FREE(times);
+    }
 }
 
 const struct sd_kernel_line *sd_most_changed_syscall(const sd_kernel_lines *lines)

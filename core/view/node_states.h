@@ -15,6 +15,10 @@ void sd_node_states_free(struct sd_node_states *states);
 /* All states together, per request. */
 double sd_node_states_mean(const struct sd_node_states *states, enum sd_side side);
 
+/* The states of any thread, while a span ran. It has no system calls to free. */
+struct sd_kernel_time sd_states_during(const struct sd_incident *incident, uint32_t thread,
+                                       uint32_t span);
+
 /* A state, or one reason for being blocked. */
 struct sd_state_part {
     enum sd_state state;
@@ -31,6 +35,7 @@ struct sd_label sd_state_part_name(struct sd_state_part part);
 struct sd_kernel_line {
     const char *name;
     bool nested;         /* a reason under "blocked", or a system call under its family */
+    bool stands_out;     /* it holds most of what moved */
     enum sd_state state; /* SD_STATES for system calls */
     double ns[SD_SIDES], calls[SD_SIDES], errors[SD_SIDES];
 };
@@ -39,5 +44,8 @@ typedef SD_VEC(struct sd_kernel_line) sd_kernel_lines;
 /* Each replaces `lines` with what took any time. Families and their calls go longest first. */
 void sd_state_lines(const struct sd_node_states *states, sd_kernel_lines *lines);
 void sd_syscall_lines(const struct sd_node_states *states, sd_kernel_lines *lines);
+/* Quantiles of some calls' durations or self times. */
+void sd_spread_lines(const struct sd_comparison *comparison, const sd_rows calls[SD_SIDES],
+                     bool self_only, sd_kernel_lines *lines);
 /* The system call whose time moved most, or NULL. */
 const struct sd_kernel_line *sd_most_changed_syscall(const sd_kernel_lines *lines);

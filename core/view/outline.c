@@ -2,6 +2,8 @@
 #include "core/view/order.h"
 #include <math.h>
 
+#define FAIR_PART 0.1
+
 void sd_order_as_tree(const struct sd_diff *diff, sd_rows *rows)
 {
     const struct sd_diff_node *nodes = diff->nodes.at;
@@ -48,9 +50,26 @@ uint32_t sd_find_operation(const struct sd_diff *diff, const struct sd_diff_node
     return best;
 }
 
+enum sd_metric sd_own_metric(const struct sd_diff *diff)
+{
+    return diff->metric == SD_CRITICAL ? SD_CRITICAL : SD_SELF;
+}
+
+double sd_own_change(const struct sd_diff *diff, uint32_t row)
+{
+    const struct sd_node_side *side = diff->nodes.at[row].side;
+    return side[SD_B].mean[sd_own_metric(diff)] - side[SD_A].mean[sd_own_metric(diff)];
+}
+
+bool sd_change_is_own(const struct sd_diff *diff, uint32_t row)
+{
+    const struct sd_node_side *side = diff->nodes.at[row].side;
+    double whole = side[SD_B].mean[diff->metric] - side[SD_A].mean[diff->metric];
+    return whole == 0 || sd_own_change(diff, row) / whole >= FAIR_PART;
+}
+
 void sd_rank_changes(const struct sd_diff *diff, sd_rows *rows)
 {
-    enum sd_metric own = diff->metric == SD_CRITICAL ? SD_CRITICAL : SD_SELF;
     uint32_t biggest = sd_diff_biggest_change(diff);
     sd_numbers keys = {0};
     rows->count = 0;
@@ -58,7 +77,7 @@ void sd_rank_changes(const struct sd_diff *diff, sd_rows *rows)
         if (diff->nodes.at[row].status == SD_SAME)
             continue;
         SD_PUSH(*rows, row);
-        SD_PUSH(keys, row == biggest ? INFINITY : change_size(&diff->nodes.at[row], own));
+        SD_PUSH(keys, row == biggest ? INFINITY : fabs(sd_own_change(diff, row)));
     }
     sd_order_by_number(rows->at, keys.at, rows->count, true);
     SD_FREE(keys);

@@ -7,6 +7,11 @@ void sd_order_as_tree(const struct sd_diff *diff, sd_rows *rows);
 /* Of the rows with the service and name of `like`, the one that changed most; or SD_NONE. */
 uint32_t sd_find_operation(const struct sd_diff *diff, const struct sd_diff_node *like);
 
+/* A change in a node's duration is mostly its callees'. Its own is in self or critical time. */
+enum sd_metric sd_own_metric(const struct sd_diff *diff);
+double sd_own_change(const struct sd_diff *diff, uint32_t row);
+/* Whether a fair part of a changed node's change is its own, and not handed up from callees. */
+bool sd_change_is_own(const struct sd_diff *diff, uint32_t row);
 /* Replaces `rows` with the changed nodes, those whose own time moved most first. */
 void sd_rank_changes(const struct sd_diff *diff, sd_rows *rows);
 /* The row after `row` among them, or before it for a negative `direction`, going round. */

@@ -1,6 +1,7 @@
 #include "core/view/requests.h"
-#include "core/base/stats.h"
+#include "core/base/buffer.h"
 #include "core/view/order.h"
+#include <string.h>
 
 static int commonest_first(const void *left, const void *right, void *unused)
 {
@@ -67,13 +68,38 @@ uint32_t sd_focus_call(const struct sd_comparison *comparison, enum sd_side side
     return root;
 }
 
-void sd_call_times(const struct sd_spans *spans, const sd_rows *calls, bool self_only,
-                   sd_numbers *sorted)
+uint32_t sd_neighbour_call(const struct sd_comparison *comparison, enum sd_side side, uint32_t span,
+                           int direction)
 {
-    sorted->count = 0;
-    SD_EACH (call, *calls)
-        SD_PUSH(*sorted, (double)(self_only ? spans->self_ns : spans->duration_ns)[*call]);
-    sd_sort_numbers(sorted->at, sorted->count);
+    const struct sd_selection *selection = &comparison->selection[side];
+    const struct sd_spans *spans = &comparison->incident[side]->spans;
+    uint32_t request = sd_span_request(spans, span);
+    while ((request += (uint32_t)direction) < spans->requests.count) {
+        uint32_t root = spans->requests.at[request].root;
+        for (uint32_t row = root; !selection->excluded[request] && row < spans->subtree_end[root];
+             row++)
+            if (selection->group.node[row] == selection->group.node[span])
+                return row;
+    }
+    return SD_NONE;
+}
+
+char *sd_filter_term(const char *name)
+{
+    sd_buffer term = {0};
+    for (const char *at = name; *at; at++) {
+        const char *end = *at == '{' ? strchr(at, '}') : NULL;
+        if (end) {
+            sd_append_text(&term, ".+");
+            at = end;
+        } else if (*at == ' ' || *at == '"') {
+            sd_append_text(&term, ".");
+        } else {
+            sd_append_format(&term, "%s%c", strchr("\\^$.|?*+()[]{}=~:!", *at) ? "\\" : "", *at);
+        }
+    }
+    sd_append_text(&term, "$");
+    return sd_buffer_text(&term);
 }
 
 uint32_t sd_typical_call(const struct sd_comparison *comparison, enum sd_side side, uint32_t node)

@@ -18,9 +18,12 @@ enum sd_ticking { SD_TICK, SD_UNTICK, SD_INVERT_TICK };
 void sd_tick(struct sd_selection *selection, uint32_t request, enum sd_ticking how);
 /* The request's first call of the comparison's focus; failing that, its root. */
 uint32_t sd_focus_call(const struct sd_comparison *comparison, enum sd_side side, uint32_t request);
-/* The durations or self times of some spans, sorted. */
-void sd_call_times(const struct sd_spans *spans, const sd_rows *calls, bool self_only,
-                   sd_numbers *sorted);
+/* The first call of the same node in the next selected request that has one, or in the one before
+ * for a negative `direction`; else SD_NONE. */
+uint32_t sd_neighbour_call(const struct sd_comparison *comparison, enum sd_side side, uint32_t span,
+                           int direction);
+/* A term of a filter that finds this name as it stands, whatever its folded ids. Free it. */
+char *sd_filter_term(const char *name);
 /* The call of a node with the median duration among a side's selected requests, or SD_NONE. With
  * SD_NONE for `node`, the median request's root. */
 uint32_t sd_typical_call(const struct sd_comparison *comparison, enum sd_side side, uint32_t node);

@@ -8,9 +8,14 @@ void sd_waterfall_set(struct sd_waterfall *waterfall, const struct sd_incident *
     uint32_t root = spans->requests.at[sd_span_request(spans, span)].root;
     struct sd_range extent = {spans->start_ns[root], spans->start_ns[root] + 1};
     waterfall->depth.count = 0;
+    waterfall->widest_name = 0;
     for (uint32_t row = root; row < spans->subtree_end[root]; row++) {
         uint32_t depth = row == root ? 0 : waterfall->depth.at[spans->parent[row] - root] + 1;
         SD_PUSH(waterfall->depth, depth);
+        size_t bytes =
+            sd_text_length(sd_span_service(spans, row)) + sd_text_length(spans->name[row]);
+        waterfall->widest_name =
+            SD_MAX(waterfall->widest_name, (int)SD_MIN(depth + bytes + 1, INT16_MAX));
         extent.low = SD_MIN(extent.low, spans->start_ns[row]);
         extent.high = SD_MAX(extent.high, sd_span_end(spans, row));
     }
@@ -24,6 +29,16 @@ void sd_waterfall_free(struct sd_waterfall *waterfall)
 {
     SD_FREE(waterfall->critical);
     SD_FREE(waterfall->depth);
+}
+
+uint32_t sd_next_critical_span(const struct sd_waterfall *waterfall, uint32_t span, int direction)
+{
+    const struct sd_spans *spans = &waterfall->incident->spans;
+    do
+        span += (uint32_t)direction;
+    while (span - waterfall->root < waterfall->depth.count &&
+           !(spans->flags[span] & SD_SPAN_CRITICAL));
+    return span - waterfall->root < waterfall->depth.count ? span : SD_NONE;
 }
 
 /* In columns from the left edge, kept within the window. */
@@ -143,6 +158,13 @@ static struct sd_path_thread *path_thread(struct sd_wake_path *path, struct sd_m
     return &path->threads.at[*place];
 }
 
+static int longest_first(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    const struct sd_path_thread *a = left, *b = right;
+    return a->ns != b->ns ? SD_ORDER(b->ns, a->ns) : SD_ORDER(a->thread, b->thread);
+}
+
 void sd_wake_path_set(struct sd_wake_path *path, const struct sd_incident *incident, uint32_t span)
 {
     uint32_t own = incident->kernel ? sd_span_thread(incident, span) : SD_NONE;
@@ -156,7 +178,6 @@ void sd_wake_path_set(struct sd_wake_path *path, const struct sd_incident *incid
         struct sd_path_thread *thread = path_thread(path, &places, interval->thread);
         int64_t length = interval->end_ns - interval->start_ns;
         thread->ns += length;
-        thread->state_ns[interval->state] += length;
         if (length > thread->longest_ns) {
             thread->longest_ns = length;
             thread->span =
@@ -164,6 +185,7 @@ void sd_wake_path_set(struct sd_wake_path *path, const struct sd_incident *incid
         }
     }
     sd_map_free(&places);
+    SD_SORT(path->threads, longest_first, NULL);
 }
 
 void sd_wake_path_free(struct sd_wake_path *path)

@@ -9,7 +9,8 @@ struct sd_waterfall {
     uint32_t root;
     struct sd_range extent; /* of all its spans, some of which may outlast the root */
     sd_stretches critical;
-    sd_rows depth; /* of each span, from the root's on */
+    sd_rows depth;   /* of each span, from the root's on */
+    int widest_name; /* in bytes, with its service and its depth */
 };
 
 struct sd_bar_cell {
@@ -22,6 +23,8 @@ struct sd_bar_cell {
 void sd_waterfall_set(struct sd_waterfall *waterfall, const struct sd_incident *incident,
                       uint32_t span);
 void sd_waterfall_free(struct sd_waterfall *waterfall);
+/* The span of the critical path that comes next in the rows, or before; else SD_NONE. */
+uint32_t sd_next_critical_span(const struct sd_waterfall *waterfall, uint32_t span, int direction);
 /* Fills `width` cells that cover `window`. A span within it gets at least one. */
 void sd_waterfall_bar(const struct sd_waterfall *waterfall, uint32_t span, struct sd_range window,
                       int width, struct sd_bar_cell *cells);
@@ -31,11 +34,11 @@ struct sd_path_thread {
     uint32_t thread;
     uint32_t span; /* that it was in for its longest stretch on the path, or SD_NONE */
     int64_t longest_ns;
-    int64_t state_ns[SD_STATES], ns;
+    int64_t ns;
 };
 struct sd_wake_path {
     sd_intervals intervals;
-    SD_VEC(struct sd_path_thread) threads; /* in the order in which they join it */
+    SD_VEC(struct sd_path_thread) threads; /* the longest on it first */
 };
 void sd_wake_path_set(struct sd_wake_path *path, const struct sd_incident *incident, uint32_t span);
 void sd_wake_path_free(struct sd_wake_path *path);

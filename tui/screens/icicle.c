@@ -1,17 +1,18 @@
 /* The Icicle screen: where the time went, what the cursor's node did, and the largest changes. */
 #include "tui/icicle.h"
+#include "core/view/outline.h"
 #include "core/view/requests.h"
 #include "tui/screens/spans.h"
 #include "tui/screens/states.h"
 #include <math.h>
 
 enum { NAME, TYPE, TIMES, DELTA, BAR, SHARE, VERDICT };
-enum { STATE_LINES = 3, LEAST_LIST_LINES = 2 };
+enum { LEAST_LIST_LINES = 2 };
 
 static const struct sd_column columns[] = {
-    [NAME] = {"Operation", 22, .grows = true}, [TYPE] = {"Type", 13, .grows = true, .drop = 2},
+    [NAME] = {"Operation", 28, .grows = true}, [TYPE] = {"Type", 13, .grows = true, .drop = 1},
     [TIMES] = {"A → B", 18, .right = true},    [DELTA] = {"B - A", 9, .right = true},
-    [BAR] = {"", 6, .grows = true, .drop = 1}, [SHARE] = {"Share", 5, .right = true, .drop = 3},
+    [BAR] = {"", 5, .grows = true, .drop = 2}, [SHARE] = {"Share", 5, .right = true, .drop = 3},
     [VERDICT] = {"Verdict", 34, .drop = 4},    {0},
 };
 
@@ -19,26 +20,11 @@ struct screen {
     struct sd_tui *tui;
     struct sd_icicle icicle;
     struct sd_table changes;
+    double largest;     /* of them */
     uint32_t zoom_node; /* of the tree, which outlasts a diff */
     int tallest;        /* that the icicle has been, so that what is below it stays put */
-
-    uint32_t summed_node; /* that `states` is or will be for */
-    bool summed;
-    struct sd_node_states states;
-    sd_kernel_lines syscalls;
+    struct sd_state_panel states;
 };
-
-/* A change in a node's duration is mostly its callees', so the list goes by its own time. */
-static enum sd_metric own_metric(const struct sd_diff *diff)
-{
-    return diff->metric == SD_CRITICAL ? SD_CRITICAL : SD_SELF;
-}
-
-static double own_change(const struct sd_diff *diff, uint32_t row)
-{
-    const struct sd_node_side *side = diff->nodes.at[row].side;
-    return side[SD_B].mean[own_metric(diff)] - side[SD_A].mean[own_metric(diff)];
-}
 
 static uint32_t root_of(const struct sd_diff *diff, uint32_t row)
 {
@@ -52,22 +38,12 @@ static bool has_several_types(const struct sd_diff *diff)
     return diff->nodes.count && diff->nodes.at[0].subtree_end < diff->nodes.count;
 }
 
-static void put_change_bar(const struct screen *screen, uint32_t row, struct sd_pen *pen)
-{
-    const struct sd_diff *diff = screen->icicle.diff;
-    const sd_rows *changes = &screen->icicle.changes;
-    double change = own_change(diff, row), largest = fabs(own_change(diff, changes->at[0]));
-    if (changes->count > 1) /* the first may have been put there for its requests' number */
-        largest = fmax(largest, fabs(own_change(diff, changes->at[1])));
-    sd_put_bar(pen, change > 0 ? SD_WORSE : SD_BETTER, fabs(change) / largest, sd_pen_room(pen));
-}
-
 static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *field)
 {
     const struct screen *screen = owner;
     const struct sd_diff *diff = screen->icicle.diff;
     const struct sd_diff_node *node = &diff->nodes.at[row];
-    enum sd_metric metric = own_metric(diff);
+    enum sd_metric metric = sd_own_metric(diff);
     if (column == NAME) {
         if (field->pen)
             sd_put_text(field->pen, SD_ACCENT,
@@ -81,10 +57,12 @@ static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *fi
             field, "%s",
             sd_duration_pair(node->side[SD_A].mean[metric], node->side[SD_B].mean[metric]).text);
     } else if (column == DELTA) {
-        sd_field_number(field, own_change(diff, row), sd_duration_delta);
+        sd_field_number(field, sd_own_change(diff, row), sd_duration_delta);
         field->style = field->number > 0 ? SD_WORSE : SD_BETTER;
     } else if (column == BAR && field->pen) {
-        put_change_bar(screen, row, field->pen);
+        double change = sd_own_change(diff, row);
+        sd_put_bar(field->pen, change > 0 ? SD_WORSE : SD_BETTER, fabs(change) / screen->largest,
+                   sd_pen_room(field->pen));
     } else if (column == SHARE) {
         sd_field_number(field, node->share, sd_percent);
     } else if (column == VERDICT) {
@@ -108,18 +86,8 @@ static void close_screen(void *state)
     struct screen *screen = state;
     sd_icicle_free(&screen->icicle);
     sd_table_free(&screen->changes);
-    sd_node_states_free(&screen->states);
-    SD_FREE(screen->syscalls);
+    sd_state_panel_free(&screen->states);
     free(screen);
-}
-
-static void sum_states(void *state, const atomic_bool *cancel)
-{
-    struct screen *screen = state;
-    const struct sd_comparison *comparison = screen->tui->comparison;
-    screen->summed = sd_node_states_sum(&screen->states, comparison, screen->summed_node,
-                                        comparison->metric != SD_DURATION, cancel);
-    sd_syscall_lines(&screen->states, &screen->syscalls);
 }
 
 static void moved(void *state)
@@ -132,11 +100,24 @@ static void moved(void *state)
     screen->zoom_node = icicle->zoom == SD_NONE ? SD_NONE : nodes[icicle->zoom].tree_node;
     sd_choose_node(screen->tui, nodes[icicle->cursor].tree_node);
     sd_table_go_to(&screen->changes, icicle->cursor);
-    if (screen->summed_node == screen->tui->node || !sd_has_kernel(screen->tui))
-        return;
-    screen->summed_node = screen->tui->node;
-    screen->summed = false;
-    sd_tui_later(screen->tui, "Adding up states", sum_states, screen);
+    sd_state_panel_show(&screen->states, screen->tui, screen->tui->node,
+                        icicle->diff->metric != SD_DURATION);
+}
+
+static void list_changes(struct screen *screen)
+{
+    const struct sd_diff *diff = screen->icicle.diff;
+    sd_rows rows = {0};
+    screen->largest = 0;
+    SD_EACH (row, screen->icicle.changes) {
+        if (sd_change_is_own(diff, *row)) {
+            SD_PUSH(rows, *row);
+            screen->largest = fmax(screen->largest, fabs(sd_own_change(diff, *row)));
+        }
+    }
+    screen->changes.columns[TYPE].hidden = !has_several_types(diff);
+    sd_table_set_rows(&screen->changes, rows.at, rows.count);
+    SD_FREE(rows);
 }
 
 static void update(void *state)
@@ -153,25 +134,24 @@ static void update(void *state)
         (first || screen->zoom_node != SD_NONE))
         icicle->zoom = root_of(diff, row);
     sd_icicle_go_to(icicle, row);
-    screen->changes.columns[TYPE].hidden = !has_several_types(diff);
-    sd_table_set_rows(&screen->changes, icicle->changes.at, icicle->changes.count);
-    screen->summed_node = SD_NONE;
+    list_changes(screen);
     screen->tallest = 0;
     moved(screen);
 }
 
-static void draw_states(const struct screen *screen, struct sd_area area)
+static void draw_headline(const struct sd_tui *tui, struct sd_area *area)
 {
-    const struct sd_kernel_line *call = sd_most_changed_syscall(&screen->syscalls);
-    if (!screen->summed)
+    struct sd_pen first = sd_next_line(area), second = sd_next_line(area);
+    if (!tui->why)
         return;
-    sd_draw_state_bars(&screen->states, &area);
-    if (!call)
-        return;
-    struct sd_pen pen = sd_next_line(&area);
-    sd_put_text(&pen, SD_DIM, "system call that moved most: ");
-    sd_put(&pen, SD_PLAIN, "%s %s", call->name,
-           sd_duration_pair(call->ns[SD_A], call->ns[SD_B]).text);
+    sd_put_text(&first, SD_BOLD, tui->why->headline);
+    struct sd_key_name key = sd_tui_key(tui, "why");
+    if (*key.text && tui->why->changed) {
+        sd_put_right(&second, SD_PLAIN, " why");
+        sd_put_right(&second, SD_ACCENT, " %s", key.text);
+    }
+    if (tui->why->brief)
+        sd_put_text(&second, SD_WORSE, tui->why->brief);
 }
 
 static void draw_changes(struct screen *screen, struct sd_area area)
@@ -181,9 +161,12 @@ static void draw_changes(struct screen *screen, struct sd_area area)
     if (area.height < LEAST_LIST_LINES || diff->one_sided)
         return;
     struct sd_pen rule = sd_draw_rule(
-        &area, false, sd_label_of("Changes, by %s time", sd_metric_names[own_metric(diff)]).text);
-    screen->changes.empty =
-        diff->untested ? "None, but there are too few requests to test." : "None beyond noise.";
+        &area, false,
+        sd_label_of("Where the change arises, in %s time", sd_metric_names[sd_own_metric(diff)])
+            .text);
+    screen->changes.empty = diff->untested
+                                ? "Nothing changed, but there are too few requests to test."
+                                : "Nothing changed beyond noise.";
     sd_table_draw(&screen->changes, area);
     if (screen->changes.rows.count > (size_t)area.height)
         sd_put_right(&rule, SD_DIM, " %s in all ", sd_count(screen->changes.rows.count).text);
@@ -197,16 +180,18 @@ static void draw(void *state, struct sd_area area)
         sd_draw_no_requests(screen->tui, area);
         return;
     }
+    if (sd_tui_can_show(screen->tui, "why") && area.height > 12)
+        draw_headline(screen->tui, &area);
     if (has_several_types(icicle->diff) || icicle->zoom != SD_NONE)
         sd_icicle_put_trail(icicle, sd_next_line(&area));
-    int state_lines = sd_has_kernel(screen->tui) && area.height > 10 ? STATE_LINES : 0;
+    int state_lines = sd_has_kernel(screen->tui) && area.height > 10 ? SD_STATE_PANEL_LINES : 0;
     int room = area.height - SD_ICICLE_DETAIL_LINES - state_lines;
     struct sd_area picture = area;
     sd_icicle_draw(icicle, screen->tui, &picture, room);
     screen->tallest = SD_CLAMP(screen->tallest, icicle->area.height, room);
     sd_cut_top(&area, screen->tallest);
     sd_icicle_draw_detail(icicle, &area);
-    draw_states(screen, sd_cut_top(&area, state_lines));
+    sd_state_panel_draw(&screen->states, sd_cut_top(&area, state_lines));
     draw_changes(screen, area);
 }
 

@@ -1,5 +1,7 @@
 #include "tui/screens/spans.h"
+#include "core/base/text.h"
 #include "core/base/timestamp.h"
+#include "core/view/outline.h"
 #include "core/view/requests.h"
 #include "tui/icicle.h"
 #include <math.h>
@@ -78,6 +80,38 @@ void sd_switch_side(struct sd_press press)
     tui->generation++;
 }
 
+uint32_t sd_step_change(struct sd_press press, const struct sd_diff *diff, uint32_t row)
+{
+    sd_rows changes = {0};
+    sd_rank_changes(diff, &changes);
+    row = sd_next_change(&changes, row, press.argument);
+    if (row == SD_NONE)
+        sd_tui_say(press.tui, "Nothing changed beyond noise.");
+    SD_FREE(changes);
+    return row;
+}
+
+void sd_identify_request(const struct sd_tui *tui, sd_buffer *out)
+{
+    const struct sd_spans *spans = &tui->comparison->incident[tui->side]->spans;
+    if (tui->span != SD_NONE)
+        sd_append_text(out, sd_span_trace_text(spans, tui->span).text);
+}
+
+void sd_put_axis(struct sd_pen line, const struct sd_scale *scale, int gap)
+{
+    sd_ticks ticks = {0};
+    sd_scale_ticks(scale, gap, &ticks);
+    SD_EACH (tick, ticks) {
+        struct sd_pen pen = line;
+        struct sd_label text = sd_tick_text(*tick);
+        sd_pen_take(&pen, sd_scale_step(scale, *tick));
+        if (sd_text_width(text.text) < sd_pen_room(&pen))
+            sd_put(&pen, SD_DIM, "%s%s", sd_glyph("▏", "|"), text.text);
+    }
+    SD_FREE(ticks);
+}
+
 void sd_draw_no_requests(const struct sd_tui *tui, struct sd_area area)
 {
     char *text = sd_format("No request is selected. Change the filter (%s) or the type (%s), or "
@@ -85,6 +119,15 @@ void sd_draw_no_requests(const struct sd_tui *tui, struct sd_area area)
                            sd_tui_key(tui, "filter").text, sd_tui_key(tui, "type").text);
     sd_draw_notice(area, text);
     free(text);
+}
+
+struct sd_thread sd_thread_of_span(const struct sd_incident *incident, uint32_t span)
+{
+    const struct sd_resource *resource = sd_span_resource(&incident->spans, span);
+    uint32_t row = incident->kernel ? sd_span_thread(incident, span) : SD_NONE;
+    if (row != SD_NONE)
+        return *sd_kernel_thread(incident->kernel, row);
+    return (struct sd_thread){incident->spans.tid[span], resource->pid, .host = resource->host};
 }
 
 void sd_field_trace(struct sd_field *field, const struct sd_spans *spans, uint32_t row, int digits)
@@ -117,6 +160,33 @@ void sd_field_change(struct sd_field *field, const struct sd_diff_node *node)
     field->style = sd_status_style(node->status);
     if (!field->sorting)
         sd_field_text(field, "%s", sd_node_change_text(node).text);
+}
+
+void sd_append_flags(sd_buffer *out, uint16_t flags)
+{
+    static const struct {
+        uint16_t flag;
+        const char *words;
+    } notes[] = {
+        {SD_SPAN_ERROR, "error"},
+        {SD_SPAN_UNFINISHED, "unfinished"},
+        {SD_SPAN_PARTIAL, "partial"},
+        {SD_SPAN_ORPHAN, "parent missing"},
+        {SD_SPAN_SHIFTED, "skew corrected"},
+        {SD_SPAN_FOLLOWS, "follows from"},
+    };
+    for (size_t i = 0; i < SD_LENGTH(notes); i++)
+        if (flags & notes[i].flag)
+            sd_append_format(out, "%s%s", out->count ? ", " : "", notes[i].words);
+}
+
+void sd_field_flags(struct sd_field *field, uint16_t flags)
+{
+    field->number =
+        -(flags & (SD_SPAN_ERROR | SD_SPAN_UNFINISHED | SD_SPAN_PARTIAL | SD_SPAN_ORPHAN));
+    field->style = flags & SD_SPAN_ERROR ? SD_WARNING : SD_DIM;
+    if (!field->sorting)
+        sd_append_flags(&field->text, flags);
 }
 
 void sd_field_name(struct sd_field *field, sd_str service, sd_str name, uint32_t depth)

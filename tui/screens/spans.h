@@ -1,5 +1,7 @@
 /* What the screens about spans have in common. */
 #pragma once
+#include "core/kernel/kernel.h"
+#include "core/view/scale.h"
 #include "tui/table.h"
 
 bool sd_has_spans(const struct sd_tui *tui);
@@ -15,8 +17,21 @@ bool sd_settle_span(struct sd_tui *tui);
 enum sd_destination { SD_TO_SELECT, SD_TO_ICICLE, SD_TO_SPAN, SD_TO_REQUEST, SD_TO_EVENTS };
 void sd_go_to(struct sd_press press);
 bool sd_can_go_to(struct sd_press press);
-/* Keys that several screens have. */
+/* The key that goes to the other side, and there to a typical call. */
 void sd_switch_side(struct sd_press press);
+/* For c and C: the significant change after `row` in press.argument's direction. With none, it says
+ * so and returns SD_NONE. */
+uint32_t sd_step_change(struct sd_press press, const struct sd_diff *diff, uint32_t row);
+#define SD_CHANGE_KEYS(step)                                                                    \
+    {"next-change", "c",          "change", "Go to the next significant change, largest first", \
+     .run = step,   .argument = 1},                                                             \
+    {                                                                                           \
+        "previous-change", "C", NULL, "Go to the change before", .run = step, .argument = -1    \
+    }
+/* Appends the trace id of the chosen span, if there is one. */
+void sd_identify_request(const struct sd_tui *tui, sd_buffer *out);
+/* Durations along a line, at least `gap` columns apart. */
+void sd_put_axis(struct sd_pen line, const struct sd_scale *scale, int gap);
 /* Says that no request is selected, and what to do about it. */
 void sd_draw_no_requests(const struct sd_tui *tui, struct sd_area area);
 
@@ -25,9 +40,15 @@ static inline const char *sd_side_letter(enum sd_side side)
     return side == SD_A ? "A" : "B";
 }
 
+/* Where a span ran: by the kernel's account if there is one, else by its own. 0 for unknown. */
+struct sd_thread sd_thread_of_span(const struct sd_incident *incident, uint32_t span);
+
 /* Cells that several tables have. */
 void sd_field_trace(struct sd_field *field, const struct sd_spans *spans, uint32_t row, int digits);
 void sd_field_clock(struct sd_field *field, int64_t time_ns, int64_t origin_ns, int digits);
 void sd_field_change(struct sd_field *field, const struct sd_diff_node *node);
+/* "error, unfinished": what is odd about a span or a request. */
+void sd_append_flags(sd_buffer *out, uint16_t flags);
+void sd_field_flags(struct sd_field *field, uint16_t flags);
 /* The name of a node or span, indented by its depth. */
 void sd_field_name(struct sd_field *field, sd_str service, sd_str name, uint32_t depth);

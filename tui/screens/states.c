@@ -1,5 +1,6 @@
 #include "tui/screens/states.h"
 #include "core/base/text.h"
+#include "tui/screens/spans.h"
 #include <math.h>
 #include <string.h>
 
@@ -16,7 +17,7 @@ const char *sd_state_glyph(enum sd_state state, bool thin)
     if (!sd_theme_has_colour() || !sd_unicode())
         return letters[thin][state];
     if (state <= SD_INTERRUPTED)
-        return thin ? "━" : "█";
+        return thin ? "━" : "▇";
     return thin ? "─" : "▒";
 }
 
@@ -90,6 +91,50 @@ void sd_draw_state_bars(const struct sd_node_states *states, struct sd_area *are
         sd_put_repeated(&pen, SD_PLAIN, " ", 2);
         sd_put_main_states(&pen, &sum->time, states->requests[side]);
     }
+}
+
+static void sum_panel(void *context, const atomic_bool *cancel)
+{
+    struct sd_state_panel *panel = context;
+    panel->summed = sd_node_states_sum(&panel->states, panel->tui->comparison, panel->node,
+                                       panel->self_only, cancel);
+    sd_syscall_lines(&panel->states, &panel->syscalls);
+}
+
+void sd_state_panel_show(struct sd_state_panel *panel, struct sd_tui *tui, uint32_t node,
+                         bool self_only)
+{
+    if (panel->summed && panel->node == node && panel->generation == tui->generation)
+        return;
+    panel->tui = tui;
+    panel->node = node;
+    panel->self_only = self_only;
+    panel->generation = tui->generation;
+    panel->summed = false;
+    if (sd_has_kernel(tui))
+        sd_tui_later(tui, "Adding up states", sum_panel, panel);
+}
+
+void sd_state_panel_draw(const struct sd_state_panel *panel, struct sd_area area)
+{
+    const struct sd_kernel_line *call = sd_most_changed_syscall(&panel->syscalls);
+    if (!panel->summed)
+        return;
+    sd_draw_state_bars(&panel->states, &area);
+    struct sd_pen pen = sd_next_line(&area);
+    if (panel->self_only)
+        sd_put_right(&pen, SD_DIM, " in its self time");
+    if (!call)
+        return;
+    sd_put_text(&pen, SD_DIM, "system call that moved most: ");
+    sd_put(&pen, SD_PLAIN, "%s %s", call->name,
+           sd_duration_pair(call->ns[SD_A], call->ns[SD_B]).text);
+}
+
+void sd_state_panel_free(struct sd_state_panel *panel)
+{
+    sd_node_states_free(&panel->states);
+    SD_FREE(panel->syscalls);
 }
 
 const struct sd_term sd_state_terms[] = {

@@ -39,6 +39,11 @@ static double mean_of(const struct sd_diff *diff, const struct sd_diff_node *nod
     return node->side[side].present ? node->side[side].mean[diff->metric] : NAN;
 }
 
+static struct sd_label share_text(double share)
+{
+    return sd_percent(fabs(share) < 0.005 ? 0 : share);
+}
+
 static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *field)
 {
     const struct sd_diff *diff = diff_of(owner);
@@ -60,7 +65,7 @@ static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *fi
         sd_field_change(field, node);
         break;
     case SHARE:
-        sd_field_number(field, node->share, sd_percent);
+        sd_field_number(field, node->share, share_text);
         field->style = node->status == SD_SAME ? SD_DIM : SD_PLAIN;
         break;
     case CALLS_A:
@@ -175,12 +180,8 @@ static bool is_flat(struct sd_press press)
 static void step_change(struct sd_press press)
 {
     struct screen *screen = press.state;
-    sd_rows changes = {0};
-    sd_rank_changes(diff_of(screen), &changes);
-    uint32_t row = sd_next_change(&changes, sd_table_row(&screen->table), press.argument);
-    if (!sd_table_go_to(&screen->table, row))
-        sd_tui_say(press.tui, "Nothing changed beyond noise.");
-    SD_FREE(changes);
+    sd_table_go_to(&screen->table,
+                   sd_step_change(press, diff_of(screen), sd_table_row(&screen->table)));
 }
 
 static const struct sd_key keys[] = {
@@ -189,9 +190,7 @@ static const struct sd_key keys[] = {
     {"tree", "T", "tree", "Show the nodes as a tree again", .run = toggle_flat, .when = is_flat},
     {"flat", "T", "flat", "Show a row for each operation, wherever it is called",
      .run = toggle_flat},
-    {"next-change", "c", "next change", "Go to the next significant change, largest first",
-     .run = step_change, .argument = 1},
-    {"previous-change", "C", NULL, "Go to the change before", .run = step_change, .argument = -1},
+    SD_CHANGE_KEYS(step_change),
     {0},
 };
 

@@ -19,23 +19,16 @@ static const struct sd_column columns[] = {
 
 static void fill_notes(const struct sd_checklist *list, uint32_t request, struct sd_field *field)
 {
-    static const struct {
-        uint16_t flag;
-        const char *word;
-    } notes[] = {{SD_SPAN_ERROR, "error"},
-                 {SD_SPAN_UNFINISHED, "unfinished"},
-                 {SD_SPAN_PARTIAL, "partial"},
-                 {SD_SPAN_ORPHAN, "orphans"}};
     const struct sd_abnormal *abnormal = &list->comparison->abnormal;
-    uint16_t flags = list->comparison->incident[list->side]->spans.requests.at[request].flags;
+    const struct sd_spans *spans = &list->comparison->incident[list->side]->spans;
     bool slow = abnormal->found && abnormal->slow[request];
-    field->number = -(slow * 65536.0 + (flags & (SD_SPAN_ERROR | SD_SPAN_UNFINISHED)));
-    field->style = flags & SD_SPAN_ERROR ? SD_WARNING : slow ? SD_WORSE : SD_DIM;
     if (slow)
         sd_field_text(field, "abnormal");
-    for (size_t i = 0; i < SD_LENGTH(notes); i++)
-        if (flags & notes[i].flag)
-            sd_field_text(field, "%s%s", field->text.count ? " " : "", notes[i].word);
+    sd_field_flags(field, spans->requests.at[request].flags);
+    if (slow) {
+        field->number -= UINT16_MAX;
+        field->style = SD_WORSE;
+    }
 }
 
 static void fill_cell(void *owner, uint32_t request, int column, struct sd_field *field)

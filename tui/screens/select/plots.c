@@ -43,20 +43,6 @@ static struct sd_pen draw_title(const struct sd_plots *plots, struct sd_area *ar
     return rule;
 }
 
-static void draw_axis(const struct sd_scale *scale, struct sd_pen line)
-{
-    sd_ticks ticks = {0};
-    sd_scale_ticks(scale, TICK_GAP, &ticks);
-    SD_EACH (tick, ticks) {
-        struct sd_pen pen = line;
-        struct sd_label text = sd_tick_text(*tick);
-        sd_pen_take(&pen, sd_scale_step(scale, *tick));
-        if (sd_text_width(text.text) < sd_pen_room(&pen))
-            sd_put(&pen, SD_DIM, "%s%s", sd_glyph("▏", "|"), text.text);
-    }
-    SD_FREE(ticks);
-}
-
 /* The line under a side's bars: its range drawn heavy, and the cursor. */
 static void draw_base(const struct sd_plots *plots, enum sd_select_pane pane, enum sd_side side,
                       struct sd_range range, struct sd_pen pen)
@@ -136,7 +122,7 @@ static void draw_histogram(struct sd_plots *plots, enum sd_select_pane pane, str
                                     pane == SD_PANE_SELF ? "Self time" : "Duration");
     if (sd_pen_room(&rule) > 8)
         sd_put_right(&rule, SD_DIM, plots->linear ? " linear " : " log ");
-    draw_axis(&histogram->scale, sd_pen_at(sd_cut_bottom(&area, 1), 0));
+    sd_put_axis(sd_pen_at(sd_cut_bottom(&area, 1), 0), &histogram->scale, TICK_GAP);
     struct sd_area upper = sd_cut_top(&area, area.height / 2);
     draw_bars(plots, pane, SD_A, upper);
     draw_bars(plots, pane, SD_B, sd_cut_top(&area, upper.height));
@@ -150,6 +136,12 @@ static bool in_rectangle(const struct sd_plots *plots, enum sd_side side, struct
            sd_scale_step_meets(&plots->map.duration, spot.y, selection->duration);
 }
 
+/* By the logarithm, so that a few slow requests show beside the many. */
+static double heat_of(double count, double most)
+{
+    return count > 0 ? fmax(log(count) / log(fmax(most, SD_HEAT_LEVELS)), 0.01) : 0;
+}
+
 static void put_map_cell(const struct sd_plots *plots, enum sd_side side, struct sd_spot spot,
                          struct sd_pen *pen)
 {
@@ -161,8 +153,8 @@ static void put_map_cell(const struct sd_plots *plots, enum sd_side side, struct
         sd_put_text(pen, SD_ACCENT | SD_REVERSE, "+");
     else if (chosen && count == 0)
         sd_put_text(pen, SD_INK_A + side, sd_glyph("·", ","));
-    else /* by the square root, so that a few slow requests show beside the many */
-        sd_put_heat(pen, sqrt(count / map->most), chosen ? SD_UNDERLINE : 0, 1);
+    else
+        sd_put_heat(pen, heat_of(count, map->most), chosen ? SD_UNDERLINE : 0, 1);
 }
 
 static void put_map_caption(const struct sd_plots *plots, enum sd_side side, struct sd_pen pen)
@@ -181,7 +173,9 @@ static void put_map_caption(const struct sd_plots *plots, enum sd_side side, str
             sd_count((uint64_t)map->counts[side].at[at.y * map->time[side].steps + at.x]).text,
             sd_clock(map->time[side].edges.at[at.x], 1).text,
             sd_duration((double)map->duration.edges.at[at.y]).text);
-    sd_put(&pen, SD_BOLD, " %s", range_text(comparison->selection[side].duration).text);
+    struct sd_label range = range_text(comparison->selection[side].duration);
+    if (sd_text_width(range.text) < sd_pen_room(&pen))
+        sd_put(&pen, SD_BOLD, " %s", range.text);
 }
 
 static void draw_map_side(struct sd_plots *plots, enum sd_side side, struct sd_area area)
@@ -213,7 +207,7 @@ static void draw_map(struct sd_plots *plots, struct sd_area area)
     int columns = SD_MAX(width - 2, 1), lines = SD_MAX(area.height - 2, 1);
     if (plots->stale || map->duration.steps != lines || map->time[SD_A].steps != columns)
         sd_latency_map_count(map, plots->tui->comparison, columns, lines, !plots->linear);
-    sd_put_right(&rule, SD_DIM, " %s ", sd_count((uint64_t)map->most).text);
+    sd_put_right(&rule, SD_DIM, " %s ", sd_count((uint64_t)fmax(map->most, SD_HEAT_LEVELS)).text);
     for (int level = SD_HEAT_LEVELS; level > 0 && sd_pen_room(&rule); level--) {
         struct sd_pen cell = rule;
         cell.x = --rule.end;

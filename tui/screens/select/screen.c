@@ -22,6 +22,7 @@ static void *open_screen(struct sd_tui *tui)
     struct screen *screen = SD_NEW(struct screen, 1);
     screen->tui = tui;
     screen->plots.tui = tui;
+    screen->plots.cursor.x = sd_terminal_width() / 4;
     for (enum sd_side side = 0; side < SD_SIDES; side++)
         sd_checklist_init(&screen->list[side], tui->comparison, side);
     return screen;

@@ -1,0 +1,130 @@
+#include "tui/screens/request/request.h"
+
+enum { MARK, NAME, LENGTH, BAR };
+enum { TICK_GAP = 9, LEAST_NAME_WIDTH = 12, MOST_NAME_WIDTH = 56 };
+
+static const struct sd_column columns[] = {
+    [MARK] = {"", 1},
+    [NAME] = {"Span", LEAST_NAME_WIDTH},
+    [LENGTH] = {"Duration", 8, .right = true},
+    [BAR] = {"", 4, .grows = true},
+    {0},
+};
+
+static void put_cells(struct sd_request_bars *bars, const struct sd_bar_cell *cells, int width,
+                      struct sd_pen *pen)
+{
+    pen->cursor = false;
+    for (const struct sd_bar_cell *cell = cells; cell < cells + width; cell++) {
+        if (!cell->filled) {
+            sd_put_text(pen, SD_PLAIN, " ");
+        } else if (cell->state != SD_STATES) {
+            bars->states_drawn |= 1U << cell->state;
+            sd_put_text(pen, sd_state_style(cell->state),
+                        sd_state_glyph(cell->state, !cell->critical));
+        } else if (cell->critical) {
+            sd_put_text(pen, SD_INK_A, sd_glyph("▇", "#"));
+        } else {
+            sd_put_text(pen, SD_DIM, sd_glyph("━", "-"));
+        }
+    }
+}
+
+static void put_bar(struct sd_request_bars *bars, const struct sd_table *of, uint32_t row,
+                    struct sd_pen *pen)
+{
+    int width = sd_pen_room(pen);
+    struct sd_bar_cell *cells = SD_NEW(struct sd_bar_cell, (size_t)width);
+    if (of == &bars->spans)
+        sd_waterfall_bar(&bars->waterfall, row, bars->window, width, cells);
+    else
+        sd_wake_path_bar(&bars->path, row, bars->window, width, cells);
+    put_cells(bars, cells, width, pen);
+    free(cells);
+}
+
+static void span_cell(void *owner, uint32_t span, int column, struct sd_field *field)
+{
+    struct sd_request_bars *bars = owner;
+    const struct sd_spans *spans = &bars->waterfall.incident->spans;
+    uint16_t flags = spans->flags[span];
+    if (column == MARK) {
+        field->style = flags & SD_SPAN_ERROR ? SD_WARNING : SD_ACCENT;
+        sd_field_text(field, flags & SD_SPAN_ERROR ? "!" : flags & SD_SPAN_CRITICAL ? "*" : "");
+    } else if (column == NAME) {
+        sd_field_name(field, sd_span_service(spans, span), spans->name[span],
+                      bars->waterfall.depth.at[span - bars->waterfall.root]);
+    } else if (column == LENGTH) {
+        sd_field_text(field, "%s", flags & SD_SPAN_UNFINISHED ? ">" : "");
+        sd_field_number(field, (double)spans->duration_ns[span], sd_duration);
+    } else if (field->pen) {
+        put_bar(bars, &bars->spans, span, field->pen);
+    }
+}
+
+static void name_thread(const struct sd_request_bars *bars, const struct sd_path_thread *on_path,
+                        struct sd_field *field)
+{
+    const struct sd_incident *incident = bars->waterfall.incident;
+    const struct sd_thread *thread = sd_kernel_thread(incident->kernel, on_path->thread);
+    sd_buffer note = {0};
+    sd_append_format(&note, " %d", thread->tid);
+    if (on_path->span != SD_NONE)
+        sd_append_format(&note, " in %s", sd_text(incident->spans.name[on_path->span]));
+    if (field->pen) {
+        sd_put_text(field->pen, SD_PLAIN, sd_text(thread->name));
+        sd_put_text(field->pen, SD_DIM, sd_buffer_text(&note));
+    } else {
+        sd_field_text(field, "%s%s", sd_text(thread->name), sd_buffer_text(&note));
+    }
+    SD_FREE(note);
+}
+
+static void thread_cell(void *owner, uint32_t row, int column, struct sd_field *field)
+{
+    struct sd_request_bars *bars = owner;
+    const struct sd_path_thread *on_path = &bars->path.threads.at[row];
+    if (column == NAME)
+        name_thread(bars, on_path, field);
+    else if (column == LENGTH)
+        sd_field_number(field, (double)on_path->ns, sd_duration);
+    else if (column == BAR && field->pen)
+        put_bar(bars, &bars->threads, on_path->thread, field->pen);
+}
+
+void sd_request_bars_init(struct sd_request_bars *bars)
+{
+    *bars = (struct sd_request_bars){0};
+    sd_table_init(&bars->spans, columns, span_cell, bars);
+    sd_table_init(&bars->threads, columns, thread_cell, bars);
+    bars->spans.fixed_order = bars->threads.fixed_order = bars->threads.headless = true;
+}
+
+void sd_request_bars_free(struct sd_request_bars *bars)
+{
+    sd_waterfall_free(&bars->waterfall);
+    sd_wake_path_free(&bars->path);
+    sd_table_free(&bars->spans);
+    sd_table_free(&bars->threads);
+}
+
+void sd_request_bars_fit(struct sd_request_bars *bars, int width)
+{
+    int most = SD_CLAMP(width * 3 / 8, LEAST_NAME_WIDTH, MOST_NAME_WIDTH);
+    int names = SD_CLAMP(bars->waterfall.widest_name, SD_MIN(width / 3, 36), most);
+    bars->spans.columns[NAME].width = bars->threads.columns[NAME].width = names;
+    bars->states_drawn = 0;
+}
+
+void sd_request_bars_draw_axis(const struct sd_request_bars *bars)
+{
+    const struct sd_table *table = &bars->spans;
+    struct sd_pen line = sd_pen_at(table->area, 0);
+    sd_pen_take(&line, table->widths[MARK] + table->widths[NAME] + table->widths[LENGTH]);
+    struct sd_scale scale = {0};
+    int64_t origin = bars->waterfall.extent.low;
+    sd_scale_fit(&scale, (struct sd_range){bars->window.low - origin, bars->window.high - origin},
+                 1, sd_pen_room(&line), false);
+    sd_put_axis(line, &scale, TICK_GAP);
+    sd_scale_free(&scale);
+}

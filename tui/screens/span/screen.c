@@ -1,0 +1,284 @@
+/* The Span screen: one node, A beside B, down to thread states and system calls. */
+#include "core/view/requests.h"
+#include "tui/icicle.h"
+#include "tui/panes.h"
+#include "tui/screens/span/span.h"
+
+enum { CALLS, STATES, SYSCALLS, FUNCTIONS, SPREAD };
+enum { LEAST_PANE_WIDTH = 38, NARROW_PANE_WIDTH = 34, RULE_AND_TITLES = 2 };
+
+static const char *const titles[] = {"", "States per request", "System calls per request",
+                                     "Functions sampled, per call", "Time per call"};
+
+#define NO_KERNEL_TRACE                                                                        \
+    "There is no kernel trace, so nothing tells whether this time went to computing, a lock, " \
+    "the disk or waiting for a CPU. To record one with the spans:\n"                           \
+    "spandiff record --duration 30s --otlp 127.0.0.1:4318"
+
+struct screen {
+    struct sd_tui *tui;
+    struct sd_panes panes;
+    struct sd_span_figures figures;
+    struct sd_call_list calls;
+    uint32_t row; /* of the diff */
+    bool self_only, worked_out;
+};
+
+static void *open_screen(struct sd_tui *tui)
+{
+    struct screen *screen = SD_NEW(struct screen, 1);
+    screen->tui = tui;
+    sd_span_figures_init(&screen->figures);
+    sd_call_list_init(&screen->calls);
+    screen->panes.table[CALLS] = &screen->calls.table;
+    screen->self_only = tui->comparison->metric != SD_DURATION;
+    return screen;
+}
+
+static void close_screen(void *state)
+{
+    struct screen *screen = state;
+    sd_span_figures_free(&screen->figures);
+    sd_table_free(&screen->calls.table);
+    free(screen);
+}
+
+static void work_out(void *state, const atomic_bool *cancel)
+{
+    struct screen *screen = state;
+    struct sd_span_figures *figures = &screen->figures;
+    struct sd_table *tables[] = {NULL, &figures->state_table, &figures->syscall_table,
+                                 &figures->function_table, &figures->spread_table};
+    screen->worked_out = sd_span_figures_work_out(figures, screen->tui->comparison,
+                                                  screen->tui->node, screen->self_only, cancel);
+    for (int pane = STATES; pane <= SPREAD; pane++)
+        screen->panes.table[pane] = tables[pane]->rows.count ? tables[pane] : NULL;
+    sd_panes_step(&screen->panes, 0);
+}
+
+static void moved(void *state)
+{
+    struct screen *screen = state;
+    screen->tui->span = screen->row == SD_NONE ? SD_NONE : sd_table_row(&screen->calls.table);
+}
+
+static void update(void *state)
+{
+    struct screen *screen = state;
+    struct sd_tui *tui = screen->tui;
+    screen->worked_out = false;
+    screen->row = sd_current_row(tui);
+    if (screen->row == SD_NONE) {
+        sd_table_set_rows(&screen->calls.table, NULL, 0);
+        return;
+    }
+    const struct sd_diff_node *node = &tui->comparison->diff.nodes.at[screen->row];
+    sd_choose_node(tui, node->tree_node);
+    if (!node->side[tui->side].present)
+        sd_switch_side((struct sd_press){.tui = tui});
+    sd_call_list_fill(&screen->calls, tui, screen->self_only);
+    sd_tui_later(tui, "Adding up states", work_out, screen);
+    moved(screen);
+}
+
+/* The panes of figures that fit side by side, always with the one in focus. Returns how many. */
+static int choose_panes(const struct screen *screen, int width, int *shown)
+{
+    int count = 0, most = SD_MAX(width / LEAST_PANE_WIDTH, 1);
+    for (int pane = STATES; pane <= SPREAD; pane++) {
+        if (screen->panes.table[pane] && count < most)
+            shown[count++] = pane;
+        else if (screen->panes.table[pane] && pane == screen->panes.focus)
+            shown[count - 1] = pane;
+    }
+    return count;
+}
+
+static int lines_for_figures(const struct screen *screen, int width)
+{
+    int shown[SD_MOST_PANES], count = choose_panes(screen, width, shown), lines = 0;
+    for (int i = 0; i < count; i++)
+        lines = SD_MAX(lines, (int)screen->panes.table[shown[i]]->rows.count + RULE_AND_TITLES);
+    return lines;
+}
+
+static void draw_figures(struct screen *screen, struct sd_area area)
+{
+    int shown[SD_MOST_PANES], count = choose_panes(screen, area.width, shown);
+    if (!sd_has_kernel(screen->tui) && count * LEAST_PANE_WIDTH + LEAST_PANE_WIDTH <= area.width) {
+        struct sd_area advice = sd_cut_right(&area, area.width / (count + 1) - 2);
+        sd_draw_rule(&advice, false, "Thread states");
+        sd_draw_paragraph(&advice, SD_DIM, NO_KERNEL_TRACE);
+    }
+    for (int i = 0; i < count; i++) {
+        int width = area.width / (count - i);
+        if (shown[i] != SYSCALLS && i + 1 < count) /* system calls have more columns */
+            width = SD_MAX(width * 5 / 6, NARROW_PANE_WIDTH);
+        sd_draw_pane(&screen->panes, shown[i], sd_cut_left(&area, width), titles[shown[i]]);
+    }
+}
+
+static void draw_calls(struct screen *screen, struct sd_area area)
+{
+    const struct sd_incident *incident = screen->calls.incident;
+    uint32_t span = sd_table_row(&screen->calls.table);
+    struct sd_area last = sd_cut_bottom(&area, area.height > 4 && area.width < 160);
+    struct sd_label title =
+        sd_label_of("%s in %s", incident->aggregator ? "Sampled calls" : "Calls",
+                    sd_side_letter(screen->tui->side));
+    struct sd_pen rule = sd_draw_pane(&screen->panes, CALLS, area, title.text);
+    if (span != SD_NONE && sd_thread_of_span(incident, span).whole_process)
+        sd_put_text(&rule, SD_WARNING, " no thread id: states are of the whole process ");
+    sd_call_list_put_rest(&screen->calls, sd_pen_at(last, 0));
+}
+
+static void put_scope(const struct screen *screen, struct sd_pen *rule)
+{
+    const struct sd_node_kernel *b = &screen->figures.states.side[SD_B];
+    sd_put_right(rule, SD_ACCENT, screen->self_only ? " self time " : " whole span ");
+    if (screen->tui->comparison->incident[SD_B]->aggregator)
+        sd_put_right(rule, SD_WARNING, " figures below are of the sample ");
+    else if (screen->worked_out && b->matched && b->matched < b->calls)
+        sd_put_right(rule, SD_WARNING, " %s of B's calls found their thread ",
+                     sd_percent((double)b->matched / (double)b->calls).text);
+}
+
+static void draw(void *state, struct sd_area area)
+{
+    struct screen *screen = state;
+    sd_panes_begin(&screen->panes);
+    if (screen->row == SD_NONE) {
+        sd_draw_no_requests(screen->tui, area);
+        return;
+    }
+    struct sd_pen rule = sd_draw_node_detail(&screen->tui->comparison->diff, screen->row, &area);
+    put_scope(screen, &rule);
+    struct sd_area bars = sd_cut_top(&area, sd_has_kernel(screen->tui) ? SD_SIDES : 0);
+    int lines = SD_MIN(lines_for_figures(screen, area.width), area.height * 9 / 16);
+    if (area.height < 10) /* one kind of pane at a time */
+        lines = screen->panes.focus == CALLS ? 0 : area.height;
+    struct sd_area figures = sd_cut_top(&area, lines);
+    if (screen->worked_out) {
+        sd_draw_state_bars(&screen->figures.states, &bars);
+        draw_figures(screen, figures);
+    }
+    draw_calls(screen, area);
+}
+
+static struct sd_table *table_of(void *state)
+{
+    struct sd_panes *panes = &((struct screen *)state)->panes;
+    return panes->table[panes->focus];
+}
+
+static bool use_mouse(void *state, struct sd_mouse mouse)
+{
+    sd_panes_follow_mouse(&((struct screen *)state)->panes, mouse);
+    return false;
+}
+
+static void describe(void *state, sd_settings *flags)
+{
+    const struct screen *screen = state;
+    const struct sd_tui *tui = screen->tui;
+    if (screen->row != SD_NONE) {
+        char *filter = sd_filter_term(sd_text(tui->comparison->tree.nodes.at[tui->node].name));
+        sd_settings_add(flags, "filter", filter);
+        free(filter);
+    }
+    if (screen->self_only)
+        sd_settings_add(flags, "self", "");
+}
+
+static void identify(void *state, sd_buffer *out)
+{
+    sd_identify_request(((struct screen *)state)->tui, out);
+}
+
+static bool has_call(struct sd_press press)
+{
+    return press.tui->span != SD_NONE && sd_can_go_to(press);
+}
+
+static bool is_self(struct sd_press press)
+{
+    return ((struct screen *)press.state)->self_only;
+}
+
+static void toggle_self(struct sd_press press)
+{
+    ((struct screen *)press.state)->self_only = !is_self(press);
+    update(press.state);
+}
+
+static void step_pane(struct sd_press press)
+{
+    sd_panes_step(&((struct screen *)press.state)->panes, press.argument);
+}
+
+static void go_to_row(struct screen *screen, uint32_t row)
+{
+    const struct sd_diff *diff = &screen->tui->comparison->diff;
+    if (row >= diff->nodes.count)
+        return;
+    sd_choose_node(screen->tui, diff->nodes.at[row].tree_node);
+    update(screen);
+}
+
+static void step_node(struct sd_press press)
+{
+    go_to_row(press.state, ((struct screen *)press.state)->row + (uint32_t)press.argument);
+}
+
+static void step_change(struct sd_press press)
+{
+    go_to_row(press.state, sd_step_change(press, &press.tui->comparison->diff,
+                                          ((struct screen *)press.state)->row));
+}
+
+static const struct sd_key keys[] = {
+    {"open", "Enter", "request", "Open the call's request", .run = sd_go_to,
+     .argument = SD_TO_REQUEST, .when = has_call},
+    {"whole", "S", "whole", "Show the whole span again", .run = toggle_self, .when = is_self},
+    {"self", "S", "self", "Count only the self time, without what children cover",
+     .run = toggle_self},
+    SD_PANE_KEYS(step_pane),
+    {"side", "s", "A/B", "List the calls of the other side", .run = sd_switch_side},
+    {"events", "E", "events", "Open the call's events", .run = sd_go_to, .argument = SD_TO_EVENTS,
+     .when = has_call},
+    {"next-node", ".", NULL, "Go to the next node of the tree", .run = step_node, .argument = 1},
+    {"previous-node", ",", NULL, "Go to the node before", .run = step_node, .argument = -1},
+    SD_CHANGE_KEYS(step_change),
+    {0},
+};
+
+static const struct sd_term terms[] = {
+    {"system call", "Its time runs from entry to exit, and so includes being blocked in it. Each "
+                    "stands under its family."},
+    {"Count", "Calls per request, in A and in B."},
+    {"functions", "Where the profiler's samples fell during the span's self time."},
+    {0},
+};
+
+const struct sd_view sd_span_view = {
+    .name = "span",
+    .title = "Span",
+    .summary = "One node, A beside B: what its threads did, and each of its calls.",
+    .position = 40,
+    .compares_spans = true,
+    .keys = keys,
+    .terms = terms,
+    .more_terms = sd_state_terms,
+    .command = "spans",
+    .one_side = true,
+    .has_data = sd_has_spans,
+    .open = open_screen,
+    .close = close_screen,
+    .draw = draw,
+    .update = update,
+    .moved = moved,
+    .table = table_of,
+    .mouse = use_mouse,
+    .describe = describe,
+    .identify = identify,
+};
