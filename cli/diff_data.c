@@ -4,10 +4,6 @@
 #include "core/compare/node_kernel.h"
 #include <math.h>
 
-struct kernel_sums {
-    struct sd_node_kernel *whole, *self;
-};
-
 json_t *sd_group_json(const struct sd_group_figures *figures, const char *label)
 {
     return json_pack("{s:o,s:I,s:I,s:o,s:o,s:o,s:o}", "label", sd_json_text(label), "requests",
@@ -36,7 +32,7 @@ static json_t *side_json(const struct sd_node_side *side)
 }
 
 static json_t *side_with_kernel(const struct sd_diff_node *node, int side,
-                                const struct kernel_sums *sums)
+                                const struct sd_nodes_kernel *sums)
 {
     json_t *object = side_json(&node->side[side]);
     if (!node->side[side].present)
@@ -71,7 +67,8 @@ static const struct sd_diff_node *figures_of(const struct sd_diff_report *report
 }
 
 static json_t *node_json(const struct sd_diff_report *report, const struct sd_diff *rows,
-                         const struct sd_diff_node *row, const struct kernel_sums sums[SD_SIDES])
+                         const struct sd_diff_node *row,
+                         const struct sd_nodes_kernel sums[SD_SIDES])
 {
     const struct sd_diff_node *node = figures_of(report, row);
     bool absent = !node->side[SD_A].present && !node->side[SD_B].present;
@@ -103,18 +100,15 @@ void sd_print_diff_json(const struct sd_diff_report *report)
             json_array_append_new(list, sd_group_json(&column->figures, column->label));
         json_object_set_new(body, "columns", list);
     }
-    struct kernel_sums sums[SD_SIDES];
+    struct sd_nodes_kernel sums[SD_SIDES];
     for (enum sd_side side = 0; side < SD_SIDES; side++)
-        sums[side] = (struct kernel_sums){sd_all_nodes_kernel(c, side, false),
-                                          sd_all_nodes_kernel(c, side, true)};
+        sums[side] = sd_all_nodes_kernel(c, side);
     struct sd_json_rows out = sd_json_rows_begin(stdout, &c->warnings, body, "nodes");
     SD_EACH (row, rows->nodes)
         sd_json_row(&out, node_json(report, rows, row, sums));
     sd_json_rows_end(&out);
-    for (int side = 0; side < SD_SIDES; side++) {
-        sd_all_nodes_kernel_free(c, sums[side].whole);
-        sd_all_nodes_kernel_free(c, sums[side].self);
-    }
+    for (int side = 0; side < SD_SIDES; side++)
+        sd_all_nodes_kernel_free(c, &sums[side]);
 }
 
 static void add_number(struct sd_table_writer *table, double value)

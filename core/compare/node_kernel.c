@@ -1,4 +1,5 @@
 #include "core/compare/node_kernel.h"
+#include "core/base/parallel.h"
 
 void sd_node_kernel_add(struct sd_node_kernel *sum, const struct sd_incident *incident,
                         uint32_t row, bool self_only)
@@ -26,29 +27,79 @@ struct sd_node_kernel sd_node_kernel(const struct sd_comparison *comparison, enu
     return sum;
 }
 
-struct sd_node_kernel *sd_all_nodes_kernel(const struct sd_comparison *comparison,
-                                           enum sd_side side, bool self_only)
+/* A span that is all self time is walked once, for both sums. */
+enum { WHOLE, SELF, BOTH, KINDS };
+
+struct summing {
+    const struct sd_group *group;
+    size_t shares, nodes;
+    struct sd_node_kernel *sums; /* by share of the requests, node and kind */
+};
+
+static void sum_share(void *context, size_t share)
 {
-    const struct sd_group *group = &comparison->selection[side].group;
+    const struct summing *all = context;
+    const struct sd_group *group = all->group;
     const struct sd_spans *spans = &group->incident->spans;
-    if (!group->incident->kernel)
-        return NULL;
-    struct sd_node_kernel *nodes = SD_NEW(struct sd_node_kernel, comparison->tree.nodes.count);
-    SD_EACH (request, group->requests) {
-        uint32_t root = spans->requests.at[*request].root;
-        for (uint32_t row = root; row < spans->subtree_end[root]; row++)
-            sd_node_kernel_add(&nodes[group->node[row]], group->incident, row, self_only);
+    size_t end = group->requests.count * (share + 1) / all->shares;
+    for (size_t i = group->requests.count * share / all->shares; i < end; i++) {
+        uint32_t root = spans->requests.at[group->requests.at[i]].root;
+        for (uint32_t row = root; row < spans->subtree_end[root]; row++) {
+            struct sd_node_kernel *sums =
+                &all->sums[(share * all->nodes + group->node[row]) * KINDS];
+            bool all_self = spans->self_ns[row] == spans->duration_ns[row];
+            sd_node_kernel_add(&sums[all_self ? BOTH : WHOLE], group->incident, row, false);
+            if (!all_self)
+                sd_node_kernel_add(&sums[SELF], group->incident, row, true);
+        }
     }
-    for (size_t node = 0; node < comparison->tree.nodes.count; node++)
-        sd_sort_syscalls(&nodes[node].time);
-    return nodes;
 }
 
-void sd_all_nodes_kernel_free(const struct sd_comparison *comparison, struct sd_node_kernel *nodes)
+static void add_sum(struct sd_node_kernel *sum, const struct sd_node_kernel *more)
 {
-    for (size_t node = 0; nodes && node < comparison->tree.nodes.count; node++)
-        SD_FREE(nodes[node].time.syscalls);
-    free(nodes);
+    sd_kernel_time_add(&sum->time, &more->time);
+    sum->calls += more->calls;
+    sum->matched += more->matched;
+}
+
+struct sd_nodes_kernel sd_all_nodes_kernel(const struct sd_comparison *comparison,
+                                           enum sd_side side)
+{
+    enum { REQUESTS_A_SHARE = 256, MOST_SHARES = 8 };
+    const struct sd_group *group = &comparison->selection[side].group;
+    if (!group->incident->kernel)
+        return (struct sd_nodes_kernel){0};
+    size_t shares = SD_MIN(group->requests.count / REQUESTS_A_SHARE + 1, MOST_SHARES);
+    struct summing all = {group, SD_MIN(shares, sd_free_jobs()), comparison->tree.nodes.count,
+                          NULL};
+    all.sums = SD_NEW(struct sd_node_kernel, all.shares * all.nodes * KINDS);
+    sd_parallel(all.shares, sum_share, &all);
+    struct sd_nodes_kernel total = {SD_NEW(struct sd_node_kernel, all.nodes),
+                                    SD_NEW(struct sd_node_kernel, all.nodes)};
+    for (size_t i = 0; i < all.shares * all.nodes * KINDS; i++) {
+        size_t node = i / KINDS % all.nodes;
+        if (i % KINDS != SELF)
+            add_sum(&total.whole[node], &all.sums[i]);
+        if (i % KINDS != WHOLE)
+            add_sum(&total.self[node], &all.sums[i]);
+        SD_FREE(all.sums[i].time.syscalls);
+    }
+    for (size_t node = 0; node < all.nodes; node++) {
+        sd_sort_syscalls(&total.whole[node].time);
+        sd_sort_syscalls(&total.self[node].time);
+    }
+    free(all.sums);
+    return total;
+}
+
+void sd_all_nodes_kernel_free(const struct sd_comparison *comparison, struct sd_nodes_kernel *nodes)
+{
+    for (size_t node = 0; nodes->whole && node < comparison->tree.nodes.count; node++) {
+        SD_FREE(nodes->whole[node].time.syscalls);
+        SD_FREE(nodes->self[node].time.syscalls);
+    }
+    free(nodes->whole);
+    free(nodes->self);
 }
 
 static int by_time(const void *left, const void *right, void *context)

@@ -37,8 +37,9 @@ struct sd_syscall_time {
 struct sd_kernel_time {
     int64_t state_ns[SD_STATES], blocked_ns[SD_REASONS];
     SD_VEC(struct sd_syscall_time) syscalls;
-    uint64_t page_faults; /* these two stay 0 unless the trace has such events */
-    int64_t reclaim_ns;   /* in direct reclaim or compaction, whatever the state */
+    uint8_t row_hints[64]; /* only to find those faster */
+    uint64_t page_faults;  /* these two stay 0 unless the trace has such events */
+    int64_t reclaim_ns;    /* in direct reclaim or compaction, whatever the state */
 };
 
 struct sd_thread {
@@ -89,6 +90,8 @@ uint32_t sd_thread_span_at(const struct sd_incident *incident, uint32_t thread, 
  * False, adding nothing, when the span joined no thread. */
 bool sd_span_kernel_time(const struct sd_incident *incident, uint32_t row, bool self_only,
                          struct sd_kernel_time *sum);
+/* Adds one sum to another. */
+void sd_kernel_time_add(struct sd_kernel_time *sum, const struct sd_kernel_time *more);
 /* Appends intervals that cover [start_ns, end_ns) exactly. */
 void sd_thread_intervals(const struct sd_kernel *kernel, uint32_t thread, int64_t start_ns,
                          int64_t end_ns, sd_intervals *out);

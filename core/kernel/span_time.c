@@ -9,15 +9,84 @@ struct tally {
     struct sd_syscall_time *call; /* the open call's row, once it has been counted */
 };
 
-static struct sd_syscall_time *count_call(struct sd_kernel_time *sum, sd_str name)
+static size_t row_of_call(struct sd_kernel_time *sum, sd_str name)
 {
     size_t row = 0;
     while (row < sum->syscalls.count && sum->syscalls.at[row].name != name)
         row++;
     if (row == sum->syscalls.count)
         SD_PUSH(sum->syscalls, (struct sd_syscall_time){.name = name});
+    return row;
+}
+
+static inline struct sd_syscall_time *count_call(const struct tally *tally, uint16_t call)
+{
+    struct sd_kernel_time *sum = tally->sum;
+    sd_str name = tally->kernel->calls.at[call].name;
+    uint8_t *hint = &sum->row_hints[call % SD_LENGTH(sum->row_hints)];
+    size_t row = *hint;
+    if (row >= sum->syscalls.count || sum->syscalls.at[row].name != name)
+        *hint = (uint8_t)(row = row_of_call(sum, name));
     sum->syscalls.at[row].count++;
     return &sum->syscalls.at[row];
+}
+
+void sd_kernel_time_add(struct sd_kernel_time *sum, const struct sd_kernel_time *more)
+{
+    for (size_t state = 0; state < SD_STATES; state++)
+        sum->state_ns[state] = sd_saturating_add(sum->state_ns[state], more->state_ns[state]);
+    for (size_t reason = 0; reason < SD_REASONS; reason++)
+        sum->blocked_ns[reason] =
+            sd_saturating_add(sum->blocked_ns[reason], more->blocked_ns[reason]);
+    SD_EACH (call, more->syscalls) {
+        size_t row = row_of_call(sum, call->name);
+        struct sd_syscall_time *total = &sum->syscalls.at[row];
+        total->count += call->count;
+        total->errors += call->errors;
+        total->ns = sd_saturating_add(total->ns, call->ns);
+        total->blocked_ns = sd_saturating_add(total->blocked_ns, call->blocked_ns);
+    }
+    sum->page_faults += more->page_faults;
+    sum->reclaim_ns = sd_saturating_add(sum->reclaim_ns, more->reclaim_ns);
+}
+
+/* A short cut through the plain pieces that come next and end before a time, adding them or not.
+ * It leaves the walk fit only for sd_walk_next. */
+static inline void pass_plain_pieces(struct tally *tally, int64_t before_ns, bool adding)
+{
+    struct sd_walk *walk = &tally->walk;
+    struct sd_piece *piece = &walk->piece;
+    if (!walk->plain || piece->reclaiming)
+        return;
+    const uint8_t *at = piece->next, *limit = piece->limit;
+    int64_t end_ns = walk->end_ns;
+    uint16_t call = piece->flags & SD_PIECE_LEAVES ? 0 : piece->call;
+    struct sd_syscall_time *counted = tally->call;
+    while (sd_piece_is_plain(at, limit)) {
+        unsigned tag;
+        int64_t length_ns;
+        uint16_t its_call = call;
+        const uint8_t *next = sd_piece_decode(at, &tag, &length_ns, &its_call);
+        if (end_ns + length_ns >= before_ns)
+            break;
+        counted = tag & SD_PIECE_ENTERS ? NULL : counted;
+        if (adding) {
+            tally->sum->state_ns[tag & 7] += length_ns;
+            if (its_call) {
+                counted = counted ? counted : count_call(tally, its_call);
+                counted->ns += length_ns;
+            }
+        }
+        call = tag & SD_PIECE_LEAVES ? 0 : its_call;
+        end_ns += length_ns;
+        at = next;
+    }
+    piece->end_ns += end_ns - walk->end_ns;
+    piece->next = at;
+    piece->call = call;
+    piece->flags = 0;
+    walk->end_ns = end_ns;
+    tally->call = counted;
 }
 
 static inline void add_step(struct tally *tally, int64_t start_ns, int64_t end_ns)
@@ -37,7 +106,7 @@ static inline void add_step(struct tally *tally, int64_t start_ns, int64_t end_n
     if (!walk->call)
         return;
     if (!tally->call)
-        tally->call = count_call(sum, tally->kernel->calls.at[walk->call].name);
+        tally->call = count_call(tally, walk->call);
     tally->call->ns += ns;
     if (walk->state == SD_BLOCKED)
         tally->call->blocked_ns += ns;
@@ -56,6 +125,10 @@ static void add_stretch(struct tally *tally, int64_t start_ns, int64_t end_ns)
             add_step(tally, start_ns, end_ns);
         if (walk->end_ns >= end_ns)
             return;
+        if (walk->end_ns < start_ns)
+            pass_plain_pieces(tally, start_ns, false);
+        else
+            pass_plain_pieces(tally, end_ns, true);
         sd_walk_next(walk);
         if (walk->piece.flags & SD_PIECE_ENTERS)
             tally->call = NULL;

@@ -121,6 +121,28 @@ void sd_timeline_seek(const struct sd_timeline *timeline, int64_t time_ns, struc
 bool sd_piece_approach(struct sd_piece *piece);
 void sd_piece_read_wait(struct sd_piece *piece);
 
+/* Reads the piece at `at` into the last three. Returns where it ends, but for a wait's details. */
+static inline const uint8_t *sd_piece_decode(const uint8_t *at, unsigned *tag, int64_t *length_ns,
+                                             uint16_t *call)
+{
+    unsigned extra_bytes = (*tag = *at) >> 3 & 7;
+    uint64_t stored;
+    memcpy(&stored, at + 1, sizeof stored);
+    *length_ns = (int64_t)(le64toh(stored) & UINT64_MAX >> (56 - 8 * extra_bytes));
+    at += extra_bytes + 2;
+    if (*tag & SD_PIECE_ENTERS) {
+        at = sd_get_varint(at, &stored);
+        *call = (uint16_t)stored;
+    }
+    return at;
+}
+
+/* Whether a piece follows that has no marks and is no wait. Most are so. */
+static inline bool sd_piece_is_plain(const uint8_t *at, const uint8_t *limit)
+{
+    return at != limit && (*at & 7) < SD_BLOCKED;
+}
+
 static inline bool sd_piece_next(struct sd_piece *piece)
 {
     if (piece->flags & SD_PIECE_LEAVES)
@@ -130,21 +152,13 @@ static inline bool sd_piece_next(struct sd_piece *piece)
     if ((piece->next == piece->limit || (*piece->next & 7) == SD_TAG_MARK) &&
         !sd_piece_approach(piece))
         return false;
-    const uint8_t *at = piece->next;
-    unsigned tag = *at, extra_bytes = tag >> 3 & 7;
-    uint64_t stored;
-    memcpy(&stored, at + 1, sizeof stored);
-    at += extra_bytes + 2;
+    unsigned tag;
+    int64_t length_ns;
+    piece->next = sd_piece_decode(piece->next, &tag, &length_ns, &piece->call);
     piece->start_ns = piece->end_ns;
-    piece->end_ns += (int64_t)(le64toh(stored) & UINT64_MAX >> (56 - 8 * extra_bytes));
+    piece->end_ns += length_ns;
     piece->state = (enum sd_state)(tag & 7);
     piece->flags = tag & (SD_PIECE_ENTERS | SD_PIECE_LEAVES);
-    if (tag & SD_PIECE_ENTERS) {
-        uint64_t call;
-        at = sd_get_varint(at, &call);
-        piece->call = (uint16_t)call;
-    }
-    piece->next = at;
     if (piece->state == SD_BLOCKED)
         sd_piece_read_wait(piece);
     return true;

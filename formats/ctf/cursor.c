@@ -195,7 +195,7 @@ static bool leave_packet(struct sd_ctf_cursor *cursor)
         sd_progress_add(packet->content_bits / 8 - decoding->window_start);
     decoding->stage = SD_CTF_BEFORE_PACKET;
     bool last = ++decoding->packet == cursor->stream->packets.count;
-    int64_t until_ns = !last ? packet[1].begin_ns : packet->cut ? SD_MAX_TIME : packet->end_ns;
+    int64_t until_ns = last ? SD_MAX_TIME : packet[1].begin_ns;
     return (packet->loss_after || packet->cut || decoding->damaged) &&
            report_hole(cursor, until_ns);
 }
