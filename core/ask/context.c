@@ -10,6 +10,8 @@
 #define FREQUENT_TEMPLATES 8 /* these come before the warnings and errors */
 #define USER_TEMPLATES 20U
 #define USER_LINES 30
+#define USER_CHUNK_LINES 10
+#define LINES_BEFORE_MOMENT 8U
 #define MODEL_LINES 200
 #define TRACE_LINES 4
 #define GIST_BYTES 600
@@ -109,11 +111,24 @@ static struct sd_chars first_lines(struct sd_chars text, int lines)
     return text;
 }
 
+/* Sets a record's further lines in, so that none passes for a line of the digest. */
+static void indent_from(sd_buffer *out, size_t start)
+{
+    char *text = sd_strdup(sd_buffer_text(out) + start), *rest = text;
+    out->count = start;
+    for (const char *line, *lead = ""; (line = strsep(&rest, "\n")); lead = "\n      ")
+        sd_append_format(out, "%s%s", lead, *lead ? line + strspn(line, " ") : line);
+    free(text);
+}
+
 static void write_record(struct writer *writer, struct sd_log_cursor *cursor, int lines)
 {
     write_time(writer, " ", cursor->record.time_ns);
     write_origin(writer, cursor->record.level, cursor->record.service);
+    /* In one piece, so that a secret of several lines is seen as one. */
+    size_t start = writer->out->count;
     write_text(writer, first_lines(sd_log_message(cursor), lines));
+    indent_from(writer->out, start);
 }
 
 static void write_matches(struct writer *writer)
@@ -126,10 +141,8 @@ static void write_matches(struct writer *writer)
         sd_append_text(writer->out, "\nNo line holds the question's words.\n");
     if (!lines)
         return;
-    sd_append_format(writer->out,
-                     "\nBest matches for the question: %s line%s (place and text of each kind's "
-                     "first, count, words found)\n",
-                     sd_count(lines).text, sd_plural(lines));
+    sd_append_format(writer->out, "\n%s line%s to the question (first of each kind, count)\n",
+                     sd_count(lines).text, lines == 1 ? " is close" : "s are close");
     for (size_t i = 0; i < SD_MIN(search->matches.count, MATCHES_SHOWN); i++) {
         const struct sd_match *match = &search->matches.at[i];
         struct sd_log_cursor cursor = {writer->request->groups->logs[match->side],
@@ -145,7 +158,7 @@ static void write_matches(struct writer *writer)
                 separator = " ";
             }
         sd_append(writer->out, "]", !writer->request->aliases);
-        write_record(writer, &cursor, 1);
+        write_record(writer, &cursor, 2);
         sd_log_cursor_free(&cursor);
         if (!end_line(writer, start))
             return;
@@ -260,7 +273,7 @@ static void write_lines(struct writer *writer, struct sd_log_scan *scan, uint64_
 }
 
 static bool write_stretch(struct writer *writer, const char *title, struct sd_chunk chunk,
-                          struct sd_error *err)
+                          int user_lines, struct sd_error *err)
 {
     const struct sd_context_request *request = writer->request;
     struct sd_log_scan scan;
@@ -271,7 +284,7 @@ static bool write_stretch(struct writer *writer, const char *title, struct sd_ch
                      : chunk.side == SD_A        ? ", in A"
                                                  : ", in B");
     scan.cursor.next = chunk.first;
-    write_lines(writer, &scan, chunk.end, request->aliases ? MODEL_LINES : USER_LINES);
+    write_lines(writer, &scan, chunk.end, request->aliases ? MODEL_LINES : user_lines);
     sd_log_scan_end(&scan);
     return true;
 }
@@ -288,10 +301,20 @@ static bool write_chunks(struct writer *writer, struct sd_error *err)
         char *title = sd_format("Chunk %zu (similarity %.2f)", i + 1, chunk->score);
         size_t room = request->most_bytes - SD_MIN(writer->out->count, request->most_bytes);
         writer->limit = writer->out->count + room / (end - i);
-        done = write_stretch(writer, title, *chunk, err);
+        done = write_stretch(writer, title, *chunk, USER_CHUNK_LINES, err);
         free(title);
     }
     return done;
+}
+
+/* When not all lines can be shown, those at the very time asked about are. */
+static uint64_t first_rank(const struct sd_context_request *request, enum sd_side side)
+{
+    struct sd_log_cursor cursor = {.logs = request->groups->logs[side]};
+    if (request->scope->kind == SD_SCOPE_TIME)
+        sd_log_seek(&cursor, request->scope->filter.range.low + SD_AROUND_NS);
+    sd_log_cursor_free(&cursor);
+    return cursor.next - SD_MIN(cursor.next, LINES_BEFORE_MOMENT);
 }
 
 static bool write_digest(struct writer *writer, struct sd_error *err)
@@ -307,7 +330,10 @@ static bool write_digest(struct writer *writer, struct sd_error *err)
     writer->limit = request->most_bytes;
     for (enum sd_side side = SD_A; done && with_lines && side < SD_SIDES; side++)
         if (totals[side].records)
-            done = write_stretch(writer, "Lines", (struct sd_chunk){side, 0, UINT64_MAX, 0}, err);
+            done = write_stretch(
+                writer, "Lines",
+                (struct sd_chunk){side, few ? 0 : first_rank(request, side), UINT64_MAX, 0},
+                USER_LINES, err);
     return done;
 }
 

@@ -8,7 +8,9 @@
 #define MAX_RETRIES 3
 #define MAX_PARTS 8U
 #define LOG_BYTES_A_BYTE_SENT 14 /* which leaves room for the prompts within a tenth */
-#define SMALLEST_CONTEXT 3000U
+#define SHORT_LOG_RECORDS 1000
+#define SHORT_LOG_CONTEXT 6000U /* bytes: a fourteenth of a short log would say nothing */
+#define SMALLEST_CONTEXT 1000U
 #define BYTES_A_TOKEN 2 /* of a digest, at the least */
 #define SMALLEST_ROOM 250
 #define EMBEDDED_CHUNKS 24U
@@ -234,6 +236,18 @@ static void rank_by_embeddings(struct inquiry *inquiry)
     SD_FREE(vectors);
 }
 
+static uint64_t bytes_allowed(const struct sd_log_groups *groups)
+{
+    uint64_t bytes = 0, records = 0;
+    for (int side = SD_A; side < SD_SIDES; side++) {
+        const struct sd_logs *logs = own_logs(groups, side);
+        bytes += logs ? logs->bytes : 0;
+        records += logs ? logs->count : 0;
+    }
+    return SD_MAX(bytes / LOG_BYTES_A_BYTE_SENT,
+                  records < SHORT_LOG_RECORDS ? SHORT_LOG_CONTEXT : SMALLEST_CONTEXT);
+}
+
 static bool build_context(struct inquiry *inquiry)
 {
     const struct sd_ask_setup *setup = inquiry->setup;
@@ -241,17 +255,13 @@ static bool build_context(struct inquiry *inquiry)
     size_t room = SD_MIN(sd_exchange_room(exchange, SD_PROMPT_ANSWER, ""),
                          sd_exchange_room(exchange, SD_PROMPT_PART, ""));
     size_t parts = inquiry->scope.kind == SD_SCOPE_RELEVANT ? 1 : MAX_PARTS;
-    uint64_t bytes = 0;
     if (room < SMALLEST_ROOM)
         return sd_fail(exchange->err,
                        "the question and the prompts leave no room for the log in "
                        "%zu tokens: raise --token-budget",
                        setup->token_budget);
-    for (int side = SD_A; side < SD_SIDES; side++)
-        bytes += own_logs(setup->groups, side) ? own_logs(setup->groups, side)->bytes : 0;
     inquiry->request.most_bytes =
-        (size_t)SD_MIN(SD_MAX(bytes / LOG_BYTES_A_BYTE_SENT, SMALLEST_CONTEXT),
-                       parts * (room - room / 4) * BYTES_A_TOKEN);
+        (size_t)SD_MIN(bytes_allowed(setup->groups), parts * (room - room / 4) * BYTES_A_TOKEN);
     sd_context_free(&inquiry->context);
     if (!sd_context_build(&inquiry->context, &inquiry->request, exchange->err))
         return false;

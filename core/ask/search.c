@@ -6,8 +6,9 @@
 #define CHUNK_RECORDS 20U
 #define MAX_CHUNKS 50000
 #define SEARCHED_BYTES 2048U
-#define DIMENSIONS 2048   /* a chunk's terms are hashed into this many, to measure its vector */
-#define WEAKEST_MATCH 0.6 /* of the best one's score */
+#define DIMENSIONS 2048    /* a chunk's terms are hashed into this many, to measure its vector */
+#define PROBLEM_BONUS 0.01 /* of two equal matches, a warning comes first */
+#define WEAKEST_MATCH 0.6  /* of the best one's score */
 
 /* Weights follow the scheme lnc.ltc: a chunk's are 1 + log(count), and only the question's hold
  * how rare a term is, so no second pass is needed. */
@@ -72,10 +73,12 @@ static void count_line(struct searcher *searcher, enum sd_side side, struct sd_l
     uint32_t *row = sd_map_slot(&searcher->match_rows, scan->template_row, words);
     if (*row == SD_NONE) {
         *row = (uint32_t)searcher->search->matches.count;
-        SD_PUSH(searcher->search->matches, (struct sd_match){.template_row = scan->template_row,
-                                                             .words = words,
-                                                             .side = side,
-                                                             .rank = scan->cursor.next - 1});
+        SD_PUSH(searcher->search->matches,
+                (struct sd_match){.template_row = scan->template_row,
+                                  .words = words,
+                                  .score = record->level >= SD_LEVEL_WARN ? PROBLEM_BONUS : 0,
+                                  .side = side,
+                                  .rank = scan->cursor.next - 1});
     }
     searcher->search->matches.at[*row].count[side]++;
 }

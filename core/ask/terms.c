@@ -1,18 +1,9 @@
 #include "core/ask/terms.h"
 #include "core/base/map.h"
+#include "core/logs/letters.h"
 #include <stdio.h>
 
 #define SHORTEST_STEM 3
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_upper(char c)
-{
-    return c >= 'A' && c <= 'Z';
-}
 
 static bool is_lower(char c)
 {
@@ -21,7 +12,7 @@ static bool is_lower(char c)
 
 static bool is_alphanumeric(char c)
 {
-    return is_lower(c) || is_upper(c) || is_digit(c);
+    return is_lower(c) || sd_is_upper(c) || sd_is_digit(c);
 }
 
 static size_t word_length(struct sd_chars text)
@@ -29,9 +20,9 @@ static size_t word_length(struct sd_chars text)
     size_t length = 1;
     for (; length < text.length; length++) {
         char before = text.at[length - 1], c = text.at[length];
-        bool in_number = c == '.' && is_digit(before) && length + 1 < text.length &&
-                         is_digit(text.at[length + 1]);
-        if ((!is_alphanumeric(c) && !in_number) || (is_lower(before) && is_upper(c)))
+        bool in_number = c == '.' && sd_is_digit(before) && length + 1 < text.length &&
+                         sd_is_digit(text.at[length + 1]);
+        if ((!is_alphanumeric(c) && !in_number) || (is_lower(before) && sd_is_upper(c)))
             break;
     }
     return length;
@@ -53,6 +44,22 @@ static size_t stem_length(const char *word, size_t length)
     return length - (doubled && is_lower(word[length - 1]));
 }
 
+/* Verbs of trouble whose past no ending gives. */
+static size_t regular_length(char *stem, size_t length)
+{
+    static const struct {
+        struct sd_chars past;
+        const char *stem;
+    } verbs[] = {{{"brok", 4}, "break"},   {{"broken", 6}, "break"}, {{"lost", 4}, "los"},
+                 {{"sent", 4}, "send"},    {{"hung", 4}, "hang"},    {{"wrot", 4}, "writ"},
+                 {{"written", 7}, "writ"}, {{"took", 4}, "tak"},     {{"thrown", 6}, "throw"},
+                 {{"threw", 5}, "throw"}};
+    for (size_t i = 0; i < SD_LENGTH(verbs); i++)
+        if (sd_chars_equal(verbs[i].past, (struct sd_chars){stem, length}))
+            return (size_t)(stpcpy(stem, verbs[i].stem) - stem);
+    return length;
+}
+
 bool sd_next_term(struct sd_chars *rest, struct sd_search_term *term)
 {
     while (rest->length && !is_alphanumeric(*rest->at))
@@ -64,8 +71,8 @@ bool sd_next_term(struct sd_chars *rest, struct sd_search_term *term)
     size_t length = SD_MIN(term->word.length, sizeof term->stem - 1);
     for (size_t i = 0; i < length; i++)
         term->stem[i] =
-            is_upper(term->word.at[i]) ? (char)(term->word.at[i] | 0x20) : term->word.at[i];
-    length = stem_length(term->stem, length);
+            sd_is_upper(term->word.at[i]) ? (char)(term->word.at[i] | 0x20) : term->word.at[i];
+    length = regular_length(term->stem, stem_length(term->stem, length));
     term->stem[length] = '\0';
     term->hash = sd_hash(term->stem, length);
     return true;
@@ -92,11 +99,11 @@ size_t sd_estimate_tokens(struct sd_chars text)
     for (size_t at = 0; at < text.length;) {
         size_t start = at++;
         char first = text.at[start];
-        if (is_digit(first)) {
-            while (at < text.length && at - start < 3 && is_digit(text.at[at]))
+        if (sd_is_digit(first)) {
+            while (at < text.length && at - start < 3 && sd_is_digit(text.at[at]))
                 at++;
         } else if (!(first & 0x80) && (is_alphanumeric(first) || first == ' ')) {
-            at += first == ' ' && at < text.length && is_upper(text.at[at]);
+            at += first == ' ' && at < text.length && sd_is_upper(text.at[at]);
             while (at < text.length && at - start < 6 && text.at[at] >= 'a' && text.at[at] <= 'z')
                 at++;
         }

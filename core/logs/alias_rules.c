@@ -39,6 +39,7 @@ const struct sd_alias_rule sd_alias_rules[] = {
      START "(?:[A-Za-z\\d][\\w-]*+\\.)+(?:com|org|net|edu|gov|mil|io|co|cloud|dev|app|info|biz|"
            "local|localdomain|internal|lan|corp|svc|example|test|arpa|ai|au|br|ca|ch|cn|de|es|eu|"
            "fr|hk|in|it|jp|kr|nl|ru|se|tw|uk|us)(?![\\w(-]|\\.\\w)"},
+    {SD_PRIVATE_HOST, false, START "(?:[a-z\\d][a-z\\d-]*+\\.){2,}[a-z]{2}(?![\\w(-]|\\.\\w)"},
     {SD_PRIVATE_ADDRESS, false, "(?<!\\d)" OCTET "(?:\\." OCTET "){3}(?!\\d)"},
     {SD_PRIVATE_ADDRESS, false,
      "(?<![0-9A-Fa-f])(?:" HEX "{1,4}(?::" HEX "{1,4}){7}|" HEX "{2}([:-])" HEX "{2}(?:\\1" HEX
@@ -56,16 +57,24 @@ const struct sd_alias_rule sd_alias_rules[] = {
      START "(?=[A-Za-z]+[\\d-])[A-Za-z][A-Za-z\\d-]*+(?=:(?:80|443|\\d{4,5})\\b)"},
 
     {SD_PRIVATE_PATH, false,
-     "(?:(?<![\\w/.<>*-])(?:~|\\.\\.?)?|(?<=[A-Za-z\\d])(?=/[\\w.-]+/))(?:/+[\\w.@%+~$-]+){2,}/?"},
+     "(?:(?<![\\w/.<>*-])(?:~|\\.\\.?)?|(?<=[A-Za-z\\d])(?=/[\\w.-]+/)(?!/\\w{1,3}/\\d+(?![\\w/"
+     ".])))(?:/+[\\w.@%+~$-]+){2,}/?"},
     {SD_PRIVATE_PATH, false, "\\b[A-Za-z]:(?:\\\\+[\\w.@%+~$-]+)+"},
     {SD_PRIVATE_USER, true, "(?:/home|/Users|\\\\Users)[/\\\\]+\\K" NAME},
     {SD_PRIVATE_USER, true, USER_KEY IS "(?:" QUOTE ")?\\K" NAME},
     {SD_PRIVATE_USER, true,
      "\\b(?i:user(?:name)?|logged in as|login (?:for|by)) +['\"(\\[]?\\K" NAME},
     {SD_PRIVATE_USER, true,
-     "(?:(?:password|publickey|none|pam|failures) for |(?:acls|permissions)(?: to)?: (?:Set\\()?|"
+     "(?:(?:password|publickey|none|pam|failures) for |"
      "\\bsudo(?:\\[\\d+\\])?: +)\\K" NAME},
+    /* Each of a list: "users: ann, bob", "admin acls to: [ann,bob]". */
+    {SD_PRIVATE_USER, true,
+     "(?:\\b(?i:users|accounts|owners|members|admins|acls?)\\b[a-z ]{0,24}[:=] "
+     "?(?:\\w*[(\\[{])?|\\G(?!^)[\"']?, ?)[\"']?\\K" NAME},
     {SD_PRIVATE_USER, true, "\\b(?:by \\K" NAME "(?=\\(uid=)|for \\K" NAME "(?= from \\d))"},
+    /* Here even an everyday word is an account's name. */
+    {SD_PRIVATE_USER, false,
+     "(?:(?i:user(?:name)?)=\"?|\\buser (?=\\S+ (?:from [\\d<]|by \\(|\\[preauth)))\\K" NAME},
     {SD_PRIVATE_USER, true, "^\\S+ - \\K" NAME "(?= \\[\\d)"},
     {SD_PRIVATE_USER, true, START "[a-z][a-z\\d_.-]*+(?=@[a-z][\\w-]*+(?<![\\da-f]{6}))"},
 
@@ -78,7 +87,8 @@ const struct sd_alias_rule sd_alias_rules[] = {
     {SD_PRIVATE_MODULE, false,
      START "[A-Za-z_][\\w$-]*+(?:\\.[a-z_][\\w$-]*+)*(?=\\.[A-Z]\\w*(?:Exception|Error)\\b)"},
     {SD_PRIVATE_MODULE, false,
-     START "(?!e\\.g\\b|i\\.e\\b)[A-Za-z_][\\w$-]*+(?:\\.[A-Za-z_][\\w$-]*+)++" NOT_A_KEY},
+     START "(?!e\\.g\\b|i\\.e\\b)[A-Za-z_][\\w$-]*+(?:\\.[A-Za-z_][\\w$-]*+)++"
+           "(?<!Exception|Error)" NOT_A_KEY},
     {SD_PRIVATE_MODULE, false, "\\b(?i:module|logger|package)" IS "(?:" QUOTE ")?\\K" NAME},
     {SD_PRIVATE_FUNCTION, false, "(?<![\\w.\\\\])[a-z]{2,}+(?:[A-Z][a-z\\d]+){2,}\\w*+" NOT_A_KEY},
 };

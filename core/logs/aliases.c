@@ -1,5 +1,6 @@
 #include "core/logs/aliases.h"
 #include "core/logs/alias_rules.h"
+#include "core/logs/letters.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -100,14 +101,9 @@ bool sd_aliases_configure(struct sd_aliases *aliases, const sd_settings *setting
     return true;
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool is_alphanumeric(char c)
 {
-    return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c & 0x80);
+    return sd_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c & 0x80);
 }
 
 static uint64_t hash_name(const char *name, size_t length)
@@ -122,7 +118,7 @@ static void learn_name(struct sd_aliases *aliases, const char *name, size_t leng
                        enum sd_private_kind kind)
 {
     size_t digits = 0;
-    while (digits < length && (is_digit(name[digits]) || name[digits] == '.'))
+    while (digits < length && (sd_is_digit(name[digits]) || name[digits] == '.'))
         digits++;
     /* A short number is a user only where the text says so. */
     if ((digits == length && length < 6) || aliases->learnt.count >= MAX_LEARNT_NAMES)
@@ -216,7 +212,19 @@ static struct finding learnt_name_at(const struct sd_aliases *aliases, struct sd
     return found;
 }
 
-static void claim_learnt_names(struct sd_aliases *aliases, struct sd_chars text)
+static bool is_of_code(enum sd_private_kind kind)
+{
+    return kind == SD_PRIVATE_MODULE || kind == SD_PRIVATE_FUNCTION;
+}
+
+static bool is_within_dotted_name(struct sd_chars text, struct finding found)
+{
+    size_t end = found.start + found.length;
+    return (found.start > 0 && text.at[found.start - 1] == '.') ||
+           (end + 1 < text.length && text.at[end] == '.' && is_alphanumeric(text.at[end + 1]));
+}
+
+static void claim_learnt_names(struct sd_aliases *aliases, struct sd_chars text, bool anywhere)
 {
     for (size_t at = 0; aliases->learnt.count && at < text.length; at++) {
         bool escaped = at >= 2 && text.at[at - 2] == '\\';
@@ -224,7 +232,7 @@ static void claim_learnt_names(struct sd_aliases *aliases, struct sd_chars text)
             (at > 0 && is_alphanumeric(text.at[at - 1]) && !escaped))
             continue;
         struct finding found = learnt_name_at(aliases, text, at);
-        if (found.length > 0)
+        if (found.length > 0 && (anywhere || !is_within_dotted_name(text, found)))
             claim(aliases, text, found);
     }
 }
@@ -257,10 +265,14 @@ void sd_aliases_hide(struct sd_aliases *aliases, struct sd_chars text, sd_buffer
     aliases->findings.count = 0;
     SD_RESERVE(aliases->taken, text.length + 1);
     memset(aliases->taken.at, 0, text.length);
-    SD_EACH (rule, aliases->rules)
-        for (size_t from = 0; next_match(aliases, rule, text, &from, &found);)
-            claim(aliases, text, found);
-    claim_learnt_names(aliases, text);
+    /* A known user or host is that, though it may look like a name from the code. */
+    for (int of_code = 0; of_code < 2; of_code++) {
+        SD_EACH (rule, aliases->rules)
+            for (size_t from = 0; is_of_code(rule->kind) == of_code &&
+                                  next_match(aliases, rule, text, &from, &found);)
+                claim(aliases, text, found);
+        claim_learnt_names(aliases, text, of_code);
+    }
     SD_SORT(aliases->findings, by_start, NULL);
     SD_EACH (finding, aliases->findings) {
         sd_append(out, text.at + copied, finding->start - copied);
@@ -281,7 +293,8 @@ static const struct alias *alias_at(const struct sd_aliases *aliases, const char
         size_t prefix = strlen(prefixes[kind]);
         if (room < prefix || memcmp(at, prefixes[kind], prefix) != 0)
             continue;
-        for (size_t end = prefix + 2; end < room && end < prefix + 12 && is_digit(at[end]); end++) {
+        for (size_t end = prefix + 2; end < room && end < prefix + 12 && sd_is_digit(at[end]);
+             end++) {
             uint32_t row = sd_map_get(&aliases->by_name, sd_hash(at, end + 1), end + 1);
             if (row != SD_NONE)
                 found = &aliases->all.at[row];

@@ -185,16 +185,22 @@ static void append_wildcard(sd_buffer *out, const char *value, size_t length)
     static const char opening[] = "([{", closing[] = ")]}";
     char unclosed[SD_MAX_TOKENS];
     size_t depth = 0;
+    bool closed = false;
     sd_append_text(out, "<*>");
     for (size_t i = 0; i < length; i++) {
         if (strchr(opening, value[i]) && depth < sizeof unclosed)
             unclosed[depth++] = value[i];
         else if (strchr(closing, value[i]) && depth > 0)
             depth--;
-        else if (strchr(closing, value[i]))
+        else if (strchr(closing, value[i])) {
             sd_append(out, &value[i], 1);
+            closed = true;
+        }
     }
+    if (closed)
+        sd_append_text(out, " <*>");
     if (depth > 0) {
+        sd_append(out, " ", memchr(value, ' ', length) != NULL);
         sd_append(out, unclosed, depth);
         sd_append_text(out, "<*>");
     }

@@ -43,9 +43,9 @@ struct piece {
     uint8_t holds; /* the classes of its bytes */
 };
 
-static bool is_among(const struct piece *piece, const char (*words)[12], size_t count)
+static bool is_among(const struct piece *piece, const char (*words)[8], size_t count)
 {
-    char padded[12] = "";
+    char padded[8] = "";
     if (piece->length >= sizeof padded)
         return false;
     for (uint32_t i = 0; i < piece->length; i++)
@@ -58,24 +58,24 @@ static bool is_among(const struct piece *piece, const char (*words)[12], size_t 
 
 static bool is_unit(const struct piece *piece)
 {
-    static const char units[][12] = {"b",   "kb",   "mb",    "gb",     "tb",      "kib", "mib",
-                                     "gib", "byte", "bytes", "ns",     "us",      "ms",  "s",
-                                     "sec", "secs", "min",   "second", "seconds", "utc", "gmt"};
+    static const char units[][8] = {"b",   "kb",   "mb",    "gb",     "tb",      "kib", "mib",
+                                    "gib", "byte", "bytes", "ns",     "us",      "ms",  "s",
+                                    "sec", "secs", "min",   "second", "seconds", "utc", "gmt"};
     return piece->length <= 7 && is_among(piece, units, SD_LENGTH(units));
 }
 
 static bool is_day_or_month(const struct piece *piece)
 {
-    static const char names[][12] = {"mon", "tue", "wed", "thu", "fri", "sat", "sun",
-                                     "jan", "feb", "mar", "apr", "may", "jun", "jul",
-                                     "aug", "sep", "oct", "nov", "dec"};
+    static const char names[][8] = {"mon", "tue", "wed", "thu", "fri", "sat", "sun",
+                                    "jan", "feb", "mar", "apr", "may", "jun", "jul",
+                                    "aug", "sep", "oct", "nov", "dec"};
     return piece->length == 3 && (class_of(piece->at[0]) & UPPER) &&
            is_among(piece, names, SD_LENGTH(names));
 }
 
 static bool announces_name(const struct piece *piece)
 {
-    static const char words[][12] = {"user", "host", "file", "name", "table", "topic", "queue"};
+    static const char words[][8] = {"user", "host", "file", "name", "table", "topic", "queue"};
     return (piece->length == 4 || piece->length == 5) && is_among(piece, words, SD_LENGTH(words));
 }
 

@@ -1,5 +1,7 @@
 #include "formats/logs/fields.h"
 #include "formats/logs/header.h"
+#include "formats/logs/levels.h"
+#include "formats/logs/trace_ids.h"
 #include "formats/text/json.h"
 
 #define MAX_DEPTH 4

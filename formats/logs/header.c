@@ -1,64 +1,18 @@
 #include "formats/logs/header.h"
+#include "core/logs/letters.h"
+#include "formats/logs/levels.h"
+#include "formats/logs/trace_ids.h"
 
 #define FIELDS_BEFORE_STAMP 4
+#define COLUMNS_BEFORE_STAMP 6
 #define FIELDS_BEFORE_LEVEL 7
 #define FIELDS_AFTER_LEVEL 8
 #define LONGEST_FIELD 256
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_upper(char c)
-{
-    return c >= 'A' && c <= 'Z';
-}
-
-static bool is_letter(char c)
-{
-    return is_upper((char)(c & ~0x20));
-}
-
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
-static char last_of(struct sd_chars text)
-{
-    return text.length ? text.at[text.length - 1] : '\0';
-}
-
-static struct sd_chars skip(struct sd_chars text, const char *these)
-{
-    while (text.length && *text.at && strchr(these, *text.at))
-        text = sd_chars_from(text, 1);
-    return text;
-}
-
-static struct sd_chars skip_blanks(struct sd_chars text)
-{
-    while (text.length && is_blank(*text.at))
-        text = sd_chars_from(text, 1);
-    return text;
-}
-
-static struct sd_chars up_to(struct sd_chars text, char stop)
-{
-    const char *found = memchr(text.at, stop, text.length);
-    return (struct sd_chars){text.at, found ? (size_t)(found - text.at) : text.length};
-}
-
-static bool holds(struct sd_chars text, char c)
-{
-    return memchr(text.at, c, text.length) != NULL;
-}
-
 static bool is_number(struct sd_chars text)
 {
     for (size_t i = 0; i < text.length; i++)
-        if (!is_digit(text.at[i]))
+        if (!sd_is_digit(text.at[i]))
             return false;
     return text.length > 0;
 }
@@ -73,142 +27,12 @@ static struct sd_chars take_field(struct sd_chars *rest)
             depth += (rest->at[length] == '[') - (rest->at[length] == ']');
         length += length < most && rest->at[length] == ':';
     } else {
-        while (length < most && !is_blank(rest->at[length]))
+        while (length < most && !sd_is_blank(rest->at[length]))
             length++;
     }
     struct sd_chars field = {rest->at, length};
-    *rest = skip_blanks(sd_chars_from(*rest, length));
+    *rest = sd_skip_blanks(sd_chars_from(*rest, length));
     return field;
-}
-
-enum sd_level sd_level_of_word(struct sd_chars word)
-{
-    static const struct {
-        char word[16];
-        enum sd_level level;
-    } levels[] = {
-        {"info", SD_LEVEL_INFO},     {"warn", SD_LEVEL_WARN},
-        {"error", SD_LEVEL_ERROR},   {"debug", SD_LEVEL_DEBUG},
-        {"warning", SD_LEVEL_WARN},  {"notice", SD_LEVEL_INFO},
-        {"trace", SD_LEVEL_TRACE},   {"fatal", SD_LEVEL_FATAL},
-        {"severe", SD_LEVEL_ERROR},  {"critical", SD_LEVEL_FATAL},
-        {"crit", SD_LEVEL_FATAL},    {"alert", SD_LEVEL_FATAL},
-        {"emerg", SD_LEVEL_FATAL},   {"panic", SD_LEVEL_FATAL},
-        {"err", SD_LEVEL_ERROR},     {"information", SD_LEVEL_INFO},
-        {"log", SD_LEVEL_INFO},      {"note", SD_LEVEL_INFO},
-        {"verbose", SD_LEVEL_TRACE}, {"fine", SD_LEVEL_DEBUG},
-        {"finer", SD_LEVEL_TRACE},   {"finest", SD_LEVEL_TRACE},
-        {"inf", SD_LEVEL_INFO},      {"wrn", SD_LEVEL_WARN},
-        {"dbg", SD_LEVEL_DEBUG},     {"ftl", SD_LEVEL_FATAL},
-        {"erro", SD_LEVEL_ERROR},    {"informational", SD_LEVEL_INFO},
-        {"i", SD_LEVEL_INFO},        {"w", SD_LEVEL_WARN},
-        {"e", SD_LEVEL_ERROR},       {"f", SD_LEVEL_FATAL},
-        {"d", SD_LEVEL_DEBUG},       {"v", SD_LEVEL_TRACE},
-    };
-    char padded[16] = "";
-    if (word.length == 0 || word.length >= sizeof padded)
-        return SD_LEVEL_NONE;
-    for (size_t i = 0; i < word.length; i++) {
-        if (!is_letter(word.at[i]))
-            return SD_LEVEL_NONE;
-        padded[i] = (char)(word.at[i] | 0x20);
-    }
-    for (size_t i = 0; i < SD_LENGTH(levels); i++)
-        if (memcmp(levels[i].word, padded, sizeof padded) == 0)
-            return levels[i].level;
-    return SD_LEVEL_NONE;
-}
-
-enum sd_level sd_level_of_priority(int64_t priority)
-{
-    static const enum sd_level levels[] = {SD_LEVEL_FATAL, SD_LEVEL_FATAL, SD_LEVEL_FATAL,
-                                           SD_LEVEL_ERROR, SD_LEVEL_WARN,  SD_LEVEL_INFO,
-                                           SD_LEVEL_INFO,  SD_LEVEL_DEBUG};
-    return levels[priority & 7];
-}
-
-static size_t read_hex(struct sd_chars text, struct sd_trace_id *id, size_t *digits)
-{
-    size_t used = 0;
-    *id = (struct sd_trace_id){0};
-    for (*digits = 0; used < text.length && *digits <= 32; used++) {
-        int digit = sd_hex_digit(text.at[used]);
-        if (digit < 0 && text.at[used] == '-' && *digits >= 8 && *digits <= 20 && *digits % 4 == 0)
-            continue;
-        if (digit < 0)
-            break;
-        id->high = id->high << 4 | id->low >> 60;
-        id->low = id->low << 4 | (uint64_t)digit;
-        ++*digits;
-    }
-    return used;
-}
-
-bool sd_read_trace_id(struct sd_chars text, struct sd_trace_id *id)
-{
-    struct sd_trace_id found;
-    size_t digits;
-    if (read_hex(text, &found, &digits) != text.length || digits == 0 || digits > 32)
-        return false;
-    *id = found;
-    return true;
-}
-
-bool sd_read_span_id(struct sd_chars text, uint64_t *id)
-{
-    struct sd_trace_id found;
-    if (text.length > 16 || !sd_read_trace_id(text, &found))
-        return false;
-    *id = found.low;
-    return true;
-}
-
-static bool starts_any_case(struct sd_chars text, const char *start)
-{
-    return text.length >= strlen(start) && strncasecmp(text.at, start, strlen(start)) == 0;
-}
-
-/* Takes `KEY_id=HEX` and its like from the start of `text`. */
-static bool take_id(struct sd_chars *text, const char *key, struct sd_trace_id *id)
-{
-    size_t digits;
-    if (!starts_any_case(*text, key))
-        return false;
-    struct sd_chars rest = skip(sd_chars_from(*text, strlen(key)), "_.-");
-    bool parent = starts_any_case(rest, "parent");
-    if (!parent && !starts_any_case(rest, "id"))
-        return false;
-    rest = skip(sd_chars_from(rest, parent ? 6 : 2), "\"':= ");
-    if (parent && SD_STARTS(rest, "00-"))
-        rest = sd_chars_from(rest, 3);
-    struct sd_trace_id found;
-    rest = sd_chars_from(rest, read_hex(rest, &found, &digits));
-    if (digits < 8 || digits > 32 || (rest.length && is_letter(*rest.at)))
-        return false;
-    *id = found;
-    *text = rest;
-    return true;
-}
-
-static bool find_id(struct sd_chars text, const char *key, struct sd_trace_id *id)
-{
-    /* The first letter may be a capital. */
-    for (const char *at; (at = memmem(text.at, text.length, key + 1, strlen(key) - 1));) {
-        bool at_start = at == text.at;
-        text = sd_chars_from(text, (size_t)(at - text.at) - !at_start);
-        if (take_id(&text, key, id))
-            return true;
-        text = sd_chars_from(text, 3);
-    }
-    return false;
-}
-
-void sd_find_trace_ids(struct sd_chars text, struct sd_log_entry *entry)
-{
-    struct sd_trace_id span;
-    if (!entry->trace.low && !entry->trace.high && find_id(text, "trace", &entry->trace) &&
-        !entry->span_id && find_id(text, "span", &span))
-        entry->span_id = span.low;
 }
 
 /* Spring's [service,trace,span], or an id of 32 digits among other bracketed things. */
@@ -216,15 +40,16 @@ static void read_bracketed_ids(struct sd_chars field, struct sd_log_entry *entry
 {
     if (field.length < 34)
         return;
-    struct sd_chars rest = up_to(sd_chars_from(field, 1), ']'), first = up_to(rest, ',');
+    struct sd_chars rest = sd_up_to(sd_chars_from(field, 1), ']'), first = sd_up_to(rest, ',');
     if (first.length < rest.length && first.length != 32)
         rest = sd_chars_from(rest, first.length + 1);
-    struct sd_chars trace = up_to(up_to(rest, ','), '-');
+    struct sd_chars trace = sd_up_to(sd_up_to(rest, ','), '-');
     if ((trace.length != 32 && trace.length != 16) || !sd_read_trace_id(trace, &entry->trace))
         return;
     if (trace.at != first.at)
         entry->service = first;
-    sd_read_span_id(up_to(skip(sd_chars_from(rest, trace.length), ",-"), ','), &entry->span_id);
+    sd_read_span_id(sd_up_to(sd_skip(sd_chars_from(rest, trace.length), ",-"), ','),
+                    &entry->span_id);
 }
 
 /* A level's own word is common in messages, so only capitals, brackets or the place right after the
@@ -232,27 +57,33 @@ static void read_bracketed_ids(struct sd_chars field, struct sd_log_entry *entry
 static enum sd_level level_of_field(struct sd_chars field, bool expected)
 {
     bool bracketed = field.length > 2 && (*field.at == '[' || *field.at == '<');
-    while (field.length && strchr("]>: ,", last_of(field)))
+    while (field.length && strchr("]>: ,", sd_last_of(field)))
         field.length--;
     if (bracketed) {
         const char *colon = memrchr(field.at, ':', field.length); /* [core:error] */
-        field = skip(sd_chars_from(field, colon ? (size_t)(colon - field.at) : 0), "[<: ");
+        field = sd_skip(sd_chars_from(field, colon ? (size_t)(colon - field.at) : 0), "[<: ");
     }
-    if (field.length == 0 || (field.length == 1 && !(expected && is_upper(*field.at))))
+    const char *dot = expected ? memrchr(field.at, '.', field.length) : NULL; /* channel.ERROR: */
+    if (dot && sd_is_upper(sd_last_of(field)) && field.at + field.length - dot > 3)
+        field = sd_chars_from(field, (size_t)(dot + 1 - field.at));
+    if (field.length == 0 || (field.length == 1 && !(expected && sd_is_upper(*field.at))))
         return SD_LEVEL_NONE;
-    bool capitals = is_upper(*field.at) && is_upper(last_of(field));
+    bool capitals = sd_is_upper(*field.at) && sd_is_upper(sd_last_of(field));
     return bracketed || capitals || expected ? sd_level_of_word(field) : SD_LEVEL_NONE;
 }
 
 /* "main.go:42]", "com.shop.Cart", "Cart:" or the like, before a message. */
 static bool is_logger(struct sd_chars field, struct sd_chars rest)
 {
-    if (rest.length == 0 || !is_letter(*field.at) || holds(field, '(') || holds(field, '='))
+    if (rest.length == 0 || !sd_is_letter(*field.at) || sd_holds(field, '(') ||
+        sd_holds(field, '='))
         return false;
     if (SD_STARTS(rest, "- ") || SD_STARTS(rest, ": ") || SD_STARTS(rest, "| "))
         return true;
-    return holds(field, '.') && last_of(field) != '.' && last_of(field) != ',' &&
-           !holds(field, '/');
+    if (sd_holds(field, '/')) /* a caller: cart/add.go:42 */
+        return sd_holds(field, ':') && sd_is_digit(sd_last_of(field)) && rest.at[-1] == '\t';
+    return (sd_holds(field, '.') || sd_chars_hold(field, "::")) && sd_last_of(field) != '.' &&
+           sd_last_of(field) != ',';
 }
 
 /* Takes a service's name and trace ids, if the ids come next. */
@@ -260,17 +91,17 @@ static bool take_ids(struct sd_chars *rest, struct sd_log_entry *entry)
 {
     struct sd_chars after = *rest, service = {"", 0};
     struct sd_trace_id span;
-    if (!take_id(&after, "trace", &entry->trace)) {
+    if (!sd_take_id(&after, "trace", &entry->trace)) {
         service = take_field(&after);
-        if (!take_id(&after, "trace", &entry->trace))
+        if (!sd_take_id(&after, "trace", &entry->trace))
             return false;
     }
-    after = skip(after, "\", ");
-    if (take_id(&after, "span", &span))
+    after = sd_skip(after, "\", ");
+    if (sd_take_id(&after, "span", &span))
         entry->span_id = span.low;
     if (service.length && !entry->service.length)
         entry->service = service;
-    *rest = skip(after, "\", ");
+    *rest = sd_skip(after, "\", ");
     return true;
 }
 
@@ -289,7 +120,7 @@ static struct sd_chars skip_context(struct sd_chars rest, struct sd_log_entry *e
                 return after;
         } else if (!named && is_logger(field, after)) {
             named = true;
-            if (last_of(field) == ':' || last_of(field) == ']')
+            if (sd_last_of(field) == ':' || sd_last_of(field) == ']')
                 return after;
         } else if (!SD_IS(field, "---") && !(is_number(field) && SD_STARTS(after, "---"))) {
             take_ids(&rest, entry);
@@ -304,7 +135,7 @@ static bool read_level(struct sd_chars rest, struct sd_log_entry *entry)
 {
     bool expected = true;
     for (int i = 0; i < FIELDS_BEFORE_LEVEL && rest.length; i++) {
-        if (rest.length > 2 && rest.at[1] == '/' && i == 0 && is_upper(*rest.at) &&
+        if (rest.length > 2 && rest.at[1] == '/' && i == 0 && sd_is_upper(*rest.at) &&
             (entry->level = sd_level_of_word((struct sd_chars){rest.at, 1}))) {
             entry->message = sd_chars_from(rest, 2); /* Android's W/Tag( 123): */
             return true;
@@ -312,14 +143,14 @@ static bool read_level(struct sd_chars rest, struct sd_log_entry *entry)
         struct sd_chars field = take_field(&rest);
         /* "Error reading x" is a message, but in columns "Error   x" is a level. */
         bool apart = field.at + field.length + 1 < rest.at || rest.at[-1] == '\t';
-        bool lone = field.length == 1 || apart || !is_upper(*field.at);
+        bool lone = field.length == 1 || apart || !sd_is_upper(*field.at);
         if ((entry->level = level_of_field(field, expected && lone))) {
             entry->message = skip_context(rest, entry);
             return true;
         }
         if (*field.at == '[')
             read_bracketed_ids(field, entry);
-        expected &= is_number(field) || !is_letter(*field.at);
+        expected &= is_number(field) || !sd_is_letter(*field.at);
     }
     return false;
 }
@@ -328,20 +159,21 @@ static bool read_level(struct sd_chars rest, struct sd_log_entry *entry)
 static bool read_syslog(struct sd_chars rest, bool certain, struct sd_log_entry *entry)
 {
     struct sd_chars host = take_field(&rest);
-    if (rest.length == 0 || *host.at == '[' || last_of(host) == ':' || level_of_field(host, true))
+    if (rest.length == 0 || *host.at == '[' || sd_last_of(host) == ':' ||
+        level_of_field(host, true))
         return false;
     struct sd_chars head = {rest.at, SD_MIN(rest.length, 128)};
     const char *colon = memmem(head.at, head.length, ": ", 2);
     if (!colon)
         return false;
-    struct sd_chars tag = {rest.at, (size_t)(colon - rest.at)}, name = up_to(tag, '[');
-    bool has_pid = name.length + 1 < tag.length && is_digit(tag.at[name.length + 1]);
-    if (certain ? !has_pid && holds(tag, ' ')
-                : holds(tag, ' ') || !(has_pid || SD_IS(tag, "kernel")))
+    struct sd_chars tag = {rest.at, (size_t)(colon - rest.at)}, name = sd_up_to(tag, '[');
+    bool has_pid = name.length + 1 < tag.length && sd_is_digit(tag.at[name.length + 1]);
+    if (certain ? !has_pid && sd_holds(tag, ' ')
+                : sd_holds(tag, ' ') || !(has_pid || SD_IS(tag, "kernel")))
         return false;
     entry->host = host;
     entry->service = name;
-    entry->message = rest = skip_blanks(sd_chars_from(rest, tag.length + 2));
+    entry->message = rest = sd_skip_blanks(sd_chars_from(rest, tag.length + 2));
     if (!entry->level)
         entry->level = level_of_field(take_field(&rest), false);
     return true;
@@ -361,9 +193,9 @@ static void read_structured_syslog(struct sd_chars rest, struct sd_log_entry *en
 static void read_bars(struct sd_chars rest, struct sd_log_entry *entry)
 {
     for (;;) {
-        rest = skip_blanks(sd_chars_from(rest, 1));
-        struct sd_chars whole = up_to(rest, '|'), field = sd_chars_trimmed(whole);
-        if (whole.length == rest.length || holds(field, ' '))
+        rest = sd_skip_blanks(sd_chars_from(rest, 1));
+        struct sd_chars whole = sd_up_to(rest, '|'), field = sd_chars_trimmed(whole);
+        if (whole.length == rest.length || sd_holds(field, ' '))
             break;
         if (!entry->level)
             entry->level = level_of_field(field, true);
@@ -375,8 +207,8 @@ static void read_bars(struct sd_chars rest, struct sd_log_entry *entry)
 /* An access log: `"GET /x HTTP/1.1" 500 ...`, whose status gives the level. */
 static void read_request(struct sd_chars rest, struct sd_log_entry *entry)
 {
-    struct sd_chars request = up_to(sd_chars_from(rest, 1), '"');
-    struct sd_chars status = skip(sd_chars_from(rest, request.length + 1), "\" ");
+    struct sd_chars request = sd_up_to(sd_chars_from(rest, 1), '"');
+    struct sd_chars status = sd_skip(sd_chars_from(rest, request.length + 1), "\" ");
     entry->level = SD_STARTS(status, "5")   ? SD_LEVEL_ERROR
                    : SD_STARTS(status, "4") ? SD_LEVEL_WARN
                                             : SD_LEVEL_INFO;
@@ -386,33 +218,33 @@ static void read_request(struct sd_chars rest, struct sd_log_entry *entry)
 /* klog's "E1225 14:05:09.123456 pid file.go:42] message". */
 static bool read_klog(struct sd_log_clock *clock, struct sd_chars line, struct sd_log_entry *entry)
 {
-    if (line.length < 20 || !is_digit(line.at[1]) || !*line.at || !strchr("IWEF", *line.at) ||
+    if (line.length < 20 || !sd_is_digit(line.at[1]) || !*line.at || !strchr("IWEF", *line.at) ||
         !sd_scan_log_stamp(clock, sd_chars_from(line, 1), &entry->time_ns))
         return false;
-    struct sd_chars header = up_to(line, ']');
+    struct sd_chars header = sd_up_to(line, ']');
     entry->level = sd_level_of_word((struct sd_chars){line.at, 1});
     if (header.length < line.length)
-        entry->message = skip_blanks(sd_chars_from(line, header.length + 1));
+        entry->message = sd_skip_blanks(sd_chars_from(line, header.length + 1));
     return true;
 }
 
 /* dmesg's "[   12.345678] message", in time since boot. */
 static bool read_uptime(struct sd_chars line, struct sd_log_entry *entry)
 {
-    struct sd_chars header = up_to(line, ']'), seconds = skip(header, "[ ");
+    struct sd_chars header = sd_up_to(line, ']'), seconds = sd_skip(header, "[ ");
     int64_t ns;
-    if (*line.at != '[' || header.length == line.length || !holds(seconds, '.') ||
+    if (*line.at != '[' || header.length == line.length || !sd_holds(seconds, '.') ||
         !sd_parse_decimal(seconds.at, seconds.length, 9, &ns) || ns < 0 || ns > SD_MAX_TIME)
         return false;
     entry->time_ns = ns;
-    entry->message = skip_blanks(sd_chars_from(line, header.length + 1));
+    entry->message = sd_skip_blanks(sd_chars_from(line, header.length + 1));
     return true;
 }
 
 /* Takes "<34>" and RFC 5424's version, and returns whether there was a version. */
 static bool take_priority(struct sd_chars *rest, struct sd_log_entry *entry)
 {
-    struct sd_chars digits = up_to(sd_chars_from(*rest, 1), '>');
+    struct sd_chars digits = sd_up_to(sd_chars_from(*rest, 1), '>');
     int64_t priority;
     if (*rest->at != '<' || digits.length > 3 || digits.length + 1 == rest->length ||
         !sd_parse_decimal(digits.at, digits.length, 0, &priority))
@@ -428,14 +260,18 @@ static bool take_stamp(struct sd_log_clock *clock, struct sd_chars *rest, bool *
 {
     struct sd_chars ahead = *rest;
     enum sd_level level = entry->level;
-    for (int i = 0, words = 0; i < FIELDS_BEFORE_STAMP && words < 2 && ahead.length; i++) {
+    /* A sentence may well hold a time, but a line that starts with a serial number is columns. */
+    bool columns = ahead.length && sd_is_digit(*ahead.at) && is_number(sd_up_to(ahead, ' '));
+    for (int i = 0, words = 0; ahead.length && (columns ? i < COLUMNS_BEFORE_STAMP
+                                                        : i < FIELDS_BEFORE_STAMP && words < 2);
+         i++) {
         bool bracketed = *ahead.at == '[';
         struct sd_chars stamp = sd_chars_from(ahead, bracketed);
         int64_t ns;
         size_t used = sd_scan_log_stamp(clock, stamp, &ns);
         if (used) {
-            *syslog_form = !bracketed && is_letter(*stamp.at);
-            *rest = skip_blanks(skip(sd_chars_from(stamp, used), "]:,"));
+            *syslog_form = !bracketed && sd_is_letter(*stamp.at);
+            *rest = sd_skip_blanks(sd_skip(sd_chars_from(stamp, used), "]:,"));
             entry->time_ns = ns;
             entry->level = level;
             return true;
@@ -443,7 +279,8 @@ static bool take_stamp(struct sd_log_clock *clock, struct sd_chars *rest, bool *
         struct sd_chars field = take_field(&ahead);
         if (!level)
             level = level_of_field(field, false);
-        words += is_letter(*field.at) && is_letter(last_of(field)) && !holds(field, '.');
+        words +=
+            sd_is_letter(*field.at) && sd_is_letter(sd_last_of(field)) && !sd_holds(field, '.');
     }
     return false;
 }
@@ -451,7 +288,7 @@ static bool take_stamp(struct sd_log_clock *clock, struct sd_chars *rest, bool *
 /* "ERROR message", "[warn] message" and Python's "WARNING:root:message". */
 static bool read_bare_level(struct sd_chars line, struct sd_log_entry *entry)
 {
-    struct sd_chars rest = line, field = take_field(&rest), word = up_to(field, ':');
+    struct sd_chars rest = line, field = take_field(&rest), word = sd_up_to(field, ':');
     if (!(entry->level = level_of_field(*field.at == '[' ? field : word, false)))
         return false;
     bool joined = *field.at != '[' && word.length + 1 < field.length;
@@ -488,7 +325,7 @@ bool sd_read_log_header(struct sd_log_clock *clock, struct sd_chars line,
 {
     struct sd_chars rest = entry->message = line;
     bool syslog_form = false;
-    if (line.length == 0 || is_blank(*line.at))
+    if (line.length == 0 || sd_is_blank(*line.at))
         return false;
     if (read_klog(clock, line, entry))
         return true;

@@ -3,6 +3,7 @@
 #include "formats/logs/fields.h"
 #include "formats/logs/header.h"
 #include "formats/logs/sink.h"
+#include "formats/logs/trace_ids.h"
 #include "formats/text/json.h"
 
 #define SNIFFED_LINES 60

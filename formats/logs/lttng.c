@@ -1,7 +1,8 @@
 /* LTTng's logging events: tracef, tracelog, and the agents for Java and Python. */
 #include "formats/ctf/listener.h"
-#include "formats/logs/header.h"
+#include "formats/logs/levels.h"
 #include "formats/logs/sink.h"
+#include "formats/logs/trace_ids.h"
 
 enum { TRACEF, TRACELOG, JUL, LOG4J, LOG4J2, PYTHON };
 enum { MESSAGE, NUMERIC_LEVEL, LOGGER };

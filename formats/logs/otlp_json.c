@@ -1,5 +1,5 @@
 /* OTLP logs as JSON, as the Collector's file exporter writes them, perhaps among spans. */
-#include "formats/logs/header.h"
+#include "formats/logs/levels.h"
 #include "formats/logs/otlp_batch.h"
 #include "formats/spans/ids.h"
 #include "formats/spans/json_file.h"

@@ -1,6 +1,6 @@
 /* OTLP logs as protobuf: one message, or the Collector's file of messages that follow their
  * lengths. Field numbers are those of opentelemetry-proto's logs.proto. */
-#include "formats/logs/header.h"
+#include "formats/logs/levels.h"
 #include "formats/logs/otlp_batch.h"
 #include "formats/spans/ids.h"
 #include "formats/spans/otlp.h"

@@ -1,4 +1,5 @@
 #include "formats/logs/stamp.h"
+#include "core/logs/letters.h"
 #include <time.h>
 
 #define HOUR_NS (3600 * SD_SECOND)
@@ -9,14 +10,9 @@ struct scanner {
     const char *at, *end;
 };
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool at_digit(const struct scanner *in, size_t ahead)
 {
-    return (size_t)(in->end - in->at) > ahead && is_digit(in->at[ahead]);
+    return (size_t)(in->end - in->at) > ahead && sd_is_digit(in->at[ahead]);
 }
 
 static bool take(struct scanner *in, const char *choices)
@@ -287,7 +283,7 @@ static size_t scan_epoch(struct sd_chars text, int64_t *ns)
 size_t sd_scan_log_stamp(struct sd_log_clock *clock, struct sd_chars text, int64_t *ns)
 {
     struct sd_date date;
-    if (text.length < 8 || !(is_digit(*text.at) || (*text.at >= 'A' && *text.at <= 'W')))
+    if (text.length < 8 || !(sd_is_digit(*text.at) || (*text.at >= 'A' && *text.at <= 'W')))
         return 0;
     size_t used = scan_epoch(text, ns);
     if (used)

@@ -1,5 +1,6 @@
 /* The Logs screen: templates over their lines, or the digest, behind filters. */
 #include "tui/logs/screen.h"
+#include "tui/panes.h"
 #include "tui/screens/spans.h"
 
 bool sd_has_logs(const struct sd_tui *tui)
@@ -125,13 +126,19 @@ static void forget_results(struct sd_logs_screen *screen)
     *screen = (struct sd_logs_screen){.tui = screen->tui, .choices = screen->choices};
 }
 
+static void clear_choices(struct sd_log_choices *choices)
+{
+    free(choices->from);
+    free(choices->to);
+    free(choices->pattern);
+    *choices = (struct sd_log_choices){0};
+}
+
 static void close_screen(void *state)
 {
     struct sd_logs_screen *screen = state;
     forget_results(screen);
-    free(screen->choices.from);
-    free(screen->choices.to);
-    free(screen->choices.pattern);
+    clear_choices(&screen->choices);
     free(screen);
 }
 
@@ -289,6 +296,19 @@ static void choose_level(struct sd_press press)
         screen->choices = wanted;
 }
 
+static void clear_filters(struct sd_press press)
+{
+    struct sd_logs_screen *screen = press.state;
+    if (recount(screen, &(struct sd_log_choices){0}))
+        clear_choices(&screen->choices);
+}
+
+static bool is_filtered(struct sd_press press)
+{
+    const struct sd_log_choices *choices = &((struct sd_logs_screen *)press.state)->choices;
+    return choices->from || choices->to || choices->pattern || choices->level;
+}
+
 static bool is_on_templates(struct sd_press press)
 {
     const struct sd_logs_screen *screen = press.state;
@@ -314,18 +334,19 @@ static const struct sd_key keys[] = {
     {"lines", "Enter", "lines", "Go down to the template's lines", .run = switch_pane,
      .when = is_on_templates},
     {"record", "Enter", "record", "Show the whole record", .run = show_line, .when = is_on_line},
-    {"request", "r", "request", "Open the request that wrote the line", .run = open_request,
+    {"request", "o", "request", "Open the request that wrote the line", .run = open_request,
      .when = is_on_line_with_spans},
-    {"pane", "Tab", NULL, "Move between the two panes", .run = switch_pane},
+    SD_PANE_KEYS(switch_pane),
     {"templates", "d", "templates", "Show the templates again", .run = toggle_digest,
      .when = is_on_digest},
     {"digest", "d", "digest", "Show the sequences of templates", .run = toggle_digest},
     {"grep", "f", "filter", "Keep the lines in which a pattern is found", .run = choose_text,
      .argument = CHOOSE_PATTERN},
-    {"level", "L", "level", "Keep the lines of a level or worse", .run = choose_level},
+    {"level", "v", "level", "Keep the lines of a level or worse", .run = choose_level},
     {"from", "t", "from", "Keep the lines from a time on", .run = choose_text,
      .argument = CHOOSE_FROM},
     {"to", "T", NULL, "Keep the lines up to a time", .run = choose_text, .argument = CHOOSE_TO},
+    {"reset", "r", "reset", "Keep every line again", .run = clear_filters, .when = is_filtered},
     {0},
 };
 

@@ -1,0 +1,53 @@
+/* Looking at log text byte by byte, whatever the locale. */
+#pragma once
+#include "core/base/chars.h"
+
+static inline bool sd_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool sd_is_upper(char c)
+{
+    return c >= 'A' && c <= 'Z';
+}
+
+static inline bool sd_is_letter(char c)
+{
+    return sd_is_upper((char)(c & ~0x20));
+}
+
+static inline bool sd_is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static inline char sd_last_of(struct sd_chars text)
+{
+    return text.length ? text.at[text.length - 1] : '\0';
+}
+
+static inline struct sd_chars sd_skip(struct sd_chars text, const char *these)
+{
+    while (text.length && *text.at && strchr(these, *text.at))
+        text = sd_chars_from(text, 1);
+    return text;
+}
+
+static inline struct sd_chars sd_skip_blanks(struct sd_chars text)
+{
+    while (text.length && sd_is_blank(*text.at))
+        text = sd_chars_from(text, 1);
+    return text;
+}
+
+static inline struct sd_chars sd_up_to(struct sd_chars text, char stop)
+{
+    const char *found = memchr(text.at, stop, text.length);
+    return (struct sd_chars){text.at, found ? (size_t)(found - text.at) : text.length};
+}
+
+static inline bool sd_holds(struct sd_chars text, char c)
+{
+    return memchr(text.at, c, text.length) != NULL;
+}

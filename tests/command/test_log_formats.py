@@ -1,0 +1,165 @@
+"""Each form of log gives the time, level, service and message that its writer meant."""
+import csv
+import gzip
+import io
+import json
+import os
+import struct
+
+import pytest
+
+TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
+NOON_NS = 1772366400 * 10**9  # 2026-03-01 12:00:00 UTC
+
+
+@pytest.fixture
+def read(spandiff, tmp_path):
+    def records(content, *flags, name="input"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        os.utime(path, ns=(NOON_NS + 10**13, NOON_NS + 10**13))  # stamps without a year go by it
+        done = spandiff("logs", path, "--lines", "--format", "csv", *flags)
+        records.warnings = done.stderr
+        return list(csv.DictReader(io.StringIO(done.stdout)))
+
+    return records
+
+
+@pytest.mark.parametrize("level, service, line", [
+    ("", "shop", "Mar  1 12:00:00 web1 shop[812]: cart lost"),
+    ("error", "shop", '<11>1 2026-03-01T12:00:00Z web1 shop 77 ID47 [x@1 a="b"] cart lost'),
+    ("", "shop", "2026-03-01T13:00:00+01:00 web1 shop[1]: cart lost"),
+    ("error", "", "[Sun Mar 01 12:00:00.000 2026] [core:error] [pid 3:tid 4] cart lost"),
+    ("warn", "", "2026-03-01 12:00:00,000 WARN [IPC handler 3] org.shop.Cart: cart lost"),
+    ("error", "", "2026-03-01 12:00:00.000 [exec-1] ERROR c.s.Cart - cart lost"),
+    ("info", "", "2026-03-01T12:00:00Z  INFO 42 --- [   main] o.s.Cart  : cart lost"),
+    ("error", "", "01-Mar-2026 12:00:00.000 SEVERE [main] org.shop.Cart.add cart lost"),
+    ("error", "", "E0301 12:00:00.000000    4242 cart.go:42] cart lost"),
+    ("warn", "", "03-01 12:00:00.000  1702  2618 W cart lost"),
+    ("warn", "", "2026-03-01 12:00:00,000 - shop.cart - WARNING - cart lost"),
+    ("error", "", "2026-03-01 12:00:00 UTC [42] ann@shop ERROR:  cart lost"),
+    ("info", "", "2026-03-01T12:00:00Z\tINFO\tcart/cart.go:42\tcart lost"),
+    ("error", "", "[2026-03-01 12:00:00] production.ERROR: cart lost"),
+    ("info", "", "[2026-03-01T12:00:00Z INFO  shop::cart] cart lost"),
+    ("info", "", "20260301-12:0:0:0|INFO|Shop.Cart|cart lost"),
+    ("info", "", "\033[32m2026-03-01 12:00:00 INFO\033[0m cart lost"),
+    ("warn", "", '2026-03-01T12:00:00Z stdout F {"level":"warn","msg":"cart lost"}'),
+    ("warn", "shop", 'ts=2026-03-01T12:00:00Z level=warn service=shop msg="cart lost"'),
+    ("error", "shop", '{"name":"shop","level":50,"msg":"cart lost","time":1772366400000}'),
+    ("warn", "shop", '{"@timestamp":"2026-03-01T12:00:00Z","log":{"level":"warn"},'
+                     '"service.name":"shop","message":"cart lost"}'),
+    ("error", "shop", '{"__REALTIME_TIMESTAMP":"1772366400000000","PRIORITY":"3","_PID":"1",'
+                      '"SYSLOG_IDENTIFIER":"shop","MESSAGE":[99,97,114,116,32,108,111,115,116]}'),
+    ("warn", "shop", "Time;Level;Service;Message\n2026-03-01 12:00:00;WARN;shop;cart lost"),
+])
+def test_headers(read, level, service, line):
+    [record] = read(line + "\n")
+    assert (record["time"], record["level"], record["service"], record["message"]) == (
+        "2026-03-01T12:00:00.000000000Z", level, service, "cart lost")
+
+
+def test_an_access_log_takes_its_level_from_the_status(read):
+    line = '10.0.0.7 - - [01/Mar/2026:13:00:00 +0100] "GET /cart HTTP/1.1" {} 512\n'
+    records = read("".join(line.format(status) for status in (200, 404, 503)))
+    assert [record["level"] for record in records] == ["info", "warn", "error"]
+    assert records[0]["time"].startswith("2026-03-01T12:00:00")
+
+
+@pytest.mark.parametrize("trace", [
+    "java.io.IOException: closed\n\tat org.shop.Cart.add(Cart.java:42)\n"
+    "Caused by: java.net.SocketException: reset\n\t... 3 more",
+    'Traceback (most recent call last):\n  File "cart.py", line 4, in add\n    save()\n'
+    "KeyError: 'id'",
+    "goroutine 1 [running]:\nmain.add(0x1)\n\t/src/cart.go:42 +0x1d",
+])
+def test_a_stack_trace_is_one_record(read, trace):
+    records = read(f"2026-03-01 12:00:00 ERROR cart lost\n{trace}\n2026-03-01 12:00:01 INFO on\n")
+    assert [record["message"] for record in records] == [f"cart lost\n{trace}", "on"]
+    assert [int(record["line"]) for record in records] == [1, 3 + trace.count("\n")]
+
+
+@pytest.mark.parametrize("text", [f"trace_id={TRACE} done", f"done TraceID: {TRACE}",
+                                  f"[shop,{TRACE},00f067aa0ba902b7] done",
+                                  f"done traceparent=00-{TRACE}-00f067aa0ba902b7-01"])
+def test_trace_ids_are_found(read, text):
+    assert read(f"2026-03-01 12:00:00 INFO {text}\n")[0]["trace_id"] == TRACE
+
+
+def test_the_year_turns_within_a_syslog(read):
+    records = read("Dec 31 23:59:59 h a[1]: old year\nJan  1 00:00:01 h a[1]: new year\n")
+    assert [record["time"][:10] for record in records] == ["2025-12-31", "2026-01-01"]
+
+
+def test_zone_and_date_order_can_be_given(read):
+    line = "02/03/26 12:00:00 INFO cart lost\n"
+    read(line)
+    assert "--log-dates" in read.warnings
+    [record] = read(line, "--log-dates", "dmy", "--log-zone", "+02:00")
+    assert record["time"].startswith("2026-03-02T10:00:00") and not read.warnings
+
+
+def test_a_pattern_reads_the_rest(read):
+    pattern = r"^(?<service>\w+)~(?<level>\w+)~(?<time>\d+)~"
+    [record] = read("shop~warn~1772366400~cart lost\n", "--log-pattern", pattern)
+    assert (record["service"], record["level"], record["time"][:13], record["message"]) == (
+        "shop", "warn", "2026-03-01T12", "cart lost")
+
+
+def test_other_fields_follow_the_message_and_stay_out_of_the_template(read):
+    records = read('{"level":"info","msg":"paid","card":"visa"}\n'
+                   '{"level":"info","msg":"paid","by":{"bank":"north"}}\n')
+    assert [record["message"] for record in records] == ["paid\ncard=visa", "paid\nby.bank=north"]
+    assert records[0]["template"] == records[1]["template"]
+
+
+def test_broken_json_is_kept_with_a_warning(read):
+    records = read('{"level":"info","msg":"whole"}\n' * 2 + '{"level":"info","msg":"cu')
+    assert len(records) == 3 and "from line 3" in read.warnings
+
+
+def test_a_log_reads_alike_however_it_was_saved(read):
+    text = "2026-03-01 12:00:00 INFO café opened\n2026-03-01 12:00:01 WARN café closed\n"
+    for saved in (text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16"),
+                  gzip.compress(text.encode()), text.rstrip().encode()):
+        assert read(saved) == read(text)
+
+
+def otlp_json():
+    record = {"timeUnixNano": str(NOON_NS), "severityNumber": 17, "traceId": TRACE,
+              "body": {"stringValue": "cart lost"}}
+    service = {"key": "service.name", "value": {"stringValue": "shop"}}
+    return json.dumps({"resourceLogs": [{"scopeLogs": [{"logRecords": [record, record]}],
+                                         "resource": {"attributes": [service]}}]}).encode()
+
+
+def otlp_protobuf():
+    def field(number, content):
+        length = len(content)
+        size = [length] if length < 128 else [length & 127 | 128, length >> 7]
+        return bytes([number << 3 | 2, *size]) + content
+
+    record = (b"\x09" + struct.pack("<Q", NOON_NS) + b"\x10\x11" + field(5, field(1, b"cart lost"))
+              + field(9, bytes.fromhex(TRACE)))
+    service = field(1, field(1, b"service.name") + field(2, field(1, b"shop")))
+    return field(1, field(1, service) + field(2, field(2, record) * 2))
+
+
+@pytest.mark.parametrize("content", [
+    otlp_json(), otlp_protobuf(), struct.pack(">I", len(otlp_protobuf())) + otlp_protobuf(),
+], ids=["json", "protobuf", "prefixed"])
+def test_otlp_logs(read, content):
+    assert [(r["time"][:13], r["level"], r["service"], r["trace_id"], r["message"])
+            for r in read(content)] == [("2026-03-01T12", "error", "shop", TRACE, "cart lost")] * 2
+    assert not read.warnings
+    assert len(read(content[:content.rindex(b"cart lost")])) == 1
+    assert "cut short; kept the 1 log record" in read.warnings
+
+
+@pytest.mark.parametrize("name, records", [
+    ("prometheus.jsonl", 33), ("bunyan.jsonl", 10), ("ecs.jsonl", 5), ("journal.jsonl", 2),
+    ("kubelet.logfmt", 5), ("trainticket.csv.gz", 2478),
+])
+def test_public_structured_logs(read, shared, name, records):
+    found = read((shared / "corpus" / "logs" / "structured" / name).read_bytes())
+    assert len(found) == records
+    assert all(record["time"] and record["message"][0] != "{" for record in found)
