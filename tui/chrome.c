@@ -1,10 +1,9 @@
-/* What surrounds every screen: the heading, the tabs and the bottom line. */
+/* What surrounds every screen: the tabs and the bottom line. */
 #include "core/base/text.h"
 #include "tui/shell.h"
-#include <ctype.h>
 #include <string.h>
 
-enum { LEAST_WIDTH = 30, LEAST_HEIGHT = 8, NUMBERED_TABS = 10, SHORTEST_LABEL = 4 };
+enum { LEAST_WIDTH = 30, LEAST_HEIGHT = 8, NUMBERED_TABS = 10 };
 
 static struct sd_area whole_terminal(void)
 {
@@ -23,81 +22,6 @@ static void add_hot_spot(struct sd_shell *shell, int from, const struct sd_pen *
                          struct sd_screen *screen, struct sd_key_name key)
 {
     SD_PUSH(shell->hot_spots, (struct sd_hot_spot){{from, pen->y, pen->x - from, 1}, screen, key});
-}
-
-/* A file's name that is too long loses its endings first, as long as A and B still differ. */
-static int shown_length(const struct sd_comparison *comparison, enum sd_side side, int width)
-{
-    const char *label = comparison->label[side], *other = comparison->label[!side];
-    int length = (int)strlen(label);
-    for (int at = length - 1; comparison->grouping == SD_TWO_INPUTS && at > 0; at--) {
-        bool ending = label[at] == '.' && isalpha((unsigned char)label[at + 1]);
-        if (ending && (int)strlen(label) > width && strncmp(label, other, (size_t)at + 1) != 0)
-            length = at;
-    }
-    return length;
-}
-
-static void put_side(struct sd_pen *pen, const struct sd_comparison *comparison, enum sd_side side,
-                     int label_width)
-{
-    sd_put_text(pen, (SD_INK_A + side) | SD_BOLD, side == SD_A ? "A " : "B ");
-    struct sd_pen label = *pen;
-    label.end = SD_MIN(pen->end, pen->x + label_width);
-    sd_put(&label, SD_PLAIN, "%.*s", shown_length(comparison, side, label_width),
-           comparison->label[side]);
-    pen->x = label.x;
-    if (comparison->incident[side]->spans.count)
-        sd_put(pen, SD_DIM, " (%s)", sd_count(comparison->diff.group[side].requests).text);
-    sd_put_repeated(pen, SD_PLAIN, " ", 2);
-}
-
-static void put_totals(struct sd_pen *pen, const struct sd_comparison *comparison)
-{
-    const struct sd_group_figures *a = &comparison->diff.group[SD_A];
-    const struct sd_group_figures *b = &comparison->diff.group[SD_B];
-    if (!a->requests || !b->requests)
-        return;
-    sd_put_right(pen, SD_BOLD, "%s", sd_duration_pair(a->mean_ns, b->mean_ns).text);
-    if (comparison->type == SD_NONE) {
-        sd_put_right(pen, SD_DIM, "mean ");
-        return;
-    }
-    struct sd_pen type = *pen;
-    type.x = pen->end - sd_pen_room(pen) / 3;
-    sd_put_right(&type, SD_ACCENT, " ");
-    sd_put_right(&type, SD_ACCENT, "%s", sd_text(comparison->tree.nodes.at[comparison->type].name));
-    pen->end = type.end;
-}
-
-static void draw_heading(struct sd_tui *tui, struct sd_pen pen)
-{
-    const struct sd_comparison *comparison = tui->comparison;
-    sd_put_text(&pen, SD_HEADING, "spandiff  ");
-    if (!comparison)
-        return;
-    if (comparison->warnings.count && !tui->shell->dialogue) {
-        struct sd_key_name key = sd_tui_key(tui, "warnings");
-        struct sd_pen whole = pen;
-        sd_put_right(&pen, SD_WARNING, "  %s %zu warning%s", key.text, comparison->warnings.count,
-                     sd_plural(comparison->warnings.count));
-        whole.x = whole.end;
-        add_hot_spot(tui->shell, pen.end, &whole, NULL, key);
-    }
-    put_totals(&pen, comparison);
-    if (comparison->incident[SD_A] == comparison->incident[SD_B] &&
-        !comparison->incident[SD_A]->spans.count) {
-        sd_put_text(&pen, SD_PLAIN, comparison->incident[SD_A]->name);
-        return;
-    }
-    int room = sd_pen_room(&pen);
-    for (int side = 0; side < SD_SIDES; side++)
-        room -=
-            (int)(strlen("A  ()  ") + strlen(sd_count(comparison->diff.group[side].requests).text));
-    int for_a = SD_MAX(room / 2, room - sd_text_width(comparison->label[SD_B]));
-    int for_b = room - SD_MIN(for_a, sd_text_width(comparison->label[SD_A]));
-    put_side(&pen, comparison, SD_A, SD_MAX(for_a, SHORTEST_LABEL));
-    put_side(&pen, comparison, SD_B, SD_MAX(for_b, SHORTEST_LABEL));
 }
 
 /* As the tabs crowd, the others lose their padding and then the ends of their titles. */
@@ -177,7 +101,7 @@ static void draw_top_lines(struct sd_tui *tui, struct sd_area *area)
             tui->comparison->metric != SD_DURATION)
             put_metric(tui, &heading);
     }
-    draw_heading(tui, heading);
+    sd_shell_draw_heading(tui, heading);
 }
 
 static void put_key_hints(const struct sd_key_layers *layers, const struct sd_key *rows,

@@ -194,11 +194,14 @@ void sd_put_heat(struct sd_pen *pen, double share, sd_style modifiers, int width
     static const char *const marks[SD_HEAT_LEVELS] = {".", ":", "+", "*", "#", "@"};
     struct sd_pen cell = take_for_picture(pen, width);
     int level = steps_of(share, SD_HEAT_LEVELS) - 1;
+    bool solid = sd_theme_has_greys() && !modifiers; /* the colour alone tells the level */
     if (level < 0)
         sd_pad(&cell, modifiers);
+    else if (modifiers == SD_DIM)
+        sd_put_repeated(&cell, SD_DIM, sd_glyph(shades[level], marks[level]), width);
     else
         sd_put_repeated(&cell, (sd_style)(SD_INK_HEAT + level) | modifiers,
-                        sd_glyph(shades[level], marks[level]), width);
+                        sd_glyph(solid && level ? "█" : shades[level], marks[level]), width);
 }
 
 void sd_draw_column(struct sd_area area, int x, sd_style style, double share, double behind)

@@ -47,7 +47,7 @@ void sd_put_bar(struct sd_pen *pen, sd_style style, double share, int width);
 /* Values are averaged or stretched to the width, and scaled from their least or 0 to the most. */
 void sd_put_sparkline(struct sd_pen *pen, sd_style style, const double *values, size_t count,
                       int width);
-/* Blank for 0. `modifiers` is 0, or SD_REVERSE and the like. */
+/* Blank for 0. `modifiers` is 0, SD_DIM for grey, or SD_REVERSE and the like. */
 void sd_put_heat(struct sd_pen *pen, double share, sd_style modifiers, int width);
 /* One upright bar, in column `x` of the area, in front of a faint one as tall as `behind`. Any
  * share above 0 shows. */

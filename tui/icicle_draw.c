@@ -12,13 +12,15 @@ void sd_append_node_name(sd_buffer *out, sd_str service, sd_str name)
 void sd_put_node_name(struct sd_pen *pen, sd_str service, sd_str name)
 {
     enum { SHORTEST_SERVICE = 4 };
-    int spare = sd_pen_room(pen) - sd_text_width(sd_text(name)) - 1;
+    const char *tail = sd_name_tail(
+        sd_text(name), sd_pen_room(pen) - (service ? sd_text_width(sd_text(service)) + 1 : 0));
+    int spare = sd_pen_room(pen) - sd_text_width(tail) - 1;
     int width = SD_MIN(sd_text_width(sd_text(service)), SD_MAX(spare, sd_pen_room(pen) / 4));
     if (service && (width >= SHORTEST_SERVICE || width <= spare)) {
         sd_put_cell(pen, SD_DIM, -SD_MAX(width, 0), sd_text(service));
         sd_put_repeated(pen, SD_PLAIN, " ", 1);
     }
-    sd_put_text(pen, SD_PLAIN, sd_text(name));
+    sd_put_text(pen, SD_PLAIN, tail);
 }
 
 static bool shows_change(const struct sd_icicle *icicle)
@@ -290,13 +292,19 @@ struct sd_pen sd_draw_node_detail(const struct sd_diff *diff, uint32_t row, stru
         if (isfinite(node->change) && node->status != SD_ADDED && node->status != SD_GONE)
             sd_put(&pen, style, "   %s", sd_change(node->change).text);
         sd_put(&pen, style, "   %s", sd_node_verdict(diff, node).text);
-        if (node->status != SD_SAME && node->share >= 0.005)
-            sd_put(&pen, SD_PLAIN, "   %s of the change", sd_percent(node->share).text);
     }
     if (node->estimated)
         sd_put_text(&pen, SD_WARNING, "   estimated");
 
-    pen = sd_next_line(area);
+    struct sd_pen below = sd_next_line(area);
+    if (node->status != SD_SAME && node->share >= 0.005) {
+        struct sd_label share = sd_label_of("%s of the change", sd_percent(node->share).text);
+        if (sd_pen_room(&pen) >= sd_text_width(share.text) + 3)
+            sd_put(&pen, SD_PLAIN, "   %s", share.text);
+        else
+            sd_put(&below, SD_PLAIN, "%s   ", share.text);
+    }
+    pen = below;
     put_calls(diff, node, &pen);
     put_other_metrics(diff, node, &pen);
     return rule;

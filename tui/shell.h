@@ -49,7 +49,9 @@ void sd_shell_switch_to(struct sd_tui *tui, struct sd_screen *screen);
 struct sd_input sd_shell_read(struct sd_tui *tui, int milliseconds);
 void sd_shell_handle(struct sd_tui *tui, struct sd_input input);
 
-/* chrome.c: the heading, the tabs and the bottom line. */
+/* heading.c: the top line. */
+void sd_shell_draw_heading(struct sd_tui *tui, struct sd_pen pen);
+/* chrome.c: all that surrounds a screen, and the screen. */
 void sd_shell_draw(struct sd_tui *tui);
 /* Clears the bottom line, and returns a pen for it. */
 struct sd_pen sd_shell_bottom_line(void);

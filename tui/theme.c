@@ -26,12 +26,12 @@ static const struct role {
     {166, RED, false},
     {37, CYAN, false},
     {244, OWN, false},
-    [SD_INK_HEAT] = {67, BLUE, false},
-    {67, BLUE, false},
-    {37, CYAN, false},
-    {178, YELLOW, false},
-    {208, YELLOW, false},
-    {160, RED, false},
+    [SD_INK_HEAT] = {68, BLUE, false},
+    {61, BLUE, false},
+    {97, MAGENTA, false},
+    {168, MAGENTA, false},
+    {209, RED, false},
+    {220, YELLOW, false},
 };
 
 static struct {

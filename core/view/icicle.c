@@ -1,11 +1,14 @@
 #include "core/view/icicle.h"
 #include "core/base/text.h"
 #include "core/view/outline.h"
+#include <ctype.h>
 #include <math.h>
+#include <string.h>
 
 /* Means are rounded sums, so children may exceed their parent by a hair without overlapping. */
 #define PARALLEL_MARGIN 1.001
 #define SHORTEST_NAME 3
+#define SHORTEST_PART 5
 
 struct extent {
     double weight, children; /* its own, and its children's together */
@@ -136,6 +139,20 @@ const struct sd_box *sd_icicle_box_of(const struct sd_diff *diff, const sd_boxes
     return nearest;
 }
 
+const char *sd_name_tail(const char *name, int columns)
+{
+    const char *tail = name;
+    if (strpbrk(name, " (<"))
+        return name;
+    size_t length = strlen(name);
+    for (const char *at = name + SD_MIN(length, 2); at + SHORTEST_PART <= name + length; at++) {
+        bool starts_part = strchr("/.:", at[-1]) && isalpha((unsigned char)*at);
+        if (starts_part && name + length - tail > columns)
+            tail = at;
+    }
+    return tail;
+}
+
 int sd_append_box_label(sd_buffer *out, const struct sd_diff_node *node, const char *note,
                         int columns)
 {
@@ -144,13 +161,14 @@ int sd_append_box_label(sd_buffer *out, const struct sd_diff_node *node, const c
     int room = columns - (note_width ? note_width + 1 : 0);
     if (room < SHORTEST_NAME) {
         bool note_alone = node->status != SD_SAME && note_width > 0 && note_width <= columns;
-        return sd_append_fitted(out, note_alone ? note : name, columns);
+        return sd_append_fitted(out, note_alone ? note : sd_name_tail(name, columns), columns);
     }
-    if (*service && sd_text_width(service) + 1 + sd_text_width(name) <= room) {
+    int beside_service = room - sd_text_width(service) - 1;
+    if (*service && sd_text_width(sd_name_tail(name, beside_service)) <= beside_service) {
         used = sd_append_fitted(out, service, room) + 1;
         sd_append_text(out, " ");
     }
-    used += sd_append_fitted(out, name, room - used);
+    used += sd_append_fitted(out, sd_name_tail(name, room - used), room - used);
     if (note_width) {
         sd_append_text(out, " ");
         used += 1 + sd_append_fitted(out, note, note_width);

@@ -29,6 +29,9 @@ const struct sd_box *sd_icicle_box_of(const struct sd_diff *diff, const sd_boxes
                                       uint32_t row);
 bool sd_node_is_shown(const struct sd_diff_node *node, enum sd_showing showing);
 
+/* The end of a qualified name ("/shop.Cart/AddItem"), from as early a part as fits, and at least
+ * its last part. Any other name comes back whole. */
+const char *sd_name_tail(const char *name, int columns);
 /* Appends as much of "service name NOTE" as fits, escaped: the service goes first and the note
  * last. Returns the columns used. */
 int sd_append_box_label(sd_buffer *out, const struct sd_diff_node *node, const char *note,

@@ -12,8 +12,8 @@ static const struct sd_column columns[] = {
     [DURATION] = {"Duration", 9, .right = true},
     [SELF] = {"Self", 8, .right = true, .drop = 1},
     [SPANS] = {"Spans", 6, .right = true, .drop = 3},
-    [TYPE] = {"Type", 14, .grows = true, .drop = 1},
-    [NOTES] = {"Notes", 9, .grows = true},
+    [TYPE] = {"Type", 16, .grows = true, .drop = 1},
+    [NOTES] = {"Notes", 8, .grows = true},
     {0},
 };
 

@@ -128,10 +128,16 @@ static void draw_histogram(struct sd_plots *plots, enum sd_select_pane pane, str
     draw_bars(plots, pane, SD_B, sd_cut_top(&area, upper.height));
 }
 
+static bool has_rectangle(const struct sd_plots *plots, enum sd_side side)
+{
+    const struct sd_selection *selection = &plots->tui->comparison->selection[side];
+    return !sd_range_is_any(selection->time) || !sd_range_is_any(selection->duration);
+}
+
 static bool in_rectangle(const struct sd_plots *plots, enum sd_side side, struct sd_spot spot)
 {
     const struct sd_selection *selection = &plots->tui->comparison->selection[side];
-    return !(sd_range_is_any(selection->time) && sd_range_is_any(selection->duration)) &&
+    return has_rectangle(plots, side) &&
            sd_scale_step_meets(&plots->map.time[side], spot.x, selection->time) &&
            sd_scale_step_meets(&plots->map.duration, spot.y, selection->duration);
 }
@@ -140,6 +146,13 @@ static bool in_rectangle(const struct sd_plots *plots, enum sd_side side, struct
 static double heat_of(double count, double most)
 {
     return count > 0 ? fmax(log(count) / log(fmax(most, SD_HEAT_LEVELS)), 0.01) : 0;
+}
+
+static sd_style modifier_of(const struct sd_plots *plots, enum sd_side side, bool chosen)
+{
+    if (!sd_theme_has_greys())
+        return chosen ? SD_UNDERLINE : 0;
+    return has_rectangle(plots, side) && !chosen ? SD_DIM : 0;
 }
 
 static void put_map_cell(const struct sd_plots *plots, enum sd_side side, struct sd_spot spot,
@@ -154,7 +167,7 @@ static void put_map_cell(const struct sd_plots *plots, enum sd_side side, struct
     else if (chosen && count == 0)
         sd_put_text(pen, SD_INK_A + side, sd_glyph("·", ","));
     else
-        sd_put_heat(pen, heat_of(count, map->most), chosen ? SD_UNDERLINE : 0, 1);
+        sd_put_heat(pen, heat_of(count, map->most), modifier_of(plots, side, chosen), 1);
 }
 
 static void put_map_caption(const struct sd_plots *plots, enum sd_side side, struct sd_pen pen)

@@ -95,6 +95,10 @@ void sd_call_list_fill(struct sd_call_list *list, const struct sd_tui *tui, bool
     table->columns[STATES].hidden = table->columns[SYSCALLS].hidden = !list->incident->kernel;
     table->columns[NOTES].hidden = list->incident->kernel;
     sd_comparison_instances(tui->comparison, tui->side, tui->node, &calls);
+    struct sd_thread thread =
+        calls.count ? sd_thread_of_span(list->incident, calls.at[0]) : (struct sd_thread){0};
+    table->columns[PID].hidden = !thread.pid && !list->incident->kernel;
+    table->columns[TID].hidden = !thread.tid && !list->incident->kernel;
     sd_table_set_rows(table, calls.at, calls.count);
     if (!sd_table_go_to(table, tui->span))
         table->cursor = 0;

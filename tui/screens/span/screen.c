@@ -10,10 +10,10 @@ enum { LEAST_PANE_WIDTH = 38, NARROW_PANE_WIDTH = 34, RULE_AND_TITLES = 2 };
 static const char *const titles[] = {"", "States per request", "System calls per request",
                                      "Functions sampled, per call", "Time per call"};
 
-#define NO_KERNEL_TRACE                                                                        \
-    "There is no kernel trace, so nothing tells whether this time went to computing, a lock, " \
-    "the disk or waiting for a CPU. To record one with the spans:\n"                           \
-    "spandiff record --duration 30s --otlp 127.0.0.1:4318"
+#define NO_KERNEL_TRACE                                                                            \
+    "Only a kernel trace tells whether this time went to computing, a lock, the disk or the wait " \
+    "for a CPU. To record one:"
+#define HOW_TO_RECORD "spandiff record --otlp 127.0.0.1:4318"
 
 struct screen {
     struct sd_tui *tui;
@@ -106,9 +106,11 @@ static void draw_figures(struct screen *screen, struct sd_area area)
 {
     int shown[SD_MOST_PANES], count = choose_panes(screen, area.width, shown);
     if (!sd_has_kernel(screen->tui) && count * LEAST_PANE_WIDTH + LEAST_PANE_WIDTH <= area.width) {
-        struct sd_area advice = sd_cut_right(&area, area.width / (count + 1) - 2);
-        sd_draw_rule(&advice, false, "Thread states");
+        struct sd_area advice =
+            sd_cut_right(&area, SD_MAX(area.width / (count + 1), (int)sizeof HOW_TO_RECORD + 1));
+        sd_draw_rule(&advice, false, "No kernel trace");
         sd_draw_paragraph(&advice, SD_DIM, NO_KERNEL_TRACE);
+        sd_draw_paragraph(&advice, SD_ACCENT, HOW_TO_RECORD);
     }
     for (int i = 0; i < count; i++) {
         int width = area.width / (count - i);
