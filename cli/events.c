@@ -2,7 +2,7 @@
 #include "cli/inputs.h"
 #include "core/base/timestamp.h"
 #include "core/events/choice.h"
-#include "formats/write/json.h"
+#include "formats/write/json_line.h"
 #include <inttypes.h>
 
 static const struct sd_option options[] = {
@@ -15,21 +15,36 @@ struct listing {
     bool is_csv, shows_host;
 };
 
-static json_t *json_if(bool known, int32_t number)
-{
-    return known ? json_integer(number) : json_null();
-}
+struct json_listing {
+    struct sd_json_rows rows;
+    sd_buffer line;
+};
 
-static bool write_json(void *rows, const struct sd_event *event)
+static bool write_json(void *context, const struct sd_event *event)
 {
-    sd_json_row(rows,
-                json_pack("{so so ss so so so so so so}", "time", sd_json_epoch(event->time_ns),
-                          "name", sd_json_str(event->name), "domain",
-                          event->user_space ? "user" : "kernel", "host", sd_json_str(event->host),
-                          "cpu", json_if(event->cpu >= 0, event->cpu), "pid",
-                          json_if(event->pid > 0, event->pid), "tid",
-                          json_if(event->tid >= 0, event->tid), "thread",
-                          sd_json_str(event->thread_name), "fields", sd_json_text(event->fields)));
+    struct json_listing *listing = context;
+    sd_buffer *line = &listing->line;
+    SD_EMIT_ROW(line);
+    SD_EMIT(line, "{\"time\": \"");
+    sd_emit_integer(line, event->time_ns);
+    SD_EMIT(line, "\", \"name\": ");
+    sd_emit_str(line, event->name);
+    SD_EMIT(line, ", \"domain\": ");
+    sd_emit_text(line, event->user_space ? "user" : "kernel");
+    SD_EMIT(line, ", \"host\": ");
+    sd_emit_str(line, event->host);
+    SD_EMIT(line, ", \"cpu\": ");
+    sd_emit_integer_or_null(line, event->cpu >= 0, event->cpu);
+    SD_EMIT(line, ", \"pid\": ");
+    sd_emit_integer_or_null(line, event->pid > 0, event->pid);
+    SD_EMIT(line, ", \"tid\": ");
+    sd_emit_integer_or_null(line, event->tid >= 0, event->tid);
+    SD_EMIT(line, ", \"thread\": ");
+    sd_emit_str(line, event->thread_name);
+    SD_EMIT(line, ", \"fields\": ");
+    sd_emit_text(line, event->fields);
+    SD_EMIT(line, "}");
+    sd_json_rows_flush(&listing->rows, line);
     return !ferror(stdout);
 }
 
@@ -67,10 +82,11 @@ static bool list_events(const struct sd_event_choice *choice, enum sd_output_for
                         struct sd_error *err)
 {
     if (format == SD_JSON) {
-        struct sd_json_rows rows =
-            sd_json_rows_begin(stdout, &choice->incident->warnings, NULL, "events");
-        bool ok = sd_event_choice_scan(choice, write_json, &rows, err);
-        sd_json_rows_end(&rows);
+        struct json_listing json = {
+            .rows = sd_json_rows_begin(stdout, &choice->incident->warnings, NULL, "events")};
+        bool ok = sd_event_choice_scan(choice, write_json, &json, err);
+        sd_json_rows_end(&json.rows);
+        SD_FREE(json.line);
         return ok;
     }
     struct listing listing = {NULL, format == SD_CSV, sd_events_span_hosts(choice->incident)};

@@ -1,9 +1,8 @@
 /* spandiff spans: a row for each span, with its kernel states and system calls. */
 #include "cli/inputs.h"
-#include "cli/kernel_json.h"
+#include "cli/span_rows.h"
 #include "core/base/timestamp.h"
 #include "core/compare/filter.h"
-#include "core/compare/node_kernel.h"
 #include <inttypes.h>
 
 enum { DEEPEST_INDENT = 20, SYSCALLS_IN_TEXT = 3 };
@@ -16,70 +15,11 @@ static const struct sd_option spans_options[] = {
 };
 
 struct listing {
-    const struct sd_incident *incident;
+    struct sd_span_listing chosen;
     const struct sd_spans *spans;
-    bool self_only, attributes;
-    struct sd_json_rows json;
     struct sd_table_writer *table;
+    size_t depth; /* of the row at hand */
 };
-
-/* A span with what the kernel knows of it. */
-struct entry {
-    uint32_t row, depth;
-    sd_str host;
-    int32_t pid, tid;
-    const struct sd_thread *thread;
-    struct sd_kernel_time *time; /* NULL if unknown */
-};
-
-static json_t *known_integer(int32_t value)
-{
-    return value ? json_integer(value) : json_null();
-}
-
-static void add_attributes(json_t *object, const struct sd_spans *spans, uint32_t row)
-{
-    const struct sd_resource *resource = sd_span_resource(spans, row);
-    json_t *attributes = json_object(), *events = json_array();
-    for (uint32_t i = 0; i < resource->attribute_count; i++) {
-        struct sd_attribute pair = spans->resource_attributes.at[resource->first_attribute + i];
-        sd_json_set(attributes, sd_text(pair.key), sd_json_text(sd_text(pair.value)));
-    }
-    for (uint32_t i = 0; i < spans->attribute_count[row]; i++) {
-        struct sd_attribute pair = spans->attributes.at[spans->first_attribute[row] + i];
-        sd_json_set(attributes, sd_text(pair.key), sd_json_text(sd_text(pair.value)));
-    }
-    const struct sd_span_event *event = NULL;
-    for (size_t left = sd_span_events(spans, row, &event); left--; event++)
-        json_array_append_new(events, json_pack("{s:o,s:o}", "time", sd_json_epoch(event->time_ns),
-                                                "text", sd_json_str(event->text)));
-    json_object_set_new(object, "attributes", attributes);
-    json_object_set_new(object, "events", events);
-}
-
-static void print_json_row(struct listing *l, const struct entry *e)
-{
-    const struct sd_spans *s = l->spans;
-    uint32_t row = e->row;
-    uint64_t parent = s->parent_id[row];
-    json_t *object = json_pack(
-        "{s:s,s:s,s:o,s:o,s:o,s:o,s:I,s:I,s:I,s:b,s:b,s:b,s:o,s:o,s:o}", "trace_id",
-        sd_span_trace_text(s, row).text, "span_id", sd_span_id_text(s->id[row]).text, "parent_id",
-        parent ? json_string(sd_span_id_text(parent).text) : json_null(), "service",
-        sd_json_str(sd_span_service(s, row)), "name", sd_json_text(sd_text(s->name[row])), "start",
-        sd_json_epoch(s->start_ns[row]), "duration_ns", (json_int_t)s->duration_ns[row], "self_ns",
-        (json_int_t)s->self_ns[row], "critical_ns", (json_int_t)s->critical_ns[row], "unfinished",
-        s->flags[row] & SD_SPAN_UNFINISHED, "error", s->flags[row] & SD_SPAN_ERROR, "orphan",
-        s->flags[row] & SD_SPAN_ORPHAN, "host", sd_json_str(e->host), "pid", known_integer(e->pid),
-        "tid", known_integer(e->tid));
-    sd_json_add_kernel_time(object, "", e->time, 1);
-    if (e->time)
-        json_object_set_new(object, "states_of",
-                            json_string(e->thread->whole_process ? "process" : "thread"));
-    if (l->attributes)
-        add_attributes(object, s, row);
-    sd_json_row(&l->json, object);
-}
 
 static void add_known_cell(struct sd_table_writer *table, bool known, int64_t value)
 {
@@ -89,7 +29,7 @@ static void add_known_cell(struct sd_table_writer *table, bool known, int64_t va
         sd_cell(table, "");
 }
 
-static void print_csv_row(struct listing *l, const struct entry *e)
+static void print_csv_row(struct listing *l, const struct sd_span_entry *e)
 {
     const struct sd_spans *s = l->spans;
     uint32_t row = e->row;
@@ -119,7 +59,7 @@ static void print_csv_row(struct listing *l, const struct entry *e)
     SD_FREE(calls);
 }
 
-static void add_kernel_cells(struct sd_table_writer *table, const struct entry *e)
+static void add_kernel_cells(struct sd_table_writer *table, const struct sd_span_entry *e)
 {
     sd_buffer text = {0};
     add_known_cell(table, e->tid, e->tid);
@@ -140,52 +80,35 @@ static void add_kernel_cells(struct sd_table_writer *table, const struct entry *
     SD_FREE(text);
 }
 
-static void print_text_row(struct listing *l, const struct entry *e)
+static void print_text_row(struct listing *l, const struct sd_span_entry *e)
 {
     const struct sd_spans *s = l->spans;
     uint32_t row = e->row;
     const char *service = sd_text(sd_span_service(s, row));
-    sd_cell(l->table, e->depth ? "" : sd_span_trace_text(s, row).text);
+    sd_cell(l->table, l->depth ? "" : sd_span_trace_text(s, row).text);
     sd_cell(l->table, sd_clock(s->start_ns[row], 6).text);
     sd_cell(l->table, sd_duration((double)s->duration_ns[row]).text);
     sd_cell(l->table, sd_duration((double)s->self_ns[row]).text);
     sd_cell(l->table, sd_duration((double)s->critical_ns[row]).text);
-    sd_cell_format(l->table, "%*s%s%s%s%s%s%s", 2 * (int)SD_MIN(e->depth, DEEPEST_INDENT), "",
+    sd_cell_format(l->table, "%*s%s%s%s%s%s%s", 2 * (int)SD_MIN(l->depth, DEEPEST_INDENT), "",
                    service, *service ? " " : "", sd_text(s->name[row]),
                    s->flags[row] & SD_SPAN_ERROR ? " (failed)" : "",
                    s->flags[row] & SD_SPAN_UNFINISHED ? " (unfinished)" : "",
                    s->flags[row] & SD_SPAN_ORPHAN ? " (orphan)" : "");
-    if (l->incident->kernel)
+    if (l->chosen.incident->kernel)
         add_kernel_cells(l->table, e);
 }
 
-static struct entry entry_of(const struct listing *l, uint32_t row, struct sd_kernel_time *time)
-{
-    const struct sd_resource *resource = sd_span_resource(l->spans, row);
-    struct entry e = {row, 0, resource->host, resource->pid, l->spans->tid[row], NULL, NULL};
-    *time = (struct sd_kernel_time){.syscalls = time->syscalls};
-    time->syscalls.count = 0;
-    if (!l->incident->kernel || !sd_span_kernel_time(l->incident, row, l->self_only, time))
-        return e;
-    sd_sort_syscalls(time);
-    e.time = time;
-    e.thread = sd_kernel_thread(l->incident->kernel, sd_span_thread(l->incident, row));
-    e.host = e.host ? e.host : e.thread->host;
-    e.pid = e.thread->pid > 0 ? e.thread->pid : e.pid;
-    e.tid = e.thread->whole_process ? e.tid : e.thread->tid;
-    return e;
-}
-
 static void print_request(struct listing *l, uint32_t root,
-                          void (*print_row)(struct listing *, const struct entry *))
+                          void (*print_row)(struct listing *, const struct sd_span_entry *))
 {
     struct sd_kernel_time time = {0};
     sd_rows open = {0};
     for (uint32_t row = root; row < l->spans->subtree_end[root] && !ferror(stdout); row++) {
-        struct entry entry = entry_of(l, row, &time);
+        struct sd_span_entry entry = sd_span_entry_of(&l->chosen, row, &time);
         while (open.count && SD_LAST(open) != l->spans->parent[row])
             open.count--;
-        entry.depth = (uint32_t)open.count;
+        l->depth = open.count;
         SD_PUSH(open, row);
         print_row(l, &entry);
     }
@@ -214,39 +137,35 @@ static struct sd_table_writer *begin_table(enum sd_output_format format, bool ke
     return table;
 }
 
-static void print_listing(struct listing *l, struct sd_filter *filter, enum sd_output_format format)
+static void print_table(const struct sd_span_listing *chosen, enum sd_output_format format)
 {
-    if (format == SD_JSON)
-        l->json = sd_json_rows_begin(stdout, &l->incident->warnings, NULL, "spans");
-    else
-        l->table = begin_table(format, l->incident->kernel);
-    for (uint32_t request = 0; request < l->spans->requests.count; request++)
-        if (!filter || sd_filter_keeps(filter, request))
-            print_request(l, l->spans->requests.at[request].root,
-                          format == SD_JSON  ? print_json_row
-                          : format == SD_CSV ? print_csv_row
-                                             : print_text_row);
-    if (format == SD_JSON)
-        sd_json_rows_end(&l->json);
-    else
-        sd_table_end(l->table);
+    struct listing listing = {*chosen, &chosen->incident->spans,
+                              .table = begin_table(format, chosen->incident->kernel)};
+    SD_EACH (root, chosen->roots)
+        print_request(&listing, *root, format == SD_CSV ? print_csv_row : print_text_row);
+    sd_table_end(listing.table);
 }
 
 static enum sd_exit run_spans(struct sd_arguments *arguments, struct sd_error *err)
 {
     const char *terms = sd_setting(&arguments->settings, "filter");
-    struct listing listing = {.self_only = sd_setting(&arguments->settings, "self"),
-                              .attributes = sd_setting(&arguments->settings, "attributes")};
-    unsigned wanted = SD_SPANS | SD_KERNEL | (terms || listing.attributes ? SD_ATTRIBUTES : 0);
+    struct sd_span_listing chosen = {.self_only = sd_setting(&arguments->settings, "self"),
+                                     .attributes = sd_setting(&arguments->settings, "attributes")};
+    unsigned wanted = SD_SPANS | SD_KERNEL | (terms || chosen.attributes ? SD_ATTRIBUTES : 0);
     struct sd_incident *incident = sd_open_incident(arguments, 0, wanted, err);
     if (!incident)
         return SD_EXIT_ERROR;
-    listing.incident = incident;
-    listing.spans = &incident->spans;
-    struct sd_filter *filter = terms ? sd_filter_new(terms, listing.spans, err) : NULL;
+    chosen.incident = incident;
+    struct sd_filter *filter = terms ? sd_filter_new(terms, &incident->spans, err) : NULL;
     bool ok = filter || !terms;
-    if (ok)
-        print_listing(&listing, filter, arguments->format);
+    for (uint32_t request = 0; request < incident->spans.requests.count; request++)
+        if (!filter || sd_filter_keeps(filter, request))
+            SD_PUSH(chosen.roots, incident->spans.requests.at[request].root);
+    if (ok && arguments->format == SD_JSON)
+        sd_print_spans_json(&chosen, stdout);
+    else if (ok)
+        print_table(&chosen, arguments->format);
+    SD_FREE(chosen.roots);
     sd_filter_free(filter);
     sd_incident_free(incident);
     return sd_exit_of(ok);

@@ -4,7 +4,7 @@
 
 /* A screen needs few events of each source, and an export all: pages start small and grow. */
 #define FIRST_PAGE_EVENTS 256
-#define LAST_PAGE_EVENTS 32768
+#define LAST_PAGE_EVENTS 8192
 
 struct sd_events {
     SD_VEC(struct sd_event_source *) sources;

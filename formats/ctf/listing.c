@@ -1,6 +1,7 @@
 #include "formats/ctf/listing.h"
 #include "core/kernel/event.h"
 #include "formats/ctf/cursor.h"
+#include <stdatomic.h>
 
 enum tag { PLAIN, SWITCH, OPEN_FILE };
 enum { TID, PID, THREAD_NAME, CPU, PREVIOUS_TID, PREVIOUS_NAME, NEXT_TID, NEXT_NAME, FIELDS };
@@ -9,12 +10,16 @@ struct source {
     struct sd_event_source base;
     struct sd_ctf_trace *trace;
     bool with_paths;
+    _Atomic(struct scan *) parked; /* where the last scan stopped, since the next often goes on */
 };
 
 struct scan {
     const struct source *source;
     SD_VEC(struct sd_ctf_running) cpus;
     struct sd_ctf_name_cache names;
+    struct sd_ctf_merge merge;
+    struct sd_event event; /* the one at hand */
+    int64_t previous_ns;
 };
 
 static void bind(void *context, struct sd_ctf_binding *binding)
@@ -94,52 +99,83 @@ static void start_at(struct scan *scan, struct sd_ctf_cursor *cursor, int64_t fr
         *running = cursor->running;
 }
 
+static bool advance(struct scan *scan)
+{
+    struct sd_ctf_cursor *cursor = sd_ctf_merge_next(&scan->merge);
+    if (!cursor)
+        return false;
+    const struct sd_ctf_trace *trace = cursor->trace;
+    const struct sd_ctf_value *field = cursor->values;
+    uint32_t cpu = cursor->binding->present >> CPU & 1 ? (uint32_t)field[CPU].number : cursor->cpu;
+    struct sd_ctf_running thread = thread_of(scan, cursor, cpu);
+    if (cursor->binding->tag == OPEN_FILE)
+        hide_path(&cursor->text);
+    scan->previous_ns = scan->event.time_ns;
+    scan->event = (struct sd_event){
+        .time_ns = cursor->time_ns,
+        .name = cursor->binding->name,
+        .host = trace->host,
+        .thread_name = thread.name,
+        .cpu = (int32_t)cpu,
+        .tid = thread.tid,
+        .pid = field[PID].number ? (int32_t)field[PID].number : trace->pid,
+        .user_space = !trace->is_kernel,
+        .fields = sd_buffer_text(&cursor->text),
+    };
+    return true;
+}
+
+static void free_scan(struct scan *scan)
+{
+    if (!scan)
+        return;
+    sd_ctf_merge_close(&scan->merge);
+    SD_FREE(scan->cpus);
+    free(scan);
+}
+
+/* Sets *found unless no event lies at or after that time. */
+static struct scan *scan_from(struct source *source, int64_t from_ns, bool *found)
+{
+    struct scan *scan = atomic_exchange(&source->parked, NULL);
+    *found = true;
+    if (scan && scan->previous_ns < from_ns && from_ns == scan->event.time_ns)
+        return scan;
+    free_scan(scan);
+    scan = SD_NEW(struct scan, 1);
+    *scan = (struct scan){source, .event.time_ns = INT64_MIN};
+    sd_ctf_merge_add(&scan->merge, source->trace, bind, scan);
+    SD_EACH (cursor, scan->merge.cursors)
+        start_at(scan, cursor, from_ns);
+    do
+        *found = advance(scan);
+    while (*found && scan->event.time_ns < from_ns);
+    return scan;
+}
+
 static bool scan_events(struct sd_event_source *self, int64_t from_ns, sd_event_visitor *visit,
                         void *context, struct sd_error *err)
 {
     struct source *source = (struct source *)self;
-    struct scan scan = {.source = source};
-    struct sd_ctf_merge merge = {0};
-    sd_ctf_merge_add(&merge, source->trace, bind, &scan);
-    SD_EACH (cursor, merge.cursors)
-        start_at(&scan, cursor, from_ns);
-    for (struct sd_ctf_cursor *cursor; (cursor = sd_ctf_merge_next(&merge));) {
-        const struct sd_ctf_value *field = cursor->values;
-        uint32_t cpu =
-            cursor->binding->present >> CPU & 1 ? (uint32_t)field[CPU].number : cursor->cpu;
-        struct sd_ctf_running thread = thread_of(&scan, cursor, cpu);
-        if (cursor->time_ns < from_ns)
-            continue;
-        if (cursor->binding->tag == OPEN_FILE)
-            hide_path(&cursor->text);
-        struct sd_event event = {
-            .time_ns = cursor->time_ns,
-            .name = cursor->binding->name,
-            .host = self->host,
-            .thread_name = thread.name,
-            .cpu = (int32_t)cpu,
-            .tid = thread.tid,
-            .pid = field[PID].number ? (int32_t)field[PID].number : source->trace->pid,
-            .user_space = !source->trace->is_kernel,
-            .fields = sd_buffer_text(&cursor->text),
-        };
-        if (!visit(context, &event))
-            break;
-    }
+    bool more;
+    struct scan *scan = scan_from(source, from_ns, &more);
+    while (more && visit(context, &scan->event))
+        more = advance(scan);
     /* What was wrong at first has been reported. Anything more is a change to the files. */
     bool ok = true;
-    SD_EACH (cursor, merge.cursors)
+    SD_EACH (cursor, scan->merge.cursors)
         if (ok && cursor->problems.count && !source->trace->problems.count)
             ok = sd_fail(err, "%s", cursor->problems.at[0]);
-    sd_ctf_merge_close(&merge);
-    SD_FREE(scan.cpus);
+    free_scan(more && ok ? atomic_exchange(&source->parked, scan) : scan);
     return ok;
 }
 
 static void release(struct sd_event_source *self)
 {
-    sd_ctf_trace_free(((struct source *)self)->trace);
-    free(self);
+    struct source *source = (struct source *)self;
+    free_scan(source->parked);
+    sd_ctf_trace_free(source->trace);
+    free(source);
 }
 
 static int by_time(const void *a, const void *b, void *context)

@@ -4,9 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Escaping all beyond ASCII keeps 8-bit controls and bidi overrides away from a terminal. */
-#define DUMP_FLAGS (JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
-
 static void *allocate(size_t size)
 {
     return sd_resize(NULL, size, 1);
@@ -71,12 +68,12 @@ void sd_json_set(json_t *object, const char *key, json_t *value)
 static void print_value(FILE *out, json_t *value)
 {
     if (!json_is_object(json_array_get(value, 0))) {
-        json_dumpf(value, out, DUMP_FLAGS);
+        json_dumpf(value, out, SD_JSON_DUMP_FLAGS);
         return;
     }
     for (size_t i = 0; i < json_array_size(value); i++) {
         fputs(i ? ",\n  " : "[\n  ", out);
-        json_dumpf(json_array_get(value, i), out, DUMP_FLAGS);
+        json_dumpf(json_array_get(value, i), out, SD_JSON_DUMP_FLAGS);
     }
     fputs("\n ]", out);
 }
@@ -114,11 +111,11 @@ void sd_json_row(struct sd_json_rows *rows, json_t *row)
     fputs(rows->any ? ",\n  " : "\n  ", rows->out);
     rows->any = true;
     char line[4096]; /* one write is much quicker than jansson's one for each token */
-    size_t length = json_dumpb(row, line, sizeof line, DUMP_FLAGS);
+    size_t length = json_dumpb(row, line, sizeof line, SD_JSON_DUMP_FLAGS);
     if (length <= sizeof line)
         fwrite(line, 1, length, rows->out);
     else
-        json_dumpf(row, rows->out, DUMP_FLAGS);
+        json_dumpf(row, rows->out, SD_JSON_DUMP_FLAGS);
     json_decref(row);
 }
 

@@ -5,6 +5,9 @@
 #include <jansson.h>
 #include <stdio.h>
 
+/* Escaping all beyond ASCII keeps 8-bit controls and bidi overrides away from a terminal. */
+#define SD_JSON_DUMP_FLAGS (JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
+
 /* Makes jansson's failed allocations end the program like ours. Call first. */
 void sd_json_init(void);
 
