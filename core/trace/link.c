@@ -385,4 +385,6 @@ void sd_link(struct sd_spans *spans, struct sd_repairs *repairs)
     free(next);
     sd_layout_apply(&layout, spans);
     repairs->outside = sd_spans_measure(spans);
+    SD_EACH (request, spans->requests)
+        repairs->partial += !!(request->flags & SD_SPAN_PARTIAL);
 }

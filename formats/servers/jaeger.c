@@ -54,20 +54,31 @@ static void search_url_v1(const struct sd_trace_search *search, struct sd_window
     sd_url_add(url, "limit", "%zu", limit);
 }
 
-/* Later versions also take camelCase; these names are the ones that all accept. */
+/* Servers before 2.19 know only the first spelling, which later ones mean to drop. Each ignores the
+ * one that it does not know. */
 static void search_url_v3(const struct sd_trace_search *search, struct sd_window slice,
                           size_t limit, sd_buffer *url)
 {
+    static const struct spelling {
+        const char *service, *operation, *shortest, *longest, *from, *to, *limit;
+    } spellings[] = {
+        {"query.service_name", "query.operation_name", "query.duration_min", "query.duration_max",
+         "query.start_time_min", "query.start_time_max", "query.num_traces"},
+        {"query.serviceName", "query.operationName", "query.durationMin", "query.durationMax",
+         "query.startTimeMin", "query.startTimeMax", "query.searchDepth"},
+    };
     sd_append_text(url, "/api/v3/traces");
-    sd_url_add(url, "query.service_name", "%s", sd_text(search->service));
-    if (search->operation)
-        sd_url_add(url, "query.operation_name", "%s", sd_text(search->operation));
+    for (const struct spelling *key = spellings; key < spellings + SD_LENGTH(spellings); key++) {
+        sd_url_add(url, key->service, "%s", sd_text(search->service));
+        if (search->operation)
+            sd_url_add(url, key->operation, "%s", sd_text(search->operation));
+        add_duration(url, key->shortest, search->min_duration_ns);
+        add_duration(url, key->longest, search->max_duration_ns);
+        sd_url_add(url, key->from, "%s", sd_rfc3339(slice.from_ns).text);
+        sd_url_add(url, key->to, "%s", sd_rfc3339(slice.to_ns).text);
+        sd_url_add(url, key->limit, "%zu", limit);
+    }
     add_attributes(url, "query.attributes", search);
-    add_duration(url, "query.duration_min", search->min_duration_ns);
-    add_duration(url, "query.duration_max", search->max_duration_ns);
-    sd_url_add(url, "query.start_time_min", "%s", sd_rfc3339(slice.from_ns).text);
-    sd_url_add(url, "query.start_time_max", "%s", sd_rfc3339(slice.to_ns).text);
-    sd_url_add(url, "query.num_traces", "%zu", limit);
 }
 
 static void trace_url_v1(struct sd_trace_id id, sd_buffer *url)

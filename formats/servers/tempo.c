@@ -7,7 +7,13 @@
 
 static bool services(struct sd_server *server, sd_notes *names, struct sd_error *err)
 {
-    json_t *reply = sd_server_get_json(server, "/api/search/tag/service.name/values", err);
+    /* Without times, only the last minutes' services are listed. */
+    struct sd_window window = sd_search_extent(&server->search);
+    int64_t end = window.to_ns / SD_SECOND + 1;
+    char *path = sd_format("/api/search/tag/service.name/values?start=%" PRId64 "&end=%" PRId64,
+                           SD_MAX(window.from_ns / SD_SECOND, end - SD_DAY / SD_SECOND), end);
+    json_t *reply = sd_server_get_json(server, path, err);
+    free(path);
     bool ok = reply;
     sd_add_names(names, json_object_get(reply, "tagValues"));
     json_decref(reply);

@@ -137,15 +137,12 @@ SHARD_USERS = """<yandex>
     <default><max_threads>1</max_threads><max_memory_usage>3000000000</max_memory_usage>
       <background_pool_size>1</background_pool_size></default>
     <reading><profile>default</profile><readonly>1</readonly></reading>
-    <small><profile>default</profile><max_memory_usage>40000000</max_memory_usage></small>
   </profiles>
   <users>
     <default><password/><networks><ip>127.0.0.1</ip></networks>
       <profile>default</profile><quota>default</quota></default>
     <reader><password>open-sesame</password><networks><ip>127.0.0.1</ip></networks>
       <profile>reading</profile><quota>default</quota></reader>
-    <small><password/><networks><ip>127.0.0.1</ip></networks>
-      <profile>small</profile><quota>default</quota></small>
   </users>
   <quotas><default/></quotas>
 </yandex>"""
@@ -183,7 +180,12 @@ def create_sharded(name: str, key: str) -> None:
 
 
 def chdb(folder: pathlib.Path) -> Server:
-    """The current ClickHouse engine, behind a few lines of HTTP."""
+    """The current ClickHouse engine, behind a few lines of HTTP. It alone is the cluster `own`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "config.xml").write_text(
+        "<clickhouse><tcp_port>9002</tcp_port><remote_servers><own><shard><replica>"
+        "<host>127.0.0.1</host><port>9002</port>"
+        "</replica></shard></own></remote_servers></clickhouse>")
     modules = installed("chdb") / "node_modules"
     script = pathlib.Path(__file__).resolve().parents[1] / "tools" / "chdb-server.js"
     return running(["node", script, CHDB.rpartition(":")[2]], folder, CHDB, NODE_PATH=str(modules))

@@ -82,5 +82,5 @@ def test_links_from_the_web_page(spandiff):
 
 def test_the_tui_offers_the_services(terminal):  # noqa: F811
     screen = terminal(URL)
-    screen.wait_for("Services of", "mysql")
-    screen.type("mysql").press("Enter").wait_for("HTTP GET /dispatch")
+    screen.wait_for("Services of", "cart", "customer")
+    screen.press("j", "Enter").wait_for("HTTP GET /dispatch")

@@ -6,8 +6,8 @@ import urllib.parse
 import pytest
 
 from conftest import DATA
-from stand_ins import (MS, SECOND, START, US, Jaeger, Tempo, Zipkin, between, essence, flat, moment,
-                       request, save, traffic)
+from stand_ins import (MS, SECOND, START, US, Jaeger, Span, Tempo, Zipkin, between, essence, flat,
+                       moment, request, save, traffic)
 
 TRACES = traffic(240, slow_from=50)
 SHOP = ["--service", "shop", *between(0, 100)]
@@ -157,6 +157,31 @@ def test_traces_by_id(spandiff, kind):
         found, warnings = fetched(spandiff, scheme(kind) + url, "--trace", "abc",
                                   "--trace", f"{TRACES[3][0].trace:x}")
     assert found == ids([TRACES[3]]) and "0000000000000abc" in warnings
+
+
+@pytest.mark.parametrize("kind, name, service, second, spans", [
+    (Jaeger, "otlp/jaeger-api-v3.json", "frontend", 1782036644, 40),
+    (Tempo, "otlp/tempo-minishop.json", "backend-service", 1741946418, 10),
+    (Tempo, "otlp/tempo-old-export.json", "lb", 1627471657, 6),
+    (Zipkin, "zipkin/yelp.json", "routing", 1571896375, 16),
+])
+def test_replies_of_real_servers(spandiff, shared, kind, name, service, second, spans):
+    path = shared / "corpus" / name
+    expected = spandiff.json("spans", path)["spans"]
+    root = Span(int(expected[0]["trace_id"], 16), 1, 0, service, "", int(expected[0]["start"]), 1)
+    server = kind([[root]])
+    server.old = True
+
+    def real_reply(handler, query):
+        status, body = server.answer(urllib.parse.urlsplit(handler.path).path, query)
+        if status == 200 and body and "/api/search" not in handler.path:
+            return 200, (b"[%b]" if kind is Zipkin else b"%b") % path.read_bytes()
+
+    server.interfere = real_reply
+    with server.serving() as url:
+        found = spandiff.json("spans", scheme(kind) + url, "--service", service,
+                              "--since", second - 100, "--window", "200s")["spans"]
+    assert found == expected and len(found) == spans
 
 
 def test_pasted_links(spandiff):

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the real servers that test_jaeger.py, test_clickhouse.py and bench/pushdown.py start:
+# Installs the real servers that the tests and bench/pushdown.py start:
 # Jaeger and HotROD (conda-forge), ClickHouse (Debian) and the current ClickHouse engine (npm chdb).
 # All goes under $SPANDIFF_TOOLS; no service is started, and what is there already is kept.
 set -eu

@@ -219,9 +219,9 @@ static bool fetch_requests(struct sd_clickhouse *database, struct sd_error *err)
     ok = ok && (count || explain_nothing(&fetcher, err));
     if (ok && server->load->incident->aggregator)
         sd_server_warn(server,
-                       "pushdown: the tree's counts, durations, self times and verdicts are of "
-                       "every request; all else (critical times, causes, attributes, lists of "
-                       "requests, the limit of slow ones) is of %s example%s",
+                       "the call tree's counts, durations, self times and verdicts are of every "
+                       "request; the rest (critical times, causes, --flat, lists of requests, "
+                       "what counts as slow) is of %s example%s",
                        sd_count(count).text, sd_plural(count));
     if (ok && fetcher.missing)
         sd_server_warn(server, "%s trace%s could not be fetched: %s",

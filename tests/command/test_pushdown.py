@@ -1,0 +1,126 @@
+"""--pushdown on a real ClickHouse, against the same spans read from a file."""
+import dataclasses
+import random
+import uuid
+
+import pytest
+
+from clickhouse_tables import (NEW, OLD, SHOP, SPLIT, TABLES, TRACES, assert_same_tree,
+                               both_engines, every_table, fill, from_file)
+from clickhouse_tables import servers  # noqa: F401
+from real_servers import CHDB, sql
+from stand_ins import MS, SECOND, START, US, Span, StandIn, between, moment
+
+pytestmark = pytest.mark.usefixtures("servers")
+
+
+@every_table
+def test_pushdown_gives_the_same_tree_from_a_few_examples(spandiff, url):
+    found = spandiff.json("diff", url, *SHOP, *SPLIT, "--pushdown", "--sample", 20)
+    expected = from_file(spandiff, *SPLIT)
+    assert_same_tree(found, expected)
+    assert found["b"]["p50_ns"] == pytest.approx(expected["b"]["p50_ns"], rel=0.01)
+    critical = {n["name"]: n["b"]["critical_ns"] for n in expected["nodes"]}
+    assert {n["name"]: n["b"]["critical_ns"] for n in found["nodes"]} == pytest.approx(
+        critical, rel=0.25)
+    warnings = " ".join(found["warnings"])
+    assert "is of 40 examples" in warnings
+    for said in ("one server merges all", "not sharded by TraceId"):
+        assert (said in warnings) == url.endswith("scattered")
+
+
+@pytest.mark.parametrize("choices", [
+    [*SPLIT, "--metric", "self", "--swap", "--type", "get /checkout", "--a-self", "..1.5ms"],
+    [*SPLIT, "--focus", "quote", "--b-duration", "1ms..1.8ms"],
+    [*between(0, 100), "--b-duration", "7.6ms..",
+     "--b-time", f"{moment(START + 70 * SECOND)}..", "--rename", "quote|send=>call"],
+], ids=["self", "focus", "rest"])
+def test_pushdown_follows_the_choices(spandiff, choices):
+    assert_same_tree(spandiff.json("diff", NEW, *SHOP, *choices, "--pushdown", "--sample", 20),
+                     from_file(spandiff, *choices))
+
+
+def test_pushdown_divides_one_input_into_slow_and_rest(spandiff):
+    report = spandiff.json("diff", TABLES["by trace"], *SHOP, *between(0, 50), "--pushdown")
+    assert report["a"]["requests"] + report["b"]["requests"] == sum(
+        trace[0].start < START + 50 * SECOND for trace in TRACES)
+    roots = [n for n in report["nodes"] if n["parent"] is None and n["b"]]
+    assert roots and all(n["b"]["mean_ns"] > n["a"]["mean_ns"] for n in roots)
+
+
+def tangled(rng, start):
+    """Any shape: deep, overlapping, sticking out, empty, with orphans, second roots and copies."""
+    trace = rng.getrandbits(128)
+    spans = [Span(trace, 1, 0, "shop", rng.choice("pq"), start, rng.randint(5000, 9000) * US)]
+    for number in range(2, rng.randint(2, 16)):
+        parent = rng.choice([number - 1] * 12 + list(range(1, number)) + [0, 999])
+        spans.append(Span(trace, number, parent, rng.choice(("x", "it's \\")), "call",
+                          start + rng.randint(-5, 60) * 100 * US, rng.randint(0, 40) * 100 * US,
+                          error=rng.random() < 0.1))
+    return spans + [dataclasses.replace(span) for span in spans if rng.random() < 0.1]
+
+
+def compare_pushdown(spandiff, engine, name, traces):
+    found = spandiff.json("diff", fill(engine, name, traces), *SHOP, *SPLIT, "--pushdown",
+                          "--sample", 1)
+    assert_same_tree(found, from_file(spandiff, *SPLIT, traces=traces))
+    return found
+
+
+@both_engines
+def test_pushdown_repairs_traces_as_reading_does(spandiff, engine):
+    rng = random.Random(3)
+    compare_pushdown(spandiff, engine, "tangled",
+                     [tangled(rng, START + i * 500 * MS) for i in range(1, 199)])
+
+
+@both_engines
+def test_pushdown_folds_more_names_than_it_can_list(spandiff, engine):
+    rng = random.Random(4)
+
+    def names(n):
+        return [f"/user/{n}/{n + 1}", f"é{n % 2} v{n % 2} {uuid.UUID(int=rng.getrandbits(128))}",
+                f"key_{rng.getrandbits(64):016x}:0x{n:x}", f"0x{n % 2} +0x{n % 2} {n:016}",
+                "HTTP/1.1"]
+
+    traces = [[Span(n, i + 1, min(i, 1), "shop", name, START + n * 80 * MS, MS)
+               for i, name in enumerate(names(n))] for n in range(1, 1200)]
+    found = compare_pushdown(spandiff, engine, "named", traces)
+    assert {"/user/{n}/{n}", "HTTP/1.1"} < {node["name"] for node in found["nodes"]}
+    assert "at most 4,000 span names" in spandiff(
+        "diff", f"{engine}/named", *SHOP, *SPLIT, "--pushdown", "--no-fold", status=2).stderr
+
+
+def test_pushdown_takes_more_passes_when_memory_is_short(spandiff):
+    def relay(handler, _):
+        queries.append(handler.body)
+        if "ARRAY JOIN" in handler.body and "'pass'" not in handler.body:
+            return 500, "Code: 241. DB::Exception: Query memory limit exceeded: would use 9.3 GiB"
+        return 200, sql(CHDB, handler.body)
+
+    front, queries = StandIn(), []
+    front.interfere = relay
+    with front.serving() as url:
+        found = spandiff.json("diff", "clickhouse+" + url, *SHOP, *SPLIT, "--pushdown")
+    assert_same_tree(found, from_file(spandiff, *SPLIT))
+    assert sum("ARRAY JOIN" in query for query in queries) == 1 + 2 * 4
+
+
+def test_pushdown_says_what_it_leaves_out(spandiff):
+    def trace(number, parents):
+        return [Span(number, i + 1, parent, "shop", "call", START + number * SECOND, MS)
+                for i, parent in enumerate(parents)]
+
+    url = fill(NEW, "extreme", [trace(1, [0] + [1] * 3000), trace(2, range(260)),
+                                trace(60, [0, 3, 2])])
+    report = spandiff.json("diff", url, *SHOP, *SPLIT, "--pushdown")
+    assert [sum(n[side]["calls"] for n in report["nodes"] if n[side]) for side in "ab"] == [256, 1]
+    for said in ("1 trace of over 3,000 spans", "4 spans more than 256 calls deep", "2 spans more"):
+        assert said in " ".join(report["warnings"])
+
+
+@pytest.mark.parametrize("flags", [["--filter", "error"], ["--root", "select"], ["--fix-skew"],
+                                   ["--types", "structure"], ["--split", "tier"]], ids=str)
+def test_what_cannot_be_pushed_down_is_refused(spandiff, flags):
+    assert "cannot be pushed down" in spandiff("diff", TABLES["by trace"], *SHOP, *between(0, 100),
+                                               "--pushdown", *flags, status=2).stderr
