@@ -1,4 +1,5 @@
 /* Records tracepoints with `perf record`, steered through its control channel (perf 5.9 on). */
+#include "cli/record/archive.h"
 #include "cli/record/process.h"
 #include "cli/record/tracers.h"
 #include "cli/record/waiting.h"
@@ -103,6 +104,8 @@ static bool start(struct sd_capture *capture, void *state, struct sd_error *err)
     sd_add_word(&words, "--control=fd:%d,%d", ends[1], ends[1]);
     sd_add_word(&words, "--mmap-pages=%" PRIu64 "K", capture->buffer_bytes >> 10);
     sd_add_word(&words, "--output=%s/perf.data", capture->folder);
+    /* It then ends by itself, however long we take to look. */
+    sd_add_word(&words, "--max-size=%" PRIu64 "K", (capture->max_bytes >> 10) + 1);
     if (capture->snapshot)
         sd_add_word(&words, "--overwrite");
     add_events(capture, self, &words);
@@ -114,16 +117,16 @@ static bool start(struct sd_capture *capture, void *state, struct sd_error *err)
 
 static bool tick(struct sd_capture *capture, void *state, struct sd_error *err)
 {
-    (void)capture;
     struct perf *self = state;
-    return sd_process_runs(&self->tool) || failed(self, err);
+    return sd_process_runs(&self->tool) || sd_folder_bytes(capture->folder) >= capture->max_bytes ||
+           failed(self, err);
 }
 
 static bool stop(struct sd_capture *capture, void *state, struct sd_error *err)
 {
-    (void)capture;
     struct perf *self = state;
-    bool stopped = tell(self, "disable\n", err);
+    bool full = sd_folder_bytes(capture->folder) >= capture->max_bytes;
+    bool stopped = full || !sd_process_runs(&self->tool) || tell(self, "disable\n", err);
     sd_process_end(&self->tool, SIGINT, PATIENCE);
     return stopped;
 }

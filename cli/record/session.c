@@ -270,8 +270,11 @@ bool sd_session_tick(struct sd_session *session)
     if (now_ns - session->measured_ns < SD_TICK / 2)
         return true;
     session->measured_ns = now_ns;
-    session->recorded_bytes = sd_folder_bytes(capture->folder);
-    if (session->recorded_bytes < capture->max_bytes)
+    uint64_t bytes = sd_folder_bytes(capture->folder);
+    uint64_t growth = bytes - SD_MIN(bytes, session->recorded_bytes);
+    session->recorded_bytes = bytes;
+    /* A fast tracer must not get past the cap before the next look and the stop that follows. */
+    if (bytes < capture->max_bytes && bytes + 2 * growth < session->cap_bytes)
         return true;
     sd_note(&capture->warnings, "the recording ended early, to keep within %s of disk (--max-size)",
             sd_bytes((double)session->cap_bytes).text);

@@ -87,15 +87,23 @@ static double share_of(json_t *part, double whole)
     return whole > 0 ? SD_CLAMP(json_number_value(part) / whole, 0.0, 1.0) : 0;
 }
 
+/* The kernel adds up the throttled time of all CPUs, so the periods put a bound on it. */
+static double throttled_share(json_t *cgroup, double counted_ns)
+{
+    double periods = json_number_value(json_object_get(cgroup, "periods"));
+    double by_time = share_of(json_object_get(cgroup, "throttled_ns"), counted_ns);
+    double by_periods = share_of(json_object_get(cgroup, "throttled_periods"), periods);
+    return SD_MIN(by_time, by_periods);
+}
+
 static void read_limits(const struct reading *reading, json_t *root)
 {
     json_t *cgroups = json_object_get(root, "cgroups"), *ticks = json_object_get(root, "cpu_ticks");
     double throttled = 0, counted_ns = json_number_value(json_object_get(root, "counted_ns"));
     for (size_t i = 0; i < json_array_size(cgroups); i++) {
         json_t *cgroup = json_array_get(cgroups, i);
-        double share = share_of(json_object_get(cgroup, "throttled_ns"), counted_ns);
         if (limits_the_service(reading, cgroup))
-            throttled = SD_MAX(throttled, share);
+            throttled = SD_MAX(throttled, throttled_share(cgroup, counted_ns));
     }
     double total = json_number_value(json_object_get(ticks, "total"));
     sd_kernel_note_cpu_limits(reading->load->incident, throttled,

@@ -40,19 +40,19 @@ record() {
     spandiff record --tracer "$1" --otlp $PORT -o out.tar.zst -- service $PORT 4 2 > fault_ns 2> log
 }
 
-# TRACER SECONDS: the same run of the service, first watched and then traced throughout.
+# TRACER: the same run of the service, first watched and then traced throughout.
 watch() {
     begin "watch-$1"
-    local fault_at=$(($2 * 2 / 3))
+    local fault_at=$((SECONDS_WATCHED * 2 / 3))
     spandiff watch --tracer "$1" --otlp $PORT -o incidents --learn 5s --record 1s --linger 1s \
         --format json > why.json 2> log &
     await_text Receiving log
-    service $PORT "$2" $fault_at > fault_ns
+    service $PORT "$SECONDS_WATCHED" $fault_at > fault_ns
     kill $!
     wait $!
     spandiff record --tracer "$1" --otlp $PORT -o full.tar.zst 2> full.log &
     await_text Recording full.log
-    service $PORT "$2" $fault_at > /dev/null
+    service $PORT "$SECONDS_WATCHED" $fault_at > /dev/null
     kill $!
     wait $!
 }
@@ -134,4 +134,12 @@ capped() {
     kill $busy
     wait
     mv /tmp/sizes .
+}
+
+# The healthy service under each tracer, and under none.
+overhead() {
+    begin overhead
+    for tracer in none lttng ftrace perf; do
+        spandiff record --tracer $tracer --otlp $PORT -o $tracer.tar.zst -- service $PORT 3 9 &> /dev/null
+    done
 }
