@@ -30,6 +30,8 @@ def work_folder() -> pathlib.Path:
 
 
 def run_once(command: Sequence[Word], env: Mapping[str, str] | None = None) -> Cost:
+    # A child starts with its parent's peak of memory, so that is forgotten first.
+    pathlib.Path("/proc/self/clear_refs").write_text("5")
     with tempfile.TemporaryFile() as errors:
         began = time.monotonic()
         process = subprocess.Popen([str(word) for word in command], stdin=subprocess.DEVNULL,

@@ -44,7 +44,7 @@ static json_t *info_json(const struct sd_incident *incident, const struct sd_cen
     json_t *body = json_pack("{s:o,s:I,s:I,s:I,s:o,s:i,s:i,s:I,s:I,s:o}", "formats",
                              names_json(incident->formats.at, incident->formats.count), "requests",
                              (json_int_t)spans->requests.count, "spans", (json_int_t)spans->count,
-                             "services", (json_int_t)census->services.count, "service_names",
+                             "services", (json_int_t)census->service_count, "service_names",
                              names_json(census->services.at, census->services.count), "unfinished",
                              census->unfinished, "errors", census->errors, "events",
                              (json_int_t)incident->event_count, "lost_events",
@@ -94,8 +94,7 @@ static void print_spans(const struct sd_incident *incident, const struct sd_cens
     sd_print(stdout, "requests  %s\nspans     %s (%s failed, %s unfinished)\n",
              sd_count(spans->requests.count).text, sd_count(spans->count).text,
              sd_count(census->errors).text, sd_count(census->unfinished).text);
-    sd_print(stdout, "services  %zu%s%s\n", census->services.count, *services ? ": " : "",
-             services);
+    sd_print(stdout, "services  %zu%s%s\n", census->service_count, *services ? ": " : "", services);
     sd_print(stdout, "time      %s from %s\n",
              sd_duration((double)census->end_ns - (double)census->start_ns).text,
              sd_rfc3339(census->start_ns).text);
@@ -136,7 +135,7 @@ static void print_csv(const struct sd_incident *incident, const struct sd_census
     const struct sd_host *hosts;
     uint64_t counts[] = {incident->spans.requests.count,
                          incident->spans.count,
-                         census->services.count,
+                         census->service_count,
                          census->unfinished,
                          incident->event_count,
                          incident->lost_events,

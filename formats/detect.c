@@ -1,4 +1,5 @@
 #include "formats/detect.h"
+#include "formats/mistakes.h"
 #include <string.h>
 
 /* Attributes and event indexes only refine these. */
@@ -15,17 +16,31 @@ static bool is_wanted(const struct sd_load *load, const struct sd_reader *reader
     return reader->yields & load->wanted & (SUBSTANCE | SD_EVENTS);
 }
 
-struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source *source,
-                              const struct sd_reader *forced)
+static struct sd_head head_of(const struct sd_load *load, const struct sd_source *source)
 {
-    if (forced && load->named)
-        return (struct sd_detection){{forced}, 1, SD_CERTAIN, NULL};
     struct sd_head head = {
         .name = sd_source_name(source), .named = load->named, .settings = load->settings};
     head.bytes = sd_source_head(source, &head.length);
     head.whole = head.length < SD_HEAD_BYTES;
     head.binary = memchr(head.bytes, 0, head.length);
+    return head;
+}
 
+/* An error answer could pass for a line of a log, or a web page for a table. */
+static bool is_mistaken(const struct sd_load *load, const struct sd_head *head,
+                        const struct sd_detection *found)
+{
+    struct sd_error why;
+    bool sure = found->fit >= SD_CERTAIN && !(found->readers[0]->yields & SD_LOGS);
+    return !sure && least_fit(load) > SD_FALLBACK && sd_is_mistake(head, &why);
+}
+
+struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source *source,
+                              const struct sd_reader *forced)
+{
+    if (forced && load->named)
+        return (struct sd_detection){{forced}, 1, SD_CERTAIN, NULL};
+    struct sd_head head = head_of(load, source);
     struct sd_detection found = {0};
     const struct sd_reader *certain[SD_LENGTH(found.readers)];
     size_t certain_count = 0;
@@ -50,7 +65,7 @@ struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source
     }
     /* A file that the user named gets the benefit of the doubt. */
     int doubt = load->named ? SD_MIN(unwanted_fit, SD_PLAUSIBLE) : unwanted_fit;
-    if (!found.fit || (found.unwanted && found.fit < doubt))
+    if (!found.fit || (found.unwanted && found.fit < doubt) || is_mistaken(load, &head, &found))
         return found;
     found.count = 1;
     unsigned yielded = found.readers[0]->yields & SUBSTANCE;
@@ -88,36 +103,26 @@ struct sd_label sd_content_text(unsigned content)
     return text.text[0] ? text : sd_label_of("events");
 }
 
-static bool fail_web_page(const char *head, struct sd_error *err)
-{
-    const char *title = strcasestr(head, "<title>");
-    title = title ? title + strlen("<title>") : "";
-    int length = (int)SD_MIN(strcspn(title, "<\n"), (size_t)80);
-    return sd_fail_line(err, 1,
-                        "this is an HTML page%s%.*s%s, not a trace: perhaps a login or "
-                        "error page was saved in its place",
-                        length ? " (\"" : "", length, title, length ? "\")" : "");
-}
-
 bool sd_fail_undetected(const struct sd_load *load, const struct sd_source *source,
                         const struct sd_detection *detection, struct sd_error *err)
 {
-    size_t length;
-    const char *head = sd_source_head(source, &length), *text = head + strspn(head, " \t\r\n");
+    struct sd_head whole = head_of(load, source);
+    size_t length = whole.length;
+    const char *head = whole.bytes, *text = head + strspn(head, " \t\r\n");
     if (sd_source_cut(source))
         return sd_fail(err, "%s, before anything readable", sd_source_cut(source));
     if (text == head + length)
         return sd_fail(err, "is empty");
-    if (*text == '<' && (strcasestr(text, "<html") || strcasestr(text, "<!doctype html")))
-        return fail_web_page(text, err);
-    if (!strncmp(text, "version https://git-lfs", strlen("version https://git-lfs")))
-        return sd_fail(err, "is a Git LFS pointer, not the file itself: run 'git lfs pull'");
+    if (sd_is_mistake(&whole, err))
+        return false;
+    if (!text[strspn(text, "[]{} \t\r\n")] && length < 8 && !whole.binary)
+        return sd_fail(err, "holds no spans, only %.*s", (int)strcspn(text, "\r\n"), text);
     if (detection->unwanted)
         return sd_fail(err, "holds %s (%s), and this command reads %s",
                        sd_content_text(detection->unwanted->yields).text, detection->unwanted->name,
                        sd_content_text(load->wanted).text);
     const char *advice = "spandiff-formats(7) lists those that are read";
-    if (memchr(head, 0, length))
+    if (whole.binary)
         return sd_fail_byte(err, 0, "binary data in no known format; %s", advice);
     return sd_fail_line(err, 1, "no known format of %s begins with '%.*s'; %s",
                         sd_content_text(load->wanted).text,

@@ -12,7 +12,9 @@ struct sd_census sd_take_census(const struct sd_spans *spans)
     struct sd_map seen = {0};
     for (uint32_t row = 0; row < spans->count; row++) {
         sd_str service = sd_span_service(spans, row);
-        uint32_t *slot = sd_map_slot(&seen, service, 0);
+        int32_t pid = service ? 0 : sd_span_resource(spans, row)->pid;
+        uint32_t *slot = sd_map_slot(&seen, service, (uint32_t)pid);
+        census.service_count += *slot == SD_NONE && (service || pid);
         if (*slot == SD_NONE && service)
             SD_PUSH(census.services, service);
         *slot = 0;

@@ -4,6 +4,7 @@
 
 struct sd_census {
     SD_VEC(sd_str) services; /* by name; SD_FREE it */
+    size_t service_count;    /* those, and each process that has only a pid */
     uint32_t unfinished, errors;
     int64_t start_ns, end_ns; /* both 0 without spans */
 };

@@ -1,9 +1,13 @@
 #include "formats/source/scratch.h"
+#include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 
 static void (*undoings[32])(void);
 static atomic_int undoing_count;
+static pthread_once_t catching = PTHREAD_ONCE_INIT;
+static _Thread_local unsigned guards;
 
 void sd_undo_all(void)
 {
@@ -15,9 +19,16 @@ void sd_undo_all(void)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+static void leave_tidily(void)
+{
+    if (guards && errno == ENOMEM)
+        sd_out_of_memory();
+    sd_undo_all();
+}
+
 static void die_tidily(int signal_number)
 {
-    sd_undo_all();
+    leave_tidily();
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
@@ -34,11 +45,23 @@ static void catch_fatal_signals(void)
             sigaction(fatal[i], &action, NULL);
 }
 
+static void catch_every_exit(void)
+{
+    if (atexit(leave_tidily))
+        sd_out_of_memory();
+    catch_fatal_signals();
+}
+
+void sd_guard_library(bool entering)
+{
+    pthread_once(&catching, catch_every_exit);
+    guards = entering ? guards + 1 : guards - 1;
+    errno = entering ? 0 : errno;
+}
+
 void sd_at_any_exit(void (*undo)(void))
 {
-    static bool registered;
-    if (!registered)
-        registered = !atexit(sd_undo_all);
+    pthread_once(&catching, catch_every_exit);
     catch_fatal_signals();
     int count = undoing_count;
     for (int i = 0; i < count; i++)

@@ -61,7 +61,7 @@ static bool stop(struct unpacking *u)
     const char *why = archive_error_string(u->archive);
     if (u->input_failed)
         return false;
-    if (archive_errno(u->archive) == ENOMEM)
+    if (archive_errno(u->archive) == ENOMEM || errno == ENOMEM)
         sd_out_of_memory();
     u->cut = u->input_ended || (why && strcasestr(why, "truncated"));
     return sd_fail_byte(u->err, (uint64_t)archive_filter_bytes(u->archive, 0),
@@ -129,6 +129,11 @@ static bool unpack_member(struct unpacking *u, struct archive_entry *entry)
                 sd_source_name(u->source), name, DEEPEST_MEMBER);
         return true;
     }
+    if (!access(path, F_OK)) { /* archives were joined or added to, or a folder has the name */
+        char *taken = path;
+        path = sd_format("%s~%d", taken, archive_file_count(u->archive));
+        free(taken);
+    }
     bool ok = write_member(u, entry, path);
     free(path);
     return ok;
@@ -139,6 +144,8 @@ static bool unpack_members(struct unpacking *u)
     archive_read_support_format_tar(u->archive);
     archive_read_support_format_zip(u->archive);
     archive_read_support_format_7zip(u->archive);
+    if (errno == ENOMEM)
+        sd_out_of_memory();
     int status;
     if (is_tar(u->source)) {
         archive_read_set_options(u->archive, "tar:read_concatenated_archives");
@@ -175,6 +182,7 @@ char *sd_unpack(struct sd_source *source, sd_notes *warnings, struct sd_error *e
     u->folder = folder;
     u->warnings = warnings;
     u->err = err;
+    sd_guard_library(true);
     if (!(u->archive = archive_read_new()))
         sd_out_of_memory();
     bool ok = unpack_members(u);
@@ -186,6 +194,7 @@ char *sd_unpack(struct sd_source *source, sd_notes *warnings, struct sd_error *e
         folder = NULL;
     }
     archive_read_free(u->archive);
+    sd_guard_library(false);
     free(u);
     return folder;
 }

@@ -1,6 +1,7 @@
 /* gzip goes through zlib, which unlike libarchive checks the CRC and hands over all that precedes
  * a cut. The other compressions go through libarchive. */
 #include "formats/source/layer.h"
+#include "formats/source/scratch.h"
 #include "formats/source/source.h"
 #include <string.h>
 
@@ -136,14 +137,16 @@ static bool unpack_other(struct sd_layer *self, char *bytes, size_t size, size_t
     struct unpacker *u = (struct unpacker *)self;
     u->err = err;
     la_ssize_t read = -1;
+    sd_guard_library(true);
     if (u->started || start_archive(u))
         read = u->between_members ? 0 : archive_read_data(u->archive, bytes, size);
+    sd_guard_library(false);
     *got = read > 0 ? (size_t)read : 0;
     if (read >= 0)
         return account(u, *got, err);
     if (u->input_failed)
         return false;
-    if (archive_errno(u->archive) == ENOMEM)
+    if (archive_errno(u->archive) == ENOMEM || errno == ENOMEM)
         sd_out_of_memory();
     if (u->input_ended)
         return end_at_cut(u);

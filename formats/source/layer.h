@@ -23,5 +23,6 @@ bool sd_layer_peek(struct sd_layer *layer, size_t size, struct sd_error *err);
 /* Each returns a new layer on `below` if its peeked bytes call for one, else `below`. */
 struct sd_layer *sd_layer_decompress(struct sd_layer *below);
 struct sd_layer *sd_layer_transcode(struct sd_layer *below);
+struct sd_layer *sd_layer_strip_prefix(struct sd_layer *below);
 /* A layer that hands on the same bytes. */
 struct sd_layer *sd_layer_read_ahead(struct sd_layer *below);

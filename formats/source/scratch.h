@@ -13,5 +13,8 @@ bool sd_scratch_write(int fd, const void *bytes, size_t size, struct sd_error *e
 /* Runs `undo` at exit, on running out of memory, and on a fatal signal (Ctrl-C, TERM, HUP, PIPE,
  * a crash), the last one first. It must be async-signal-safe. */
 void sd_at_any_exit(void (*undo)(void));
+/* Brackets calls into libarchive, which crashes or exits when some of its allocations fail. Within
+ * the brackets, that ends as running out of memory does. */
+void sd_guard_library(bool entering);
 /* Runs them now, once. */
 void sd_undo_all(void);

@@ -158,6 +158,13 @@ const char *sd_source_head(const struct sd_source *source, size_t *length)
     return source->top->peeked.at;
 }
 
+bool sd_source_strip_prefix(struct sd_source *source, struct sd_error *err)
+{
+    struct sd_layer *below = source->top;
+    source->top = sd_layer_strip_prefix(below);
+    return source->top == below || sd_layer_peek(source->top, SD_HEAD_BYTES, err);
+}
+
 bool sd_source_read(struct sd_source *source, void *bytes, size_t size, size_t *got,
                     struct sd_error *err)
 {

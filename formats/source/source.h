@@ -23,6 +23,9 @@ const char *sd_source_path(const struct sd_source *source);
 /* The first SD_HEAD_BYTES, or all of a shorter input, with a NUL after them. Consumes nothing. */
 const char *sd_source_head(const struct sd_source *source, size_t *length);
 
+/* For JSON, before reading: if a logger put words before each of its lines, they are left out. */
+bool sd_source_strip_prefix(struct sd_source *source, struct sd_error *err);
+
 /* Sets *got, which is 0 only at the end. Compressed data that is cut short ends there: see
  * sd_source_cut, of which the loader warns. */
 bool sd_source_read(struct sd_source *source, void *bytes, size_t size, size_t *got,

@@ -188,6 +188,7 @@ static void add_slice(struct sd_span_json *in, const struct event *event, uint32
         .resource = thread,
         .tid = event->thread.number,
         .flags = draft->span.flags,
+        .by_name = event->phase == 'e' && draft->span.name,
     };
     for (size_t i = draft->spans->taken_attributes; i < draft->spans->attributes.count; i++)
         sd_slices_attribute(&chrome->slices, draft->spans->attributes.at[i].key,

@@ -276,6 +276,8 @@ static void read_object(struct sd_span_json *in)
 
 static int sniff(const struct sd_head *head)
 {
+    if (sd_head_is_empty_list(head, "{\"data\":[") && !sd_head_has_key(head, "\"msg\""))
+        return SD_LIKELY;
     bool named =
         sd_head_has_key(head, "\"operationName\"") || sd_head_has_key(head, "\"operation_name\"");
     bool classic = sd_head_has_key(head, "\"spanID\"");

@@ -30,6 +30,14 @@ bool sd_head_has_key(const struct sd_head *head, const char *quoted)
     return false;
 }
 
+bool sd_head_is_empty_list(const struct sd_head *head, const char *opening)
+{
+    const char *at = after_white(head->bytes);
+    for (; *opening && *at == *opening; opening++)
+        at = after_white(at + 1);
+    return !*opening && *at == ']' && head->length < LOOK_AHEAD;
+}
+
 int sd_json_fit(const struct sd_head *head)
 {
     return starts_document(after_white(head->bytes)) ? SD_CERTAIN : SD_CERTAIN - 10;
@@ -168,6 +176,8 @@ bool sd_span_json_close(struct sd_json_in *json, struct sd_load *load, uint64_t 
                      "%s: the file is cut short; kept the %s span%s before that", json->error.place,
                      sd_count(kept).text, sd_plural(kept));
         json->failed = false;
+    } else if (!json->failed && !kept && load->named) {
+        sd_load_warn(load, json->source, "holds no spans");
     }
     return sd_json_in_close(json, err);
 }
@@ -176,6 +186,8 @@ bool sd_span_json_read(const struct sd_span_json_format *format, struct sd_load 
                        struct sd_source *source, struct sd_error *err)
 {
     struct sd_span_json in;
+    if (!sd_source_strip_prefix(source, err))
+        return false;
     sd_span_json_begin(&in, format, &load->incident->spans, load->wanted);
     sd_json_in_open(&in.json, source);
     sd_span_json_documents(&in, load);

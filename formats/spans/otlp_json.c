@@ -112,6 +112,8 @@ static int sniff(const struct sd_head *head)
                                             "\"resource_logs\"", "\"resource_metrics\"", NULL};
     if (has_any_key(head, of_spans) || (!head->whole && has_any_key(head, of_others)))
         return sd_json_fit(head);
+    if (sd_head_is_empty_list(head, "{\"batches\":["))
+        return SD_LIKELY;
     return sd_head_has_key(head, "\"batches\"") && sd_head_has_key(head, "\"resource\"")
                ? SD_LIKELY
                : SD_NO_FIT;

@@ -281,6 +281,22 @@ static struct piece first_piece(struct sd_chars bytes, bool prefixed)
                           .cut = fault.cut};
 }
 
+/* Of the piece that starts here; 0 if that cannot be told yet. */
+static uint64_t stated_length(struct sd_chars bytes, bool prefixed)
+{
+    uint64_t length = 0;
+    if (prefixed)
+        return bytes.length < PREFIX_BYTES
+                   ? 0
+                   : sd_id_from_bytes((struct sd_chars){bytes.at, PREFIX_BYTES}).low;
+    for (size_t i = 1; i < SD_MIN(bytes.length, (size_t)10); i++) { /* the varint after the tag */
+        length |= (uint64_t)(bytes.at[i] & 0x7f) << 7 * (i - 1);
+        if (!(bytes.at[i] & 0x80))
+            break;
+    }
+    return SD_MAX(length, bytes.length);
+}
+
 /* A plain message starts with its first field's tag; a length under 160 MiB starts lower. */
 static bool is_prefixed(const char *head)
 {
@@ -328,7 +344,8 @@ static bool read_pieces(struct decoder *decoder, struct sd_source *source, sd_bu
     size_t head_length;
     bool prefixed = is_prefixed(sd_source_head(source, &head_length)), ended = false;
     for (uint64_t offset = 0; !ended;) {
-        if (window->count > MAX_MESSAGE_BYTES)
+        if (stated_length((struct sd_chars){window->at, window->count}, prefixed) >
+            MAX_MESSAGE_BYTES)
             return sd_fail_byte(err, offset, "a message is longer than the limit of 1 GiB");
         if (!read_more(source, window, &ended, err))
             return false;

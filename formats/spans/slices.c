@@ -126,8 +126,10 @@ static void close_open(struct sd_slice_mark *marks, sd_rows *open, const struct 
         if (inner->slice.time_ns == end->slice.time_ns ||
             inner->slice.time_ns == begin->slice.time_ns)
             open->at[kept++] = open->at[i];
-        else
+        else {
             close_at(inner, end->slice.time_ns);
+            inner->slice.flags |= end->slice.by_name ? SD_SPAN_UNFINISHED : 0;
+        }
     }
     open->count = kept;
     close_at(begin, end->slice.time_ns);
@@ -160,7 +162,9 @@ static void pair(struct sd_slices *slices)
         unwound = NULL;
         if (late)
             continue;
-        if (!open.count) {
+        if (!open.count || (mark.slice.by_name &&
+                            marks[open.at[find_begin(marks, &open, mark.slice.name)]].slice.name !=
+                                mark.slice.name)) {
             slices->stray_ends++;
             continue;
         }
@@ -172,7 +176,8 @@ static void pair(struct sd_slices *slices)
     }
     slices->marks.count = kept;
     SD_EACH (mark, slices->marks) {
-        if (mark->type == BEGIN || mark->slice.flags & SD_SPAN_UNFINISHED) {
+        if (mark->type == BEGIN ||
+            (mark->slice.flags & SD_SPAN_UNFINISHED && !mark->slice.duration_ns)) {
             close_at(mark, slices->end_ns);
             mark->slice.flags |= SD_SPAN_UNFINISHED;
         }

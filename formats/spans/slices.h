@@ -14,6 +14,8 @@ struct sd_slice {
     uint32_t resource; /* a row of the table that sd_slices_finish will get */
     int32_t tid;
     uint16_t flags; /* enum sd_span_flag */
+    bool
+        by_name; /* of an end: it ends no slice of another name, and those within stay unfinished */
 };
 
 struct sd_slices {
@@ -32,7 +34,7 @@ void sd_slices_begin(struct sd_slices *slices, const struct sd_slice *slice);
  * there is one, and those within it, as a longjmp does. Uses only track, time_ns, name and flags.
  */
 void sd_slices_end(struct sd_slices *slices, const struct sd_slice *slice);
-/* A whole slice. If it is SD_SPAN_UNFINISHED, it runs to end_ns. */
+/* A whole slice. If it is SD_SPAN_UNFINISHED and has no length, it runs to end_ns. */
 void sd_slices_add(struct sd_slices *slices, const struct sd_slice *slice);
 
 /* Adds the slices of `from`, as if they came next. resources[r] replaces their resource r. */

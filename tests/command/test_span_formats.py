@@ -1,0 +1,208 @@
+"""Each span format, and what users of other tools report of reading them."""
+import pytest
+
+from conftest import DATA
+from span_files import (EPOCH_NS, FORMS, Span, delimited, dump, jaeger, jaeger_traces, lines, otlp,
+                        otlp_batches, otlp_lines, requests, rows, rows_read, zipkin, zipkin_span)
+
+SPANS = requests(8)
+ROOT = Span(1 << 64, 1, 0, "shop", "root", EPOCH_NS, 9000)
+CHILD = Span(1 << 64, 2, 1, "shop", "child", EPOCH_NS + 1000, 4000)
+
+
+@pytest.fixture
+def read(spandiff):
+    """The report on some bytes, with its spans also by name."""
+    def run(content, *flags):
+        report = spandiff.json("spans", "-", *flags, stdin=content)
+        return {**report, **{span["name"]: span for span in report["spans"]},
+                "warned": "\n".join(report["warnings"])}
+    return run
+
+
+def case(name):
+    return (DATA / "cases" / name).read_bytes()
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_spans(spandiff, read, form):
+    content = FORMS[form](SPANS)
+    assert rows_read(read(content)) == rows(SPANS)
+    info = spandiff.json("info", "-", stdin=content)
+    assert info["formats"] == [form.split(",")[0]]
+    assert (info["errors"], info["warnings"]) == (sum(s.error for s in SPANS), [])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_what_precedes_a_cut_is_kept(read, form):
+    content = FORMS[form](SPANS)
+    report = read(content[:len(content) * 3 // 4].rstrip(b'\n,0123456789'))
+    times = {row[:3] + row[4:] for row in rows_read(report)}  # a service may follow the cut
+    assert len(times) > len(SPANS) // 2
+    assert times < {row[:3] + row[4:] for row in rows(SPANS)}
+    assert "cut short" in report["warned"]
+
+
+def test_bad_json_is_refused_at_its_place(spandiff, tmp_path):
+    text = jaeger(SPANS, indent=1).split(b"\n")
+    line = max(i for i, content in enumerate(text) if b'"duration"' in content)
+    text[line] = text[line].replace(b":", b"=")
+    (tmp_path / "bad.json").write_bytes(b"\n".join(text))
+    done = spandiff("info", tmp_path / "bad.json", status=2)
+    assert f"bad.json: line {line + 1}, column 16: bad JSON: expected ':', found '='" in done.stderr
+    assert not done.stdout
+
+
+def test_copies_count_once_and_namesakes_are_kept(read):
+    report = read(otlp([ROOT, CHILD]) + otlp([ROOT, CHILD, CHILD._replace(name="other")]))
+    assert sorted(span["name"] for span in report["spans"]) == ["child", "other", "root"]
+    assert "2 duplicate spans" in report["warned"] and "id of a different span" in report["warned"]
+
+
+@pytest.mark.parametrize("content", [
+    otlp([ROOT, CHILD._replace(duration=-2000)]),
+    jaeger([ROOT, CHILD._replace(duration=2**64 - 2000)]),
+    jaeger([ROOT, CHILD._replace(duration=(2**64 - 2) * 1000)]),
+], ids=["end before start", "wrapped in ns", "wrapped in us"])
+def test_a_negative_length_becomes_zero(read, content):
+    report = read(content)
+    assert (report["child"]["duration_ns"], report["root"]["self_ns"]) == (0, 9000)
+    assert "negative length" in report["warned"]
+
+
+@pytest.mark.parametrize("parent", [ROOT.id, CHILD.id], ids=["its own parent", "a ring"])
+def test_cycles_are_broken(read, parent):
+    report = read(zipkin([ROOT._replace(parent=parent), CHILD]))
+    assert (report["root"]["critical_ns"], report["child"]["critical_ns"]) == (5000, 4000)
+    assert "1 cycle" in report["warned"]
+
+
+def test_span_ids_belong_to_their_trace(read):
+    other = [ROOT._replace(trace=5, name="second"), CHILD._replace(trace=5, duration=1000)]
+    report = read(zipkin([ROOT, CHILD, *other]))
+    assert (report["root"]["self_ns"], report["second"]["self_ns"]) == (5000, 8000)
+    assert not report["warnings"]
+
+
+def test_a_reference_to_another_trace_is_only_a_link(read):
+    report = read(case("follows-from.jaeger.json"))
+    assert report["accept-parcel"]["parent_id"] is None and "orphan" not in report["warned"]
+
+
+def test_orphans_are_counted(read):
+    assert "2 orphan spans" in read(case("missing-parent.zipkin.json"))["warned"]
+
+
+def test_skew_is_reported_and_corrected_only_on_request(read):
+    as_read, fixed = (read(case("clock-skew.otlp.json"), *flags) for flags in ([], ["--fix-skew"]))
+    assert "2 spans outside" in as_read["warned"] and "moved" in fixed["warned"]
+    assert int(as_read["vault-read"]["start"]) < int(as_read["call-vault"]["start"])
+    assert int(fixed["vault-read"]["start"]) >= int(fixed["call-vault"]["start"])
+
+
+def test_a_shared_id_gives_a_client_and_its_server(read):
+    report = read(case("shared-span-id.zipkin.json"))
+    assert report["serve-routes"]["parent_id"] == report["ask-routes"]["span_id"]
+    assert report["scan-stops"]["parent_id"] == report["serve-routes"]["span_id"]
+    assert report["serve-routes"]["service"] != report["ask-routes"]["service"]
+
+
+def test_a_zipkin_span_may_come_in_parts(read):
+    whole = zipkin_span(CHILD)
+    begun = {key: whole[key] for key in whole if key not in ("duration", "name")}
+    ended = {key: whole[key] for key in ("traceId", "id", "name", "duration")}
+    report = read(dump([begun, zipkin_span(ROOT)]) + dump([ended]))
+    assert rows_read(report) == rows([ROOT, CHILD])
+
+
+def test_a_span_with_no_end_runs_to_the_end_of_the_recording(read):
+    child = read(otlp([ROOT, CHILD._replace(duration=-CHILD.start)]))["child"]
+    assert (child["unfinished"], child["duration_ns"]) == (True, 8000)
+
+
+def test_ids_are_numbers_however_they_are_spelled(read):
+    trace, = jaeger_traces([ROOT._replace(id=0xab), CHILD._replace(parent=0xab)])
+    trace["spans"][0]["spanID"] = "AB"
+    report = read(dump(trace))
+    assert report["child"]["parent_id"] == report["root"]["span_id"] == "00000000000000ab"
+
+
+def test_spans_may_follow_many_lines_of_other_signals(read):
+    record = {"traceId": "ab" * 16, "spanId": "cd" * 8, "body": {"stringValue": "x" * 1000}}
+    logs = lines([{"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]}] * 100)
+    assert rows_read(read(logs + otlp_lines(SPANS))) == rows(SPANS)
+
+
+def test_a_span_without_an_id_is_counted(read):
+    batches = otlp_batches([ROOT, CHILD])
+    del batches[0]["scopeSpans"][0]["spans"][1]["spanId"]
+    assert "left out 1 span with no id" in read(dump({"resourceSpans": batches}))["warned"]
+
+
+def event(phase, name, ts, **more):
+    return {"ph": phase, "name": name, "ts": ts, "pid": 1, "tid": 1, **more}
+
+
+def test_chrome_times_are_exact(read):
+    report = read(b'[{"ph":"X","name":"a","pid":1,"tid":1,"ts":1700000000000000.123,"dur":"2.5"},')
+    assert (report["a"]["start"], report["a"]["duration_ns"]) == ("1700000000000000123", 2500)
+    assert not report["warnings"]  # the format allows an open list
+
+
+def test_chrome_async_events_nest_by_id_across_threads(read):
+    report = read(dump([event("e", "fetch", 50, id=7, cat="net", tid=2),
+                        event("b", "fetch", 10, id=7, cat="net"),
+                        event("b", "dns", 12, id=7, cat="net"),
+                        event("b", "other", 13, id=8, cat="net"),
+                        event("e", "never begun", 15, id=7, cat="net"),
+                        event("e", "dns", 20, id=7, cat="net"),
+                        event("B", "open", 30), event("i", "last", 90)]))
+    assert (report["fetch"]["self_ns"], report["dns"]["duration_ns"]) == (32000, 8000)
+    assert [(report[name]["unfinished"], report[name]["duration_ns"], report[name]["parent_id"])
+            for name in ("other", "open")] == [(True, 77000, None), (True, 60000, None)]
+
+
+def family(header, root, child, separator=","):
+    return delimited([["trace_id", "span_id", "parent_id", "name", *header.split("|")],
+                      ["a1", "1", "", "root", *root], ["a1", "2", "1", "child", *child]], separator)
+
+
+@pytest.mark.parametrize("header, root, child", [
+    ("start|end", [1700000000, 1700000009], [1700000001, 1700000005]),
+    ("START_MS|Duration (s)", [1700000000000, 9], [1700000001000, 4]),
+    ("startTime|duration", [1700000000000000, 9000000], [1700000001000000, 4000000]),
+    ("start time|duration", ["2023-11-14T23:13:20+01:00", "9s"], ["2023-11-14 22:13:21", "4000ms"]),
+    ("timestamp|latency_ms", ["14.11.2023 22:13:20", "9.000,0"], ["14.11.2023 22:13:21", "4000,0"]),
+    ("start|end", ["11/14/2023 10:13:20 PM", "Nov 14, 2023 22:13:29"], [1700000001.0, 1700000005]),
+])
+def test_table_times_come_in_many_spellings(read, header, root, child):
+    report = read(family(header, root, child, ";"))
+    assert (report["root"]["start"], report["root"]["self_ns"]) == (str(EPOCH_NS), 5 * 10**9)
+    assert not report["warnings"]
+
+
+def test_a_guessed_unit_is_named(read):
+    content = family("start|duration", [EPOCH_NS, 900], [EPOCH_NS + 10**8, 400])
+    assert "duration is ambiguous: read as milliseconds" in read(content)["warned"]
+    told = read(content, "--columns", "duration=duration:s")
+    assert (told["root"]["duration_ns"], told["warnings"]) == (900 * 10**9, [])
+
+
+def test_a_unit_that_cannot_be_guessed_is_asked_for(spandiff):
+    done = spandiff("spans", "-", stdin=family("start|end", [5, 90], [10, 20]), status=2)
+    assert "line 2" in done.stderr and "--columns start=start:ms" in done.stderr
+
+
+def test_columns_can_be_named(spandiff, read):
+    content = delimited([["req", "me", "up", "who", "what", "from", "took"],
+                         ["a1", "1", "", "shop", "root", 5, 9], ["a1", "2", "1", "db", "child", 6, 4]])
+    names = "trace=req,span=me,parent=up,service=who,name=what,start=from:ms,duration=took:ms"
+    report = read(content, "--columns", names)
+    assert (report["root"]["self_ns"], report["child"]["service"]) == (5 * 10**6, "db")
+    done = spandiff("spans", "-", "--columns", names + "x", stdin=content, status=2)
+    assert "the columns are req, me, up" in done.stderr
+
+
+def test_a_bad_cell_is_refused_at_its_line(spandiff):
+    content = family("start|duration_ms", [EPOCH_NS, 9], ["soon", 4])
+    assert "line 3: 'soon' in column start" in spandiff("spans", "-", stdin=content, status=2).stderr
