@@ -13,7 +13,7 @@
 
 static const struct sd_option options[] = {
     {"lines", NULL, "list the records; in JSON, each one's template id, in file order", 0},
-    {"digest", NULL, "show the sequences as an icicle and a table, in place of the templates", 0},
+    {"digest", NULL, "draw the sequences as an icicle and list more of them; as CSV, only them", 0},
     {"window", "TIME", "how long a sequence may last (default: 2s)", 0},
     {"top", "N", "rows of a text table; 0 for all (default: 40)", 0},
     {"anonymise", NULL, "write the log with aliases for private names, and without secrets", 0},
@@ -93,7 +93,8 @@ static void write_text_record(struct job *job, enum sd_side side, struct sd_log_
     job->text.count = 0;
     if (job->groups.two_sided)
         sd_append_text(&job->text, side == SD_A ? "A " : "B ");
-    sd_append_format(&job->text, "%s:%u %s ", scan->cursor.logs->files.at[record->file].name,
+    sd_append_format(&job->text, "%s:%u %s ",
+                     scan->cursor.logs->files.at[record->file].name + job->groups.folder_length,
                      record->line, sd_template_name(scan->template_row).text);
     sd_append_log_record(&job->text, &scan->cursor);
     print_escaped(&job->text, "    ");
@@ -182,11 +183,12 @@ static void print_text(struct job *job)
     if (job->output.report->templates.count == 0)
         return;
     putchar('\n');
-    if (digest)
-        print_tree(job);
-    else
-        sd_print_templates(&job->output);
+    sd_print_templates(&job->output);
     putchar('\n');
+    if (digest) {
+        print_tree(job);
+        putchar('\n');
+    }
     sd_print_sequences(&job->output,
                        digest ? job->output.top : SD_MIN(job->output.top, BRIEF_SEQUENCES));
     print_clues(job->groups.comparison);

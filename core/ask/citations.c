@@ -65,7 +65,8 @@ void sd_citations_restore(const struct sd_citations *citations, const char *text
         sd_append(out, copied, (size_t)(citation.start - copied));
         size_t start = out->count;
         if (file)
-            sd_append_format(out, "%s:%" PRIu64, file->name, citation.line);
+            sd_append_format(out, "%s:%" PRIu64, file->name + citations->groups->folder_length,
+                             citation.line);
         else
             sd_append(out, citation.start, (size_t)(citation.end - citation.start));
         if (exists && shown)

@@ -64,7 +64,8 @@ static void write_place(struct writer *writer, const char *file, uint32_t line)
     if (writer->request->aliases)
         sd_append_citation(writer->out, writer->request->groups, file, line);
     else
-        sd_append_format(writer->out, "  %s:%u", file, line);
+        sd_append_format(writer->out, "  %s:%u", file + writer->request->groups->folder_length,
+                         line);
 }
 
 static void write_time(struct writer *writer, const char *before, int64_t ns)

@@ -388,7 +388,8 @@ bool sd_conversation_ask(struct sd_conversation *conversation, const char *quest
                          struct sd_error *err)
 {
     const struct sd_ask_setup *setup = &conversation->setup;
-    struct inquiry inquiry = {.exchange = {conversation, listener, answer, err}, .setup = setup};
+    struct inquiry inquiry = {.exchange = {conversation, listener, answer, .err = err},
+                              .setup = setup};
     sd_buffer hidden = {0};
     *answer = (struct sd_answer){0};
     inquiry.request = (struct sd_context_request){.groups = setup->groups,

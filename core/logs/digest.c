@@ -110,6 +110,22 @@ void sd_append_sequence(sd_buffer *out, const struct sd_digest *digest,
         sd_append_format(out, " → %s more", sd_count(sequence->length - shown).text);
 }
 
+void sd_append_steps(sd_buffer *out, const struct sd_digest *digest,
+                     const struct sd_sequence *sequence, const struct sd_templates *templates)
+{
+    sd_append_format(out, "%s:%u\n", sequence->file, sequence->line);
+    for (uint32_t i = 0; i < sequence->kept_steps; i++) {
+        const struct sd_step *step = &digest->steps.at[sequence->first_step + i];
+        sd_append_format(out, "\n%s %s×%" PRIu64 "  %s",
+                         step->first_ns == SD_NO_TIME ? "" : sd_clock(step->first_ns, 3).text,
+                         sd_template_name(step->template_row).text, step->repeats,
+                         templates->texts.at[step->template_row]);
+    }
+    if (sequence->length > sequence->kept_steps)
+        sd_append_format(out, "\nand %s more",
+                         sd_count(sequence->length - sequence->kept_steps).text);
+}
+
 struct sd_label sd_sequence_times(const struct sd_digest *digest,
                                   const struct sd_sequence *sequence)
 {

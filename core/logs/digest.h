@@ -52,6 +52,9 @@ void sd_digest_free(struct sd_digest *digest);
 /* Appends "T2 → T1×3 → T5". */
 void sd_append_sequence(sd_buffer *out, const struct sd_digest *digest,
                         const struct sd_sequence *sequence, uint32_t most_steps);
+/* Appends its file and line, then a line for each step: time, id, repeats and template. */
+void sd_append_steps(sd_buffer *out, const struct sd_digest *digest,
+                     const struct sd_sequence *sequence, const struct sd_templates *templates);
 /* When it first occurred: "14:05:00.123-14:05:01.456", or "line 12" without times. */
 struct sd_label sd_sequence_times(const struct sd_digest *digest,
                                   const struct sd_sequence *sequence);

@@ -12,8 +12,25 @@ const struct sd_option sd_log_filter_options[] = {
     {0},
 };
 
+static size_t common_folder_length(const struct sd_log_groups *groups)
+{
+    const char *first = NULL;
+    size_t length = SIZE_MAX;
+    for (int side = SD_A; side < SD_SIDES; side++)
+        for (size_t i = 0; groups->logs[side] && i < groups->logs[side]->files.count; i++) {
+            const char *name = groups->logs[side]->files.at[i].name;
+            size_t shared = 0;
+            first = first ? first : name;
+            for (size_t at = 0; name[at] && name[at] == first[at]; at++)
+                shared = name[at] == '/' ? at + 1 : shared;
+            length = SD_MIN(length, shared);
+        }
+    return first ? length : 0;
+}
+
 static void mine(struct sd_log_groups *groups)
 {
+    groups->folder_length = common_folder_length(groups);
     sd_templates_mine(&groups->templates, groups->logs);
     for (int side = SD_A; side < SD_SIDES; side++) {
         groups->template_of_shape[side] = groups->templates.of_shape[side];

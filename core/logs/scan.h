@@ -9,6 +9,7 @@ struct sd_log_groups {
     const struct sd_logs *logs[SD_SIDES];   /* NULL for a side without any */
     struct sd_range time[SD_SIDES];         /* a side's part of one input that is split by time */
     bool two_sided, swapped;
+    size_t folder_length; /* of the start that all files' names share, which references leave out */
     struct sd_templates templates;
     const uint32_t *template_of_shape[SD_SIDES];
 };

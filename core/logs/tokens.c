@@ -23,7 +23,7 @@ __attribute__((constructor)) static void fill_classes(void)
         classes['a' + c] = c < 6 ? LOWER : LOWER | NOT_HEX;
         classes['A' + c] = c < 6 ? UPPER : UPPER | NOT_HEX;
     }
-    memset(classes + '0', DIGIT, 10);
+    memset(&classes['0'], DIGIT, 10);
     memset(classes + 128, LOWER | NOT_HEX, 128);
     for (const char *c = "-_$%+~"; *c; c++)
         classes[(uint8_t)*c] = JOINER | NOT_HEX;

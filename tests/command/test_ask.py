@@ -36,8 +36,8 @@ def test_the_scope_follows_the_question(spandiff, log, question, flags, scope, r
 
 
 def test_without_a_model_it_answers_with_counts_and_places(spandiff, log):
-    assert f"{log}:601 5x" in spandiff("ask", "how many connections were refused?", log).stdout
-    assert f"{log}:301 1x" in spandiff("ask", "why did the certificates expire?", log).stdout
+    assert "shop.log:601 5x" in spandiff("ask", "how many connections were refused?", log).stdout
+    assert "shop.log:301 1x" in spandiff("ask", "why did the certificates expire?", log).stdout
     around = spandiff("ask", "what happened at 10:05:00?", log).stdout
     assert "certificate has expired" in around and "refused" not in around
 
@@ -64,7 +64,7 @@ def test_the_prompt_shown_is_the_prompt_sent(ask):
     assert text == "".join(f"[{m['role']}]\n{m['content']}" for m in shown[0]["messages"])
 
 
-def test_names_go_as_aliases_and_come_back(ask, log):
+def test_names_go_as_aliases_and_come_back(ask):
     def repeat_names(body):
         names = re.findall(r"(?:UserName|Address)\w+", last_message(body).split("Question:")[1])
         return streamed(f"It was {' at '.join(names)} [log1:301].")
@@ -72,17 +72,17 @@ def test_names_go_as_aliases_and_come_back(ask, log):
     ask.model.answer = repeat_names
     done = ask(question="did marta at 10.9.8.7 have a bad certificate?",
                env={"SPANDIFF_API_KEY": "k-123"})
-    assert done.stdout == f"It was marta at 10.9.8.7 [{log}:301].\n"
+    assert done.stdout == "It was marta at 10.9.8.7 [shop.log:301].\n"
     assert not re.search(r"marta|10\.9\.8|shop\.log", json.dumps(ask.model.chats))
     assert ask.model.authorization == "Bearer k-123"
     assert ask.model.chats[0]["model"] == "stand-in" and ask.model.chats[0]["stream"]
 
 
-def test_false_citations_are_flagged_and_controls_escaped(ask, log):
+def test_false_citations_are_flagged_and_controls_escaped(ask):
     ask.model.answer = lambda _: streamed("See log1:9999, log7:1 and log1:77 \033[2J\007")
     done = ask()
-    assert done.stdout == (f"See {log}:9999 (no such line), log7:1 (no such line) and "
-                           f"{log}:77 (not sent) \\x1b[2J\\x07\n")
+    assert done.stdout == ("See shop.log:9999 (no such line), log7:1 (no such line) and "
+                           "shop.log:77 (not sent) \\x1b[2J\\x07\n")
     assert done.stderr.count("does not exist") == 2
 
 

@@ -115,7 +115,8 @@ static void line_cell(void *owner, uint32_t row, int column, struct sd_field *fi
 
 static void sequence_cell(void *owner, uint32_t row, int column, struct sd_field *field)
 {
-    const struct sd_digest *digest = &((struct sd_logs_screen *)owner)->report.digest;
+    const struct sd_logs_screen *screen = owner;
+    const struct sd_digest *digest = &screen->report.digest;
     const struct sd_sequence *sequence = &digest->sequences.at[row];
     if (column == FIRST_SEEN) {
         field->number = sequence->first_step;
@@ -123,6 +124,10 @@ static void sequence_cell(void *owner, uint32_t row, int column, struct sd_field
         sd_field_text(field, "%s", sd_sequence_times(digest, sequence).text);
     } else if (column == SEQUENCE) {
         sd_append_sequence(&field->text, digest, sequence, SD_MAX_STEPS);
+        if (sequence->length == 1)
+            sd_field_text(field, "  %s",
+                          screen->groups.templates.texts
+                              .at[digest->steps.at[sequence->first_step].template_row]);
     } else {
         sd_field_count(field, sequence->count[column == TIMES_B ? SD_B : SD_A]);
     }
@@ -183,6 +188,14 @@ static void draw_heading(const struct sd_logs_screen *screen, struct sd_area *ar
         sd_draw_paragraph(area, SD_WARNING, screen->clue);
 }
 
+static bool any_names_service(const sd_log_lines *lines)
+{
+    SD_EACH (line, *lines)
+        if (line->record.service)
+            return true;
+    return false;
+}
+
 static void draw_templates(struct sd_logs_screen *screen, struct sd_area area)
 {
     const struct sd_template_figures *chosen = sd_chosen_template(screen);
@@ -200,15 +213,37 @@ static void draw_templates(struct sd_logs_screen *screen, struct sd_area area)
         sd_plural(count), listed && screen->lines.count < count ? ", the first ones" : "");
     struct sd_pen rule = sd_draw_rule(&area, screen->lower_focus, title.text);
     sd_table_put_place(screen->lower_focus ? &screen->line_table : &screen->templates, &rule);
+    screen->line_table.columns[LINE_SERVICE].hidden = !any_names_service(&screen->lines);
     if (listed)
         sd_table_draw(&screen->line_table, area);
+}
+
+static void draw_step(const struct sd_logs_screen *screen, struct sd_area *area)
+{
+    const struct sd_diff *tree = &screen->sequence_tree;
+    const struct sd_diff_node *node = &tree->nodes.at[screen->icicle.cursor];
+    struct sd_label title = node->depth
+                                ? sd_label_of("Step %u: %s", node->depth, sd_text(node->service))
+                                : sd_label_of("Each box is a step; below it, what came next");
+    sd_draw_rule(area, !screen->lower_focus, title.text);
+    struct sd_pen pen = sd_next_line(area);
+    if (!tree->one_sided)
+        sd_put_right(&pen, sd_status_style(node->status), " %s", sd_node_change_text(node).text);
+    for (int side = tree->one_sided ? SD_A : SD_B; side >= SD_A; side--)
+        sd_put_right(&pen, SD_DIM, "  %s%s of %s",
+                     tree->one_sided ? ""
+                     : side == SD_A  ? "A "
+                                     : "B ",
+                     sd_count(node->side[side].present).text,
+                     sd_count(tree->group[side].requests).text);
+    sd_put_text(&pen, SD_PLAIN, sd_text(node->name));
 }
 
 static void draw_digest(struct sd_logs_screen *screen, struct sd_area area)
 {
     if (screen->sequence_tree.nodes.count) {
         sd_icicle_draw(&screen->icicle, screen->tui, &area, area.height * 2 / 5);
-        sd_icicle_draw_detail(&screen->icicle, &area);
+        draw_step(screen, &area);
     }
     struct sd_label title =
         sd_label_of("Sequences within %s", sd_duration((double)SD_DIGEST_WINDOW_NS).text);

@@ -240,6 +240,17 @@ static void show_line(struct sd_press press)
     free(text);
 }
 
+static void show_sequence(struct sd_press press)
+{
+    const struct sd_logs_screen *screen = press.state;
+    const struct sd_digest *digest = &screen->report.digest;
+    sd_buffer text = {0};
+    sd_append_steps(&text, digest, &digest->sequences.at[sd_table_row(&screen->sequences)],
+                    &screen->groups.templates);
+    sd_tui_page(press.tui, "Its first occurrence", sd_buffer_text(&text));
+    SD_FREE(text);
+}
+
 static void open_request(struct sd_press press)
 {
     const struct sd_logs_screen *screen = press.state;
@@ -320,6 +331,12 @@ static bool is_on_digest(struct sd_press press)
     return ((struct sd_logs_screen *)press.state)->digest;
 }
 
+static bool is_on_sequence(struct sd_press press)
+{
+    const struct sd_logs_screen *screen = press.state;
+    return screen->digest && screen->lower_focus && screen->sequences.rows.count;
+}
+
 static bool is_on_line(struct sd_press press)
 {
     return chosen_line(press.state) != NULL;
@@ -334,6 +351,8 @@ static const struct sd_key keys[] = {
     {"lines", "Enter", "lines", "Go down to the template's lines", .run = switch_pane,
      .when = is_on_templates},
     {"record", "Enter", "record", "Show the whole record", .run = show_line, .when = is_on_line},
+    {"steps", "Enter", "steps", "Spell the sequence out", .run = show_sequence,
+     .when = is_on_sequence},
     {"request", "o", "request", "Open the request that wrote the line", .run = open_request,
      .when = is_on_line_with_spans},
     SD_PANE_KEYS(switch_pane),
