@@ -115,7 +115,8 @@ def test_rotated_chunks_are_one_trace(spandiff, tmp_path):
 def test_time_across_a_loss_is_unknown(spandiff, tmp_path, discarded, skipped):
     kernel = Trace(tmp_path / "kernel", KERNEL, domain="kernel")
     switch = ("sched_switch", "swapper", 0, 20, 0, "app", 7, 20)
-    kernel.add([(0, *switch), (1200, "syscall_entry_read", 0, 0), (1200, "syscall_exit_read", 0, 0)],
+    kernel.add([(0, *switch), (1200, "sched_switch", "app", 7, 20, 0, "swapper", 0, 20),
+                (1200, *switch)],
                discarded=discarded)
     kernel.sequences[0] += skipped
     kernel.add([(1700, *switch), (3000, "syscall_entry_read", 0, 0)], discarded=discarded)

@@ -2,6 +2,7 @@
  * again through the index. The input is the metadata, a NUL, and a stream. */
 #include "core/base/parallel.h"
 #include "core/events/events.h"
+#include "formats/ctf/schema.h"
 #include "formats/load.h"
 #include <stdio.h>
 #include <string.h>
@@ -52,7 +53,7 @@ static bool check_order(void *context, const struct sd_event *event)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
     const uint8_t *nul = length ? memchr(bytes, 0, length) : NULL;
-    if (!nul)
+    if (!nul || !sd_ctf_is_metadata((const char *)bytes, SD_MIN((size_t)(nul - bytes), 1024)))
         return 0;
     if (!folder)
         make_folder();
