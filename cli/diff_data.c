@@ -111,26 +111,18 @@ void sd_print_diff_json(const struct sd_diff_report *report)
         sd_all_nodes_kernel_free(c, &sums[side]);
 }
 
-static void add_number(struct sd_table_writer *table, double value)
-{
-    if (isfinite(value))
-        sd_cell_format(table, "%.15g", value);
-    else
-        sd_cell(table, "");
-}
-
 static void add_side(struct sd_table_writer *table, const struct sd_node_side *side)
 {
     double figures[] = {(double)side->calls, side->mean[SD_DURATION], present_mean(side),
                         side->mean[SD_SELF], side->mean[SD_CRITICAL]};
     for (size_t i = 0; i < SD_LENGTH(figures); i++)
-        add_number(table, side->present ? figures[i] : NAN);
+        sd_cell_number(table, side->present ? figures[i] : NAN);
 }
 
 static void add_change(struct sd_table_writer *table, const struct sd_diff_node *node)
 {
     bool absent = !node->side[SD_A].present && !node->side[SD_B].present;
-    add_number(table, absent ? NAN : node->change);
+    sd_cell_number(table, absent ? NAN : node->change);
     sd_cell(table, absent ? "" : sd_status_names[node->status]);
 }
 
@@ -149,8 +141,8 @@ void sd_print_diff_csv(const struct sd_diff_report *report)
     struct sd_table_writer *table = sd_table_begin(stdout, SD_TABLE_CSV, sd_buffer_text(&headings));
     SD_EACH (row, rows->nodes) {
         const struct sd_diff_node *node = figures_of(report, row);
-        add_number(table, (double)(row - rows->nodes.at));
-        add_number(table, row->parent == SD_NONE ? NAN : (double)row->parent);
+        sd_cell_number(table, (double)(row - rows->nodes.at));
+        sd_cell_number(table, row->parent == SD_NONE ? NAN : (double)row->parent);
         sd_cell(table, sd_text(row->service));
         sd_cell(table, sd_text(row->name));
         add_change(table, node);
@@ -160,7 +152,8 @@ void sd_print_diff_csv(const struct sd_diff_report *report)
             node = &report->columns->columns.at[i].by_node[row->tree_node];
             sd_cell(table, report->columns->columns.at[i].label);
             add_change(table, node);
-            add_number(table, node->side[SD_B].present ? node->side[SD_B].mean[rows->metric] : NAN);
+            sd_cell_number(table,
+                           node->side[SD_B].present ? node->side[SD_B].mean[rows->metric] : NAN);
         }
     }
     sd_table_end(table);

@@ -109,6 +109,22 @@ struct sd_comparison *sd_open_comparison(struct sd_arguments *arguments, unsigne
     return comparison;
 }
 
+bool sd_check_has_spans(const struct sd_comparison *comparison, struct sd_error *err)
+{
+    for (int side = 0; side < SD_SIDES; side++) {
+        const struct sd_incident *incident = comparison->incident[side];
+        const char *other = incident->profiles   ? "profile"
+                            : incident->counters ? "counters"
+                            : incident->logs     ? "logs"
+                                                 : "info";
+        if (!incident->spans.count) {
+            sd_fail(err, "has no spans; try 'spandiff %s'", other);
+            return sd_fail_in(err, incident->name);
+        }
+    }
+    return true;
+}
+
 bool sd_output_has_colour(const struct sd_arguments *arguments)
 {
     const char *when = sd_setting(&arguments->settings, "color");

@@ -13,6 +13,8 @@ bool sd_open_groups(struct sd_arguments *arguments, unsigned wanted,
 /* Those, compared. It works without spans too: the diff is then empty. */
 struct sd_comparison *sd_open_comparison(struct sd_arguments *arguments, unsigned wanted,
                                          struct sd_error *err);
+/* Fails, naming the input, if a side has no spans at all. */
+bool sd_check_has_spans(const struct sd_comparison *comparison, struct sd_error *err);
 void sd_print_warnings(const sd_notes *warnings);
 
 /* Whether standard output takes colour, by --color, NO_COLOR and the terminal. */

@@ -30,10 +30,12 @@ struct sd_cause {
     sd_str service, name;   /* where; of several places, the one that suffers most */
     uint32_t tree_node;     /* the call path on which it counts most */
     uint32_t places;        /* operations that this one fault slows */
-    double delta_ns;        /* for each request of B, on the critical path */
+    double delta_ns;        /* on the critical path, for each request that the headline is about */
     double low_ns, high_ns; /* its 95% confidence interval; NAN with too few requests */
     double share;           /* of the change in latency; NAN if that did not grow */
     enum sd_cause_kind kind;
+    sd_str at_fault; /* of a gap between two services: the one it counts against; else 0 */
+    double score;    /* of the spectrum method, which has no delta */
     sd_str syscall;
     sd_str function; /* sampled, behind a compute cause */
     struct sd_culprit culprit;
@@ -58,11 +60,12 @@ struct sd_attribute_clue {
 };
 
 struct sd_why {
-    bool changed; /* something is beyond noise */
+    bool changed;  /* something is beyond noise */
+    bool failures; /* more errors, or sequences cut short */
     char
         *headline; /* "GET /checkout is 4.3 ms slower (9.1 → 13.4 ms, 100 requests against 100)." */
     char *brief;   /* the first cause in a line, or NULL: "auth session-lookup waits for a lock" */
-    double delta_ns; /* the change in mean latency, at B's mix of request types */
+    double delta_ns; /* in the mean latency of the headline's type, or at B's mix of types */
     sd_causes causes;
     sd_causes off_path; /* grew, but delays nobody; delta_ns is of self time */
     SD_VEC(struct sd_service_score) services; /* all of them, the most suspect first */
@@ -80,3 +83,8 @@ extern const struct sd_option sd_why_options[];
 bool sd_explain(const struct sd_comparison *comparison, const sd_settings *settings,
                 struct sd_why *why, struct sd_error *err);
 void sd_why_free(struct sd_why *why);
+
+/* "auth session-lookup", or "auth session-lookup and 8 more"; free it. */
+char *sd_cause_place(const struct sd_cause *cause);
+/* Enough of a span's trace id to find it by. */
+struct sd_label sd_short_trace_id(const struct sd_spans *spans, uint32_t row);

@@ -1,8 +1,150 @@
 #include "core/compare/abnormal.h"
+#include "core/compare/operations.h"
+#include "core/compare/outliers.h"
+#include <math.h>
+
+/* A cluster or a stretch in one operation, or in whole requests. */
+struct finding {
+    const sd_visits *visits;
+    struct sd_outliers outliers;
+    double weight; /* the critical time that it adds, in all */
+};
+typedef SD_VEC(struct finding) finding_list;
+
+#define LEAST_LATENCY_SHIFT log(1.2)
+#define LEAST_OPERATION_SHIFT log(2)
+/* An operation tells more exactly than latency does which requests a fault touched. */
+#define LATENCY_HANDICAP 0.5
+/* Of the heaviest finding's weight. */
+#define WEIGHT_THAT_COUNTS 0.4
+
+static bool stands_out(const struct finding *finding, size_t i)
+{
+    return finding->outliers.first <= i && i < finding->outliers.end &&
+           log((double)finding->visits->at[i].ratio) > finding->outliers.limit;
+}
+
+static void add_finding(finding_list *findings, const sd_visits *visits,
+                        struct sd_outliers outliers, double factor)
+{
+    struct finding finding = {visits, outliers, 0};
+    for (size_t i = 0; outliers.found && i < visits->count; i++)
+        if (stands_out(&finding, i))
+            finding.weight +=
+                factor * visits->at[i].critical * (1 - exp(outliers.normal) / visits->at[i].ratio);
+    if (finding.weight > 0)
+        SD_PUSH(*findings, finding);
+}
+
+struct findings {
+    finding_list clusters, stretches, far;
+};
+
+static void examine(struct findings *findings, const sd_visits *visits, bool latency)
+{
+    double *logs = SD_NEW(double, visits->count), factor = latency ? LATENCY_HANDICAP : 1;
+    for (size_t i = 0; i < visits->count; i++)
+        logs[i] = log((double)visits->at[i].ratio);
+    add_finding(&findings->clusters, visits, sd_find_upper_cluster(logs, visits->count), factor);
+    add_finding(&findings->stretches, visits,
+                sd_find_raised_stretch(logs, visits->count,
+                                       latency ? LEAST_LATENCY_SHIFT : LEAST_OPERATION_SHIFT),
+                factor);
+    if (latency)
+        add_finding(&findings->far, visits, sd_find_far_values(logs, visits->count), 1);
+    free(logs);
+}
+
+static const struct finding *heaviest(const finding_list *findings)
+{
+    static const struct finding none;
+    const struct finding *best = &none;
+    SD_EACH (finding, *findings)
+        if (finding->weight > best->weight)
+            best = finding;
+    return best;
+}
+
+static void mark(const struct finding *finding, struct sd_abnormal *abnormal)
+{
+    for (size_t i = 0; i < finding->visits->count; i++)
+        abnormal->slow[finding->visits->at[i].request] |= stands_out(finding, i);
+    abnormal->found = true;
+}
+
+static void mark_stretch(const struct finding *finding, const struct sd_spans *spans,
+                         struct sd_abnormal *abnormal)
+{
+    const sd_visits *visits = finding->visits;
+    size_t first = finding->outliers.first, end = finding->outliers.end;
+    mark(finding, abnormal);
+    abnormal->by_change = true;
+    abnormal->change_ns = spans->start_ns[spans->requests.at[visits->at[first].request].root];
+    abnormal->recovery_ns = end == visits->count
+                                ? INT64_MAX
+                                : spans->start_ns[spans->requests.at[visits->at[end].request].root];
+}
+
+static int by_type_and_length(const void *left, const void *right, void *context)
+{
+    const struct sd_group *group = context;
+    const struct sd_spans *spans = &group->incident->spans;
+    uint32_t a = spans->requests.at[*(const uint32_t *)left].root;
+    uint32_t b = spans->requests.at[*(const uint32_t *)right].root;
+    if (group->node[a] != group->node[b])
+        return SD_ORDER(group->node[a], group->node[b]);
+    int order = SD_ORDER(spans->duration_ns[b], spans->duration_ns[a]);
+    return order ? order : SD_ORDER(a, b);
+}
+
+/* A type of one request has no slow ones. */
+static void mark_slowest_tenth(struct sd_group *all, bool *slow)
+{
+    const struct sd_request *requests = all->incident->spans.requests.at;
+    const uint32_t *rows = all->requests.at;
+    SD_SORT(all->requests, by_type_and_length, all);
+    for (size_t first = 0, end = 0; first < all->requests.count; first = end) {
+        while (end < all->requests.count &&
+               all->node[requests[rows[end]].root] == all->node[requests[rows[first]].root])
+            end++;
+        for (size_t i = 0; i < (end - first + 8) / 10; i++)
+            slow[rows[first + i]] = true;
+    }
+}
 
 void sd_find_abnormal(const struct sd_group *group, const struct sd_tree *tree,
                       struct sd_abnormal *abnormal)
 {
-    (void)tree;
-    *abnormal = (struct sd_abnormal){.slow = SD_NEW(bool, group->incident->spans.requests.count)};
+    const struct sd_spans *spans = &group->incident->spans;
+    struct sd_group all = {group->incident, group->node, {0}};
+    for (uint32_t request = 0; request < spans->requests.count; request++)
+        SD_PUSH(all.requests, request);
+    *abnormal = (struct sd_abnormal){.slow = SD_NEW(bool, spans->requests.count)};
+
+    struct sd_operations operations;
+    struct findings findings = {0};
+    sd_operations_gather((const struct sd_group *[]){&all, NULL}, tree, &operations);
+    examine(&findings, &operations.latency.visits[SD_A], true);
+    SD_EACH (operation, operations.list)
+        examine(&findings, &operation->visits[SD_A], false);
+
+    const struct finding *stretch = heaviest(&findings.stretches), *far = heaviest(&findings.far);
+    double most = fmax(heaviest(&findings.clusters)->weight, far->weight * LATENCY_HANDICAP);
+    if (stretch->weight > 0.8 * most) {
+        mark_stretch(stretch, spans, abnormal);
+    } else {
+        SD_EACH (cluster, findings.clusters)
+            if (cluster->weight >= WEIGHT_THAT_COUNTS * most &&
+                (cluster->visits != &operations.latency.visits[SD_A] || cluster->weight == most))
+                mark(cluster, abnormal);
+        if (far->visits)
+            mark(far, abnormal);
+    }
+    if (!abnormal->found)
+        mark_slowest_tenth(&all, abnormal->slow);
+    SD_FREE(findings.clusters);
+    SD_FREE(findings.stretches);
+    SD_FREE(findings.far);
+    sd_operations_free(&operations);
+    SD_FREE(all.requests);
 }

@@ -52,6 +52,9 @@ void sd_bins_count(sd_bins *bins, uint16_t *binned, size_t count)
             SD_PUSH(*bins, (struct sd_bin){counts[bin], bin});
 }
 
+/* From here on the bulk has moved, whichever test says so more strongly. */
+#define PLAIN_SHIFT 0.1
+
 static uint64_t size_of(struct sd_distribution sample)
 {
     uint64_t size = sample.zeros;
@@ -180,7 +183,7 @@ struct sd_test sd_test_distributions(struct sd_distribution a, struct sd_distrib
     test.p = fmin(test.p_larger, test.p_smaller);
     if (test.p_larger != test.p_smaller)
         test.sign = test.p_larger < test.p_smaller ? 1 : -1;
-    test.tail = test.p < 1 && (test.p < 2 * rank || test.sign * test.shift < 0);
+    test.tail = test.p < 2 * rank && test.sign * test.shift < PLAIN_SHIFT;
     return test;
 }
 

@@ -1,5 +1,6 @@
 #include "formats/write/table.h"
 #include "core/base/text.h"
+#include <math.h>
 #include <string.h>
 
 enum { ROWS_HELD = 1000, WIDEST_PADDED = 64 };
@@ -130,6 +131,14 @@ void sd_cell_format(struct sd_table_writer *table, const char *format, ...)
     sd_append_vformat(&cell, format, values);
     va_end(values);
     add_cell(table, sd_buffer_text(&cell));
+}
+
+void sd_cell_number(struct sd_table_writer *table, double value)
+{
+    if (isfinite(value))
+        sd_cell_format(table, "%.15g", value);
+    else
+        sd_cell(table, "");
 }
 
 void sd_table_end(struct sd_table_writer *table)

@@ -12,6 +12,8 @@ struct sd_table_writer *sd_table_begin(FILE *out, enum sd_table_style style, con
 /* Cells fill row after row. In CSV, text that a spreadsheet would run gets a leading quote. */
 void sd_cell(struct sd_table_writer *table, const char *text);
 SD_PRINTF(2, 3) void sd_cell_format(struct sd_table_writer *table, const char *format, ...);
+/* In full, for programs; empty for NAN. */
+void sd_cell_number(struct sd_table_writer *table, double value);
 /* Prints what is held back, and frees. Text columns are sized by the first thousand rows. */
 void sd_table_end(struct sd_table_writer *table);
 

@@ -1,0 +1,172 @@
+#include "cli/why_report.h"
+#include "cli/diff_report.h"
+#include "cli/inputs.h"
+#include "core/base/text.h"
+#include "core/cause/lines.h"
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+static json_t *culprit_json(const struct sd_culprit *culprit)
+{
+    if (!culprit->thread && !culprit->span)
+        return json_null();
+    return json_pack("{s:o,s:o,s:o,s:o,s:o}", "process", sd_json_str(culprit->process), "thread",
+                     sd_json_str(culprit->thread), "tid",
+                     culprit->tid ? json_integer(culprit->tid) : json_null(), "span",
+                     sd_json_str(culprit->span), "share", sd_json_number(culprit->share));
+}
+
+static json_t *causes_json(const sd_causes *causes, const struct sd_spans *spans)
+{
+    json_t *list = json_array();
+    SD_EACH (cause, *causes) {
+        json_t *examples = json_array();
+        SD_EACH (row, cause->examples)
+            json_array_append_new(examples, json_string(sd_span_trace_text(spans, *row).text));
+        json_t *object = json_pack(
+            "{s:o,s:o,s:o,s:o,s:o,s:o,s:s,s:o,s:o,s:o,s:o}", "service", sd_json_str(cause->service),
+            "name", sd_json_text(sd_text(cause->name)), "delta_ns", sd_json_number(cause->delta_ns),
+            "low_ns", sd_json_number(cause->low_ns), "high_ns", sd_json_number(cause->high_ns),
+            "share", sd_json_number(cause->share), "kind", sd_cause_kind_names[cause->kind],
+            "syscall", sd_json_str(cause->syscall), "function", sd_json_str(cause->function),
+            "culprit", culprit_json(&cause->culprit), "examples", examples);
+        json_object_update_new(
+            object,
+            json_pack("{s:i,s:o,s:o,s:o,s:o}", "places", cause->places, "service_at_fault",
+                      sd_json_str(cause->at_fault ? cause->at_fault : cause->service), "score",
+                      isnan(cause->delta_ns) ? sd_json_number(cause->score) : json_null(),
+                      "summary", sd_json_text(cause->summary), "evidence",
+                      sd_json_notes(&cause->evidence)));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *attributes_json(const struct sd_why *why)
+{
+    json_t *list = json_array();
+    SD_EACH (clue, why->attributes)
+        json_array_append_new(
+            list,
+            json_pack("{s:o,s:o,s:o,s:o,s:s,s:o}", "key", sd_json_str(clue->key), "value",
+                      sd_json_text(sd_text(clue->value)), "share",
+                      sd_json_number((double)clue->with[SD_B] / (double)clue->requests[SD_B]),
+                      "other_share",
+                      sd_json_number((double)clue->with[SD_A] / (double)clue->requests[SD_A]), "of",
+                      clue->within_b ? "slow_in_b" : "b", "p", sd_json_number(clue->p)));
+    return list;
+}
+
+static void print_json(FILE *out, const struct sd_why *why, const struct sd_comparison *c)
+{
+    const struct sd_spans *spans = &c->incident[SD_B]->spans;
+    json_t *services = json_array(), *abnormal = json_array();
+    SD_EACH (service, why->services)
+        json_array_append_new(services,
+                              json_pack("{s:o,s:o}", "service", sd_json_str(service->service),
+                                        "score", sd_json_number(service->score)));
+    SD_EACH (request, why->abnormal)
+        json_array_append_new(
+            abnormal,
+            json_string(sd_span_trace_text(spans, spans->requests.at[*request].root).text));
+    bool by_change = c->grouping == SD_SLOW_AND_REST && c->abnormal.by_change;
+    sd_json_report(out, &c->warnings,
+                   json_pack("{s:b,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", "changed",
+                             why->changed, "headline", sd_json_text(why->headline), "delta_ns",
+                             sd_json_number(why->delta_ns), "a",
+                             sd_group_json(&c->diff.group[SD_A], c->label[SD_A]), "b",
+                             sd_group_json(&c->diff.group[SD_B], c->label[SD_B]), "causes",
+                             causes_json(&why->causes, spans), "off_path",
+                             causes_json(&why->off_path, spans), "services", services, "abnormal",
+                             abnormal, "change_time",
+                             by_change ? sd_json_epoch(c->abnormal.change_ns) : json_null(),
+                             "attributes", attributes_json(why), "findings",
+                             sd_json_notes(&why->findings), "advice", sd_json_notes(&why->advice)));
+}
+
+static void print_csv(FILE *out, const struct sd_why *why, const struct sd_comparison *c)
+{
+    struct sd_table_writer *table = sd_table_begin(
+        out, SD_TABLE_CSV,
+        "service,name,delta_ns,low_ns,high_ns,share,kind,syscall,culprit,summary,example");
+    SD_EACH (cause, why->causes) {
+        double figures[] = {cause->delta_ns, cause->low_ns, cause->high_ns, cause->share};
+        sd_cell(table, sd_text(cause->service));
+        sd_cell(table, sd_text(cause->name));
+        for (size_t i = 0; i < SD_LENGTH(figures); i++)
+            sd_cell_number(table, figures[i]);
+        sd_cell(table, sd_cause_kind_names[cause->kind]);
+        sd_cell(table, sd_text(cause->syscall));
+        sd_cell(table, sd_text(cause->culprit.thread));
+        sd_cell(table, cause->summary);
+        sd_cell(table, sd_span_trace_text(&c->incident[SD_B]->spans, cause->examples.at[0]).text);
+    }
+    sd_table_end(table);
+}
+
+static void print_markdown_line(FILE *out, const struct sd_why_line *line, bool first_of_its_role)
+{
+    static const char *const openings[] = {
+        [SD_WHY_HEADLINE] = "**",    [SD_WHY_CAUSE] = "",     [SD_WHY_EVIDENCE] = "   - ",
+        [SD_WHY_EXAMPLES] = "   - ", [SD_WHY_HEADING] = "\n", [SD_WHY_FINDING] = "- ",
+        [SD_WHY_ADVICE] = "\n",
+    };
+    sd_buffer text = {0};
+    sd_append_markdown(&text, line->text);
+    bool opens_list =
+        line->role == SD_WHY_CAUSE || (line->role == SD_WHY_FINDING && first_of_its_role);
+    fprintf(out, "%s%s%s%s\n", opens_list ? "\n" : "", openings[line->role], sd_buffer_text(&text),
+            line->role == SD_WHY_HEADLINE ? "**" : "");
+    SD_FREE(text);
+}
+
+/* Lines are folded only for a terminal, so that grep sees each one whole. */
+static void print_text_line(FILE *out, const struct sd_why_line *line)
+{
+    bool under_cause = line->role == SD_WHY_EVIDENCE || line->role == SD_WHY_EXAMPLES;
+    const char *opening = under_cause ? "   " : line->role == SD_WHY_FINDING ? "- " : "";
+    const char *indent = under_cause                  ? "     "
+                         : line->role == SD_WHY_CAUSE ? "   "
+                         : *opening                   ? "  "
+                                                      : "";
+    size_t room = isatty(fileno(out)) ? (size_t)SD_MAX(sd_output_columns() - 6, 20) : SIZE_MAX;
+    for (const char *text = line->text; *text; opening = indent) {
+        const char *space = (size_t)sd_text_width(text) > room
+                                ? memrchr(text, ' ', SD_MIN(room + 1, strlen(text)))
+                                : NULL;
+        int length = (int)(space ? (size_t)(space - text) : strlen(text));
+        sd_print(out, "%s%.*s\n", opening, length, text);
+        text += length + (int)strspn(text + length, " ");
+    }
+}
+
+void sd_print_why(FILE *out, const struct sd_why *why, const struct sd_comparison *comparison,
+                  enum sd_output_format format)
+{
+    sd_why_lines lines = {0};
+    if (format == SD_JSON)
+        print_json(out, why, comparison);
+    else if (format == SD_CSV)
+        print_csv(out, why, comparison);
+    else
+        sd_why_to_lines(why, comparison, &lines);
+    SD_EACH (line, lines) {
+        if (format == SD_MARKDOWN)
+            print_markdown_line(out, line, line == lines.at || line[-1].role != line->role);
+        else
+            print_text_line(out, line);
+    }
+    sd_why_lines_free(&lines);
+}
+
+bool sd_report_why(const struct sd_arguments *arguments, struct sd_comparison *comparison,
+                   struct sd_error *err)
+{
+    struct sd_why why;
+    bool ok = sd_explain(comparison, &arguments->settings, &why, err);
+    if (ok)
+        sd_print_why(stdout, &why, comparison, arguments->format);
+    sd_why_free(&why);
+    return ok;
+}

@@ -1,0 +1,223 @@
+/* A ring of spans that never ended, each waiting where the next one's request is held up. */
+#include "core/base/stats.h"
+#include "core/base/text.h"
+#include "core/cause/analysis.h"
+#include "core/kernel/kernel.h"
+#include <math.h>
+
+enum { MOST_WAITERS = 128, EXAMPLES = 3 };
+/* A span open for less than this many usual requests was merely under way at the end. */
+#define HANGING_FACTOR 10
+
+/* The innermost span of a call that hangs. */
+struct waiter {
+    uint32_t row;
+    bool on_lock; /* says the kernel */
+    struct sd_interval wait;
+};
+
+struct search {
+    struct sd_analysis *analysis;
+    const struct sd_incident *incident;
+    const struct sd_spans *spans;
+    double hanging_ns;
+    SD_VEC(struct waiter) waiters;
+};
+
+static double usual_duration(const struct sd_analysis *a)
+{
+    sd_numbers durations = {0};
+    for (int side = 0; side < SD_SIDES; side++)
+        SD_EACH (request, a->group[side].requests) {
+            const struct sd_request *r = &sd_side_spans(a, side)->requests.at[*request];
+            if (!(r->flags & SD_SPAN_UNFINISHED))
+                SD_PUSH(durations, (double)sd_side_spans(a, side)->duration_ns[r->root]);
+        }
+    double usual = sd_median(durations.at, durations.count);
+    SD_FREE(durations);
+    return usual;
+}
+
+static bool hangs(const struct search *s, uint32_t row)
+{
+    return s->spans->flags[row] & SD_SPAN_UNFINISHED &&
+           (double)s->spans->duration_ns[row] > s->hanging_ns;
+}
+
+/* False if the kernel shows that it is busy rather than waiting. */
+static bool look_at_wait(const struct search *s, struct waiter *waiter)
+{
+    uint32_t thread = s->incident->kernel ? sd_span_thread(s->incident, waiter->row) : SD_NONE;
+    sd_intervals intervals = {0};
+    if (thread != SD_NONE)
+        sd_thread_intervals(s->incident->kernel, thread, s->spans->start_ns[waiter->row],
+                            sd_span_end(s->spans, waiter->row), &intervals);
+    waiter->wait = (struct sd_interval){.state = SD_UNKNOWN};
+    SD_EACH (interval, intervals)
+        if (interval->end_ns - interval->start_ns > waiter->wait.end_ns - waiter->wait.start_ns)
+            waiter->wait = *interval;
+    SD_FREE(intervals);
+    waiter->on_lock = waiter->wait.state == SD_BLOCKED && waiter->wait.reason == SD_FOR_LOCK;
+    return waiter->wait.state == SD_UNKNOWN ||
+           (waiter->wait.state == SD_BLOCKED &&
+            waiter->wait.end_ns - waiter->wait.start_ns > s->spans->duration_ns[waiter->row] / 2);
+}
+
+static bool add_waiters(struct search *s, uint32_t request)
+{
+    uint32_t root = s->spans->requests.at[request].root;
+    bool any = false;
+    for (uint32_t row = root; row < s->spans->subtree_end[root]; row++) {
+        struct waiter waiter = {.row = row};
+        bool innermost = hangs(s, row);
+        any |= innermost;
+        if (innermost)
+            SD_EACH_CHILD (child, s->spans, row)
+                innermost &= !hangs(s, child);
+        if (innermost && s->waiters.count < MOST_WAITERS && look_at_wait(s, &waiter))
+            SD_PUSH(s->waiters, waiter);
+    }
+    return any;
+}
+
+/* The span of `other`'s call that may hold what `waiter` needs, or SD_NONE: one in the waiter's
+ * service that is stuck in a call to elsewhere, or on another lock. */
+static uint32_t holder_for(const struct search *s, const struct waiter *waiter,
+                           const struct waiter *other)
+{
+    sd_str service = sd_span_service(s->spans, waiter->row);
+    if (waiter == other && !waiter->on_lock)
+        return SD_NONE;
+    if (waiter->on_lock && other->on_lock && waiter->wait.address != other->wait.address &&
+        sd_span_service(s->spans, other->row) == service)
+        return other->row;
+    bool elsewhere = false;
+    for (uint32_t row = other->row; row != SD_NONE; row = s->spans->parent[row]) {
+        if (sd_span_service(s->spans, row) != service)
+            elsewhere = true;
+        else if (elsewhere && s->spans->start_ns[row] < s->spans->start_ns[waiter->row])
+            return row;
+    }
+    return SD_NONE;
+}
+
+/* The shortest ring through `start`, breadth first. */
+static sd_rows ring_through(const struct search *s, uint32_t start)
+{
+    uint32_t came_from[MOST_WAITERS], queue[MOST_WAITERS] = {start}, queued = 1;
+    bool seen[MOST_WAITERS] = {0};
+    sd_rows ring = {0};
+    for (uint32_t next = 0; next < queued; next++) {
+        uint32_t at = queue[next];
+        for (uint32_t other = 0; other < s->waiters.count; other++) {
+            if (seen[other] || holder_for(s, &s->waiters.at[at], &s->waiters.at[other]) == SD_NONE)
+                continue;
+            if (other == start) {
+                for (; at != start; at = came_from[at])
+                    SD_PUSH(ring, at);
+                SD_PUSH(ring, start);
+                return ring;
+            }
+            seen[other] = true;
+            came_from[other] = at;
+            queue[queued++] = other;
+        }
+    }
+    return ring;
+}
+
+static char *span_text(const struct search *s, uint32_t row)
+{
+    uint32_t thread = s->incident->kernel ? sd_span_thread(s->incident, row) : SD_NONE;
+    char *place = sd_operation_text(sd_span_service(s->spans, row), s->spans->name[row]);
+    if (thread == SD_NONE)
+        return place;
+    char *text =
+        sd_format("%s (tid %d)", place, sd_kernel_thread(s->incident->kernel, thread)->tid);
+    free(place);
+    return text;
+}
+
+static void describe_link(const struct search *s, const struct waiter *waiter,
+                          const struct waiter *next, struct sd_cause *cause)
+{
+    uint32_t holder = holder_for(s, waiter, next);
+    char *texts[] = {span_text(s, waiter->row), span_text(s, holder), span_text(s, next->row)};
+    sd_note(&cause->evidence, "%s waits%s%s for %s%s%s", texts[0],
+            waiter->wait.syscall ? " in " : "", sd_text(waiter->wait.syscall), texts[1],
+            holder == next->row ? "" : ", which waits for its call to ",
+            holder == next->row ? "" : texts[2]);
+    for (size_t i = 0; i < SD_LENGTH(texts); i++)
+        free(texts[i]);
+    if (cause->examples.count < EXAMPLES)
+        SD_PUSH(cause->examples, waiter->row);
+    sd_blame_service(s->analysis, sd_span_service(s->spans, waiter->row), 10);
+    uint32_t thread = s->incident->kernel ? sd_span_thread(s->incident, holder) : SD_NONE;
+    if (cause->culprit.span)
+        return;
+    cause->culprit = (struct sd_culprit){.span = s->spans->name[holder], .share = 1};
+    if (thread != SD_NONE) {
+        const struct sd_thread *t = sd_kernel_thread(s->incident->kernel, thread);
+        cause->culprit =
+            (struct sd_culprit){t->process, t->name, s->spans->name[holder], t->tid, 1};
+    }
+}
+
+/* The ring is listed backwards: each waits for the one before it. */
+static void add_cause(const struct search *s, const sd_rows *ring, const sd_rows *hung)
+{
+    struct sd_analysis *a = s->analysis;
+    const struct waiter *first = &s->waiters.at[SD_LAST(*ring)];
+    uint32_t node = a->group[SD_B].node[first->row];
+    struct sd_cause cause = {
+        .service = a->comparison->tree.nodes.at[node].service,
+        .name = a->comparison->tree.nodes.at[node].name,
+        .tree_node = node,
+        .places = 1,
+        .low_ns = NAN,
+        .high_ns = NAN,
+        .share = NAN,
+        .kind = SD_CAUSE_DEADLOCK,
+        .syscall = first->wait.syscall,
+        .summary =
+            sd_format("is in a deadlock; %s request%s never end%s", sd_count(hung->count).text,
+                      sd_plural(hung->count), hung->count == 1 ? "s" : ""),
+        .from_ns = s->spans->start_ns[first->row],
+        .to_ns = sd_span_end(s->spans, first->row),
+    };
+    SD_EACH (request, *hung)
+        cause.delta_ns += (double)s->spans->duration_ns[s->spans->requests.at[*request].root] /
+                          (double)a->group[SD_B].requests.count;
+    for (size_t i = ring->count; i-- > 0;)
+        describe_link(s, &s->waiters.at[ring->at[i]],
+                      &s->waiters.at[ring->at[(i + ring->count - 1) % ring->count]], &cause);
+    sd_note(&cause.evidence, "no trace shows who holds a lock that is never released: the ring is "
+                             "inferred from who waits where");
+    SD_PUSH(a->why->causes, cause);
+    a->hung = hung->count;
+}
+
+void sd_find_deadlock(struct sd_analysis *a)
+{
+    struct search s = {a, a->group[SD_B].incident, sd_side_spans(a, SD_B), .hanging_ns = NAN};
+    sd_rows hung = {0}, others = {0}, ring = {0};
+    SD_EACH (request, a->group[SD_B].requests) {
+        bool unfinished = s.spans->requests.at[*request].flags & SD_SPAN_UNFINISHED;
+        if (unfinished && isnan(s.hanging_ns))
+            s.hanging_ns = HANGING_FACTOR * usual_duration(a);
+        sd_rows *list = unfinished && add_waiters(&s, *request) ? &hung : &others;
+        SD_PUSH(*list, *request);
+    }
+    for (uint32_t start = 0; !ring.count && start < s.waiters.count; start++)
+        ring = ring_through(&s, start);
+    if (ring.count) {
+        add_cause(&s, &ring, &hung);
+        a->group[SD_B].requests.count = 0;
+        SD_EACH (request, others)
+            SD_PUSH(a->group[SD_B].requests, *request);
+    }
+    SD_FREE(s.waiters);
+    SD_FREE(hung);
+    SD_FREE(others);
+    SD_FREE(ring);
+}

@@ -1,0 +1,191 @@
+/* Faults that need not cost time: more errors, and call sequences that stop early. */
+#include "core/base/stats.h"
+#include "core/cause/analysis.h"
+#include <math.h>
+
+enum { MOST_FINDINGS = 3 };
+#define LEAST_RISE 0.05
+#define LEAST_FACTOR 3.0
+/* A failure in every call counts against its service as a shift of log time by this much. */
+#define FAILURE_WEIGHT 5.0
+
+/* How often something went wrong, out of how many chances. */
+struct mishap {
+    uint32_t operation;
+    uint32_t after; /* of a sequence: the last call's operation, or SD_NONE for no call at all */
+    uint64_t count[SD_SIDES], chances[SD_SIDES];
+    uint32_t example, example_after; /* rows in B */
+    uint32_t last_span[SD_SIDES];    /* plus one: a span is one chance however often it calls */
+    double p, rise;
+};
+typedef SD_VEC(struct mishap) mishap_list;
+
+struct survey {
+    struct sd_analysis *analysis;
+    struct mishap *errors; /* by operation */
+    mishap_list endings;
+    struct sd_map ending_rows;
+};
+
+static struct mishap *ending_of(struct survey *s, uint32_t operation, uint32_t after)
+{
+    uint32_t *row = sd_map_slot(&s->ending_rows, operation, after);
+    if (*row == SD_NONE) {
+        *row = (uint32_t)s->endings.count;
+        SD_PUSH(s->endings, (struct mishap){.operation = operation, .after = after});
+    }
+    return &s->endings.at[*row];
+}
+
+static void survey_span(struct survey *s, int side, uint32_t row)
+{
+    const struct sd_spans *spans = sd_side_spans(s->analysis, side);
+    const struct sd_operations *operations = &s->analysis->operations;
+    uint32_t operation = sd_span_operation(operations, side, row), last = SD_NONE;
+    bool passed_on = false; /* an error that a callee had first is not this span's own */
+    struct mishap *ending = ending_of(s, operation, SD_NONE);
+    ending->chances[side]++;
+    SD_EACH_CHILD (child, spans, row) {
+        ending = ending_of(s, operation, sd_span_operation(operations, side, child));
+        ending->chances[side] += ending->last_span[side] != row + 1;
+        ending->last_span[side] = row + 1;
+        passed_on |= spans->flags[child] & SD_SPAN_ERROR;
+        last = child;
+    }
+    if (!(spans->flags[row] & SD_SPAN_UNFINISHED) && !ending->count[side]++ && side == SD_B) {
+        ending->example = row;
+        ending->example_after = last;
+    }
+    struct mishap *errors = &s->errors[operation];
+    errors->operation = operation;
+    errors->chances[side]++;
+    if (spans->flags[row] & SD_SPAN_ERROR && !passed_on && !errors->count[side]++ && side == SD_B)
+        errors->example = row;
+}
+
+static double rate_of(const struct mishap *mishap, int side)
+{
+    return (double)mishap->count[side] / (double)mishap->chances[side];
+}
+
+static int by_p(const void *left, const void *right, void *context)
+{
+    const struct mishap *a = left, *b = right;
+    (void)context;
+    return a->p != b->p ? SD_ORDER(a->p, b->p) : SD_ORDER(a->example, b->example);
+}
+
+/* Those that rose markedly, the surest first; *limit is the p up to which they are beyond noise. */
+static mishap_list risen(const struct mishap *all, size_t count, double least_rise, double *limit)
+{
+    mishap_list list = {0};
+    sd_numbers tests = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct mishap m = all[i];
+        if (!m.chances[SD_A] || !m.chances[SD_B] || !(m.count[SD_A] + m.count[SD_B]) ||
+            m.count[SD_A] == m.chances[SD_A])
+            continue;
+        m.p = sd_share_p(m.count[SD_A], m.chances[SD_A], m.count[SD_B], m.chances[SD_B]);
+        m.rise = rate_of(&m, SD_B) - rate_of(&m, SD_A);
+        SD_PUSH(tests, m.p);
+        if (m.p <= SD_DISCOVERY_RATE && m.rise >= least_rise &&
+            rate_of(&m, SD_B) >= LEAST_FACTOR * rate_of(&m, SD_A))
+            SD_PUSH(list, m);
+    }
+    *limit = sd_discovery_limit(tests.at, tests.count, SD_DISCOVERY_RATE);
+    SD_FREE(tests);
+    SD_SORT(list, by_p, NULL);
+    return list;
+}
+
+static void note(struct sd_analysis *a, const struct mishap *m, const char *what, const char *more)
+{
+    const struct sd_operation *operation = &a->operations.list.at[m->operation];
+    char *place = sd_operation_text(operation->service, operation->name);
+    sd_note(&a->why->findings, "%s %s%s in %s of %s calls, against %s of %s in A (%s); see %s",
+            place, what, more, sd_count(m->count[SD_B]).text, sd_count(m->chances[SD_B]).text,
+            sd_count(m->count[SD_A]).text, sd_count(m->chances[SD_A]).text, sd_p_value(m->p).text,
+            sd_short_trace_id(sd_side_spans(a, SD_B), m->example).text);
+    a->why->changed = a->why->failures = true;
+    free(place);
+}
+
+/* A caller that stops because its last call stopped early, or failed, only passes that on. */
+static bool is_passed_on(const struct sd_analysis *a, const struct mishap *cut,
+                         const mishap_list *cuts, const mishap_list *errors)
+{
+    const struct sd_spans *spans = sd_side_spans(a, SD_B);
+    if (cut->after == SD_NONE)
+        return false;
+    for (uint32_t row = cut->example_after; row < spans->subtree_end[cut->example_after]; row++) {
+        uint32_t operation = sd_span_operation(&a->operations, SD_B, row);
+        SD_EACH (other, *cuts)
+            if (other != cut && other->operation == operation)
+                return true;
+        SD_EACH (error, *errors)
+            if (error->operation == operation)
+                return true;
+    }
+    return false;
+}
+
+static sd_str callee_before(const struct sd_analysis *a, const struct mishap *cut)
+{
+    if (cut->after == SD_NONE)
+        return 0;
+    const struct sd_operation *last = &a->operations.list.at[cut->after];
+    return last->callee ? last->callee : last->service;
+}
+
+/* When different callers all stop after calling one service, its answers are what changed. */
+static sd_str service_to_blame(const struct sd_analysis *a, const struct mishap *cut,
+                               const mishap_list *cuts)
+{
+    sd_str callee = callee_before(a, cut);
+    SD_EACH (other, *cuts)
+        if (callee && other->operation != cut->operation && callee_before(a, other) == callee)
+            return callee;
+    return a->operations.list.at[cut->operation].service;
+}
+
+static void report(struct sd_analysis *a, const struct survey *s)
+{
+    double error_limit, cut_limit;
+    mishap_list errors = risen(s->errors, a->operations.list.count, 0, &error_limit);
+    mishap_list cuts = risen(s->endings.at, s->endings.count, LEAST_RISE, &cut_limit);
+    size_t noted = 0;
+    SD_EACH (error, errors) {
+        sd_blame_service(a, a->operations.list.at[error->operation].service,
+                         FAILURE_WEIGHT * sqrt(error->rise));
+        if (error->p <= error_limit && noted++ < MOST_FINDINGS)
+            note(a, error, "fails", "");
+    }
+    noted = 0;
+    SD_EACH (cut, cuts) {
+        if (is_passed_on(a, cut, &cuts, &errors))
+            continue;
+        sd_blame_service(a, service_to_blame(a, cut, &cuts), FAILURE_WEIGHT * sqrt(cut->rise));
+        if (cut->p <= cut_limit && noted++ < MOST_FINDINGS)
+            note(a, cut, cut->after == SD_NONE ? "makes no calls" : "stops short after ",
+                 cut->after == SD_NONE ? "" : sd_text(a->operations.list.at[cut->after].name));
+    }
+    SD_FREE(errors);
+    SD_FREE(cuts);
+}
+
+void sd_find_failures(struct sd_analysis *a)
+{
+    struct survey s = {.analysis = a, .errors = SD_NEW(struct mishap, a->operations.list.count)};
+    for (int side = 0; side < SD_SIDES; side++) {
+        const struct sd_spans *spans = sd_side_spans(a, side);
+        SD_EACH (request, a->group[side].requests) {
+            uint32_t root = spans->requests.at[*request].root;
+            for (uint32_t row = root; row < spans->subtree_end[root]; row++)
+                survey_span(&s, side, row);
+        }
+    }
+    report(a, &s);
+    free(s.errors);
+    SD_FREE(s.endings);
+    sd_map_free(&s.ending_rows);
+}
