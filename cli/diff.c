@@ -2,6 +2,7 @@
 #include "cli/diff_report.h"
 #include "cli/gate.h"
 #include "cli/inputs.h"
+#include "cli/profile.h"
 #include "cli/tree_output.h"
 
 enum { DEFAULT_ROWS = 60 };
@@ -49,6 +50,20 @@ static bool report_comparison(const struct sd_arguments *arguments, struct sd_co
     return true;
 }
 
+static bool has_profiles_only(const struct sd_comparison *c)
+{
+    return !c->incident[SD_A]->spans.count && !c->incident[SD_B]->spans.count &&
+           sd_has_stacks(c->incident[SD_A]);
+}
+
+static bool report_profiles(const struct sd_arguments *arguments, const struct sd_comparison *c,
+                            struct sd_error *err)
+{
+    if (sd_setting(&arguments->settings, "fail-over"))
+        return sd_fail(err, "--fail-over judges the latency of requests, and profiles have none");
+    return sd_report_profiles(arguments, c->incident, &c->warnings, err);
+}
+
 static enum sd_exit run_diff(struct sd_arguments *arguments, struct sd_error *err)
 {
     const sd_settings *settings = &arguments->settings;
@@ -56,9 +71,12 @@ static enum sd_exit run_diff(struct sd_arguments *arguments, struct sd_error *er
     if (!sd_check_gate(settings, err) ||
         !sd_setting_integer(settings, "top", 0, UINT32_MAX, &top, err))
         return SD_EXIT_ERROR;
-    struct sd_comparison *c = sd_open_comparison(arguments, SD_SPANS | SD_KERNEL, err);
+    struct sd_comparison *c =
+        sd_open_comparison(arguments, SD_SPANS | SD_KERNEL | SD_PROFILES, err);
     enum sd_exit status = SD_EXIT_ERROR;
-    if (c && report_comparison(arguments, c, top ? (size_t)top : SIZE_MAX, err))
+    if (c && has_profiles_only(c))
+        status = sd_exit_of(report_profiles(arguments, c, err));
+    else if (c && report_comparison(arguments, c, top ? (size_t)top : SIZE_MAX, err))
         status = sd_apply_gate(c, settings, err);
     sd_comparison_free(c);
     return status;
@@ -74,6 +92,6 @@ const struct sd_command sd_diff_command = {
     .formats = SD_TABLE_FORMATS | SD_MARKDOWN | SD_TREE_FORMATS,
     .reads = true,
     .compares = true,
-    .options = {sd_diff_options, sd_gate_options},
+    .options = {sd_diff_options, sd_gate_options, sd_stacks_options},
     .run = run_diff,
 };

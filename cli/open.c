@@ -4,6 +4,7 @@
 #include "cli/gate.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
+#include "core/profile/stacks.h"
 #include "formats/model/assistant.h"
 #include "formats/servers/chooser.h"
 #include "tui/tui.h"
@@ -66,6 +67,6 @@ const struct sd_command sd_open_command = {
     .reads = true,
     .compares = true,
     .options = {sd_tui_options, sd_diff_options, sd_gate_options, sd_model_options,
-                sd_alias_options},
+                sd_alias_options, sd_stacks_options},
     .run = run_open,
 };

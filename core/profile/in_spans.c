@@ -82,6 +82,20 @@ static bool has_grown(const struct sd_sampled_function *function,
            sd_normal_p(excess / sqrt(samples * share * (1 - share))) < SD_DISCOVERY_RATE;
 }
 
+static bool shows_time(const struct sd_profile *profile)
+{
+    return profile && profile->samples.count && !profile->is_amount && !profile->is_tracepoint;
+}
+
+/* The event of that name, or with NULL the first that can say where time went. */
+static const struct sd_profile *timed_event(const struct sd_profiles *profiles, const char *event)
+{
+    const struct sd_profile *profile = sd_profiles_find(profiles, event);
+    for (size_t i = 0; profile && !event && !shows_time(profile) && i < profiles->events.count; i++)
+        profile = profiles->events.at[i];
+    return shows_time(profile) ? profile : NULL;
+}
+
 bool sd_samples_in_spans(const struct sd_span_rows spans[SD_SIDES], struct sd_span_samples *result)
 {
     *result = (struct sd_span_samples){0};
@@ -90,8 +104,8 @@ bool sd_samples_in_spans(const struct sd_span_rows spans[SD_SIDES], struct sd_sp
     int sampled_sides = 0;
     for (enum sd_side side = SD_A; side < SD_SIDES; side++) {
         const struct sd_profile *profile =
-            spans[side].count ? sd_profiles_find(spans[side].incident->profiles, event) : NULL;
-        if (!profile || !profile->samples.count || profile->is_amount)
+            spans[side].count ? timed_event(spans[side].incident->profiles, event) : NULL;
+        if (!profile)
             continue;
         event = sd_text(profile->event);
         result->unit = sd_text(profile->unit);

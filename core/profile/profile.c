@@ -159,6 +159,7 @@ static void take_event(struct sd_profile *profile, const struct sd_profile *from
         add_to_stack(profile, new_node[node], from->stacks.at[node]);
     profile->squares += from->squares;
     profile->clock_offset_ns = offset_ns;
+    profile->is_tracepoint = from->is_tracepoint;
     SD_RESERVE(profile->samples, from->samples.count);
     SD_EACH (old, from->samples) {
         struct sd_sample sample = *old;

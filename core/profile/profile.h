@@ -37,6 +37,10 @@ struct sd_place {
     sd_str line;    /* "file.c:12", or 0 */
 };
 #define SD_NOWHERE ((struct sd_place){SD_NONE, 0})
+static inline uint64_t sd_place_key(struct sd_place place)
+{
+    return (uint64_t)place.stack << 32 | place.line;
+}
 
 /* One event: cycles, cache misses, bytes allocated. */
 struct sd_profile {
@@ -47,6 +51,7 @@ struct sd_profile {
     SD_VEC(struct sd_sample) samples; /* those that have a time; in time order once finished */
     int64_t clock_offset_ns;          /* what was added to their times to reach the epoch */
     bool is_amount;                   /* of memory: two of them compare as they are, not by share */
+    bool is_tracepoint; /* counts occurrences, and so says nothing of where time went */
     /* With call counts for stacks, the tree and the totals are estimates: see estimate.h. */
     SD_VEC(struct sd_counted_function) functions;
     SD_VEC(struct sd_counted_call) calls;
@@ -61,7 +66,7 @@ struct sd_profiles {
     struct sd_map modules;        /* function -> the file that holds it */
     struct sd_heap *heap;         /* core/heap/heap.h; the incident owns these two */
     struct sd_locks *locks;       /* core/locks/locks.h */
-    struct sd_perf_forms *forms;  /* formats/profile/common.h, while loading */
+    struct sd_perf_forms *forms;  /* formats/profile/perf_forms.h, while loading */
 };
 
 /* The incident's, made on first use. */

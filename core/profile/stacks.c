@@ -11,8 +11,8 @@
 const struct sd_option sd_stacks_options[] = {
     {"event", "NAME", "which of a profile's events to show (default: its first)", 0},
     {"absolute", NULL, "compare profiles' weights as they are, not their shares", 0},
-    {"a-time", "FROM..TO", "only A's samples in this range, from its first on: 2s..5s", 0},
-    {"b-time", "FROM..TO", "the same for B, which may be the same input", 0},
+    {"a-range", "FROM..TO", "only A's samples in this range, from its first on: 2s..5s", 0},
+    {"b-range", "FROM..TO", "the same for B, which may be the same input", 0},
     {0},
 };
 
@@ -307,13 +307,13 @@ bool sd_stacks_open(struct sd_stacks *stacks, const struct sd_incident *a,
                     struct sd_error *err)
 {
     if (!b || b == a)
-        b = sd_setting(settings, "b-time") ? a : NULL;
+        b = sd_setting(settings, "b-range") ? a : NULL;
     *stacks = (struct sd_stacks){.group = {{.incident = a}, {.incident = b}},
                                  .absolute = sd_setting(settings, "absolute")};
     if (sd_setting(settings, "event"))
         event = sd_setting(settings, "event");
-    if (!read_range(settings, "a-time", &stacks->group[SD_A].time, err) ||
-        !read_range(settings, "b-time", &stacks->group[SD_B].time, err) ||
+    if (!read_range(settings, "a-range", &stacks->group[SD_A].time, err) ||
+        !read_range(settings, "b-range", &stacks->group[SD_B].time, err) ||
         !sd_stacks_choose(stacks, event, err))
         return false;
     const struct sd_profile *first = stacks->group[SD_A].profile;
@@ -330,29 +330,28 @@ void sd_stacks_free(struct sd_stacks *stacks)
     SD_FREE(stacks->functions);
 }
 
-char *sd_stacks_heading(const struct sd_stacks *stacks, enum sd_side side)
+static int by_total(const void *left, const void *right, void *context)
 {
-    const struct sd_stack_group *group = &stacks->group[side];
-    const char *unit = sd_text(group->profile->unit), *event = sd_text(group->profile->event);
-    sd_buffer text = {0};
-    sd_append_text(&text, group->incident->name);
-    if (!sd_range_is_any(group->time))
-        sd_append_format(&text, " at %s", sd_duration_range_text(group->time).text);
-    struct sd_label amount = sd_amount(group->sum.weight, unit);
-    sd_append_format(&text, ": %s", amount.text);
-    if (!strchr(amount.text, ' ') && strncmp(unit, event, strlen(unit)) != 0)
-        sd_append_format(&text, " %s of", unit);
-    else if (strchr(amount.text, ' '))
-        sd_append_text(&text, " of");
-    sd_append_format(&text, " %s", event);
-    uint64_t samples = (uint64_t)SD_MIN(group->sum.samples + 0.5, 1e18);
-    if (samples && group->sum.samples != group->sum.weight)
-        sd_append_format(&text, " in %s sample%s", sd_count(samples).text, sd_plural(samples));
-    return sd_buffer_text(&text);
+    const struct sd_diff_node *nodes = context;
+    uint32_t row_a = *(const uint32_t *)left, row_b = *(const uint32_t *)right;
+    const struct sd_node_side *a = nodes[row_a].side, *b = nodes[row_b].side;
+    int order = SD_ORDER(b[SD_A].mean[SD_DURATION] + b[SD_B].mean[SD_DURATION],
+                         a[SD_A].mean[SD_DURATION] + a[SD_B].mean[SD_DURATION]);
+    return order ? order : SD_ORDER(row_a, row_b);
 }
 
-struct sd_label sd_function_change_text(const struct sd_function *function)
+static int by_row(const void *left, const void *right, void *context)
 {
-    return sd_node_change_text(
-        &(struct sd_diff_node){.status = function->status, .change = function->change});
+    (void)context;
+    return SD_ORDER(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+void sd_heaviest_paths(const struct sd_diff *tree, size_t most, sd_rows *rows)
+{
+    rows->count = 0;
+    for (uint32_t row = 0; row < tree->nodes.count; row++)
+        SD_PUSH(*rows, row);
+    SD_SORT(*rows, by_total, tree->nodes.at);
+    rows->count = SD_MIN(rows->count, most);
+    SD_SORT(*rows, by_row, NULL);
 }

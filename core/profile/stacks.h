@@ -40,7 +40,7 @@ struct sd_stacks {
     struct sd_weight *self[SD_SIDES];     /* by its nodes, as measured */
 };
 
-/* --event, --absolute, --a-time and --b-time. */
+/* --event, --absolute, --a-range and --b-range. */
 extern const struct sd_option sd_stacks_options[];
 
 /* Makes the choices that the flags ask for, and updates. `b` is NULL, or the same as `a`, for one
@@ -72,6 +72,12 @@ static inline double sd_stacks_share(const struct sd_stacks *stacks, enum sd_sid
 }
 /* "perf.data: 12.4 s of cpu-clock in 6,185 samples"; free it. */
 char *sd_stacks_heading(const struct sd_stacks *stacks, enum sd_side side);
+/* A side's weight as it is compared: its share, or with `absolute` its amount. */
+struct sd_label sd_stacks_text(const struct sd_stacks *stacks, enum sd_side side, double weight);
+/* "62.5%": always with one decimal. */
+struct sd_label sd_fine_percent(double share);
+/* Replaces `rows` with a tree's heaviest nodes, in its order. Their callers are among them. */
+void sd_heaviest_paths(const struct sd_diff *tree, size_t most, sd_rows *rows);
 /* "+47%", "~", "new" or "gone". */
 struct sd_label sd_function_change_text(const struct sd_function *function);
 

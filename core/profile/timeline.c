@@ -346,3 +346,22 @@ struct sd_label sd_timeline_shape_text(const struct sd_timeline_row *row)
         snprintf(label.text, sizeof label.text, "%s", sd_shape_names[row->shape]);
     return label;
 }
+
+struct sd_label sd_timeline_heading(const struct sd_timeline *timeline)
+{
+    return sd_label_of("%s %.24s in slices of %s", timeline->totals ? "total" : "self",
+                       timeline->profile ? sd_text(timeline->profile->event) : "time",
+                       sd_duration((double)timeline->slice_ns).text);
+}
+
+struct sd_label sd_timeline_tick(const struct sd_timeline *timeline, uint32_t slice)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    double time = (double)timeline->start_ns + (double)slice * (double)timeline->slice_ns;
+    size_t unit = 0;
+    for (int64_t end = timeline->end_ns; end >= 1000 && unit + 1 < SD_LENGTH(units); end /= 1000) {
+        time /= 1000;
+        unit++;
+    }
+    return sd_label_of("%.6g%s", time, units[unit]);
+}

@@ -58,6 +58,10 @@ int sd_timeline_shade(const struct sd_timeline *timeline, const struct sd_timeli
                       uint32_t slice, int shades);
 /* Replaces `rows` with those that have weight in a slice, the heaviest first. */
 void sd_timeline_slice(const struct sd_timeline *timeline, uint32_t slice, sd_rows *rows);
+/* "self cpu-clock in slices of 500 ms". */
+struct sd_label sd_timeline_heading(const struct sd_timeline *timeline);
+/* When a slice begins, short enough for an axis: "2.5s". */
+struct sd_label sd_timeline_tick(const struct sd_timeline *timeline, uint32_t slice);
 /* "steady", "periodic, 3.00 s". */
 struct sd_label sd_timeline_shape_text(const struct sd_timeline_row *row);
 /* The least of 1, 2, 5, 10, 20 ... that is no less than `ns`. */

@@ -31,17 +31,6 @@ static enum sd_line_kind parse_entry(struct sd_chars text, struct sd_entry *entr
     return line.time_ns < 0 ? SD_LINE_UNREADABLE : SD_LINE_ENTRY;
 }
 
-/* "reference time: 2026-12-25 06:09:01.39 = 1798178941.397258 (TOD) = 6.499267853 (monotonic)" */
-static void parse_reference(struct sd_chars line, struct sd_entries *entries)
-{
-    int64_t wall_ns, own_ns;
-    if (sd_skip_past(&line, "= ") && sd_scan_seconds(&line, &wall_ns) &&
-        sd_skip_past(&line, "= ") && sd_scan_seconds(&line, &own_ns)) {
-        entries->has_clock = true;
-        entries->wall_offset_ns = wall_ns - own_ns;
-    }
-}
-
 static void parse_header(struct sd_chars line, struct sd_entries *entries)
 {
     sd_str *value = SD_STARTS(line, "hostname :")     ? &entries->host
@@ -50,8 +39,8 @@ static void parse_header(struct sd_chars line, struct sd_entries *entries)
                                                       : NULL;
     if (value && sd_skip_past(&line, ":"))
         *value = sd_intern_chars(sd_chars_trimmed(line));
-    else if (SD_STARTS(line, "reference time:"))
-        parse_reference(line, entries);
+    else
+        entries->has_clock |= sd_parse_script_clock(line, &entries->wall_offset_ns);
 }
 
 static int sniff(const struct sd_head *head)

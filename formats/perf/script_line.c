@@ -79,3 +79,15 @@ bool sd_parse_script_line(const char *text, size_t length, struct sd_script_line
     }
     return false;
 }
+
+/* "reference time: 2026-12-25 06:09:01.39 = 1798178941.397258 (TOD) = 6.499267853 (monotonic)" */
+bool sd_parse_script_clock(struct sd_chars line, int64_t *offset_ns)
+{
+    int64_t wall_ns, own_ns;
+    if (!sd_skip_past(&line, "reference time:") || !sd_skip_past(&line, "= ") ||
+        !sd_scan_seconds(&line, &wall_ns) || !sd_skip_past(&line, "= ") ||
+        !sd_scan_seconds(&line, &own_ns))
+        return false;
+    *offset_ns = wall_ns - own_ns;
+    return true;
+}

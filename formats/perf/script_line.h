@@ -16,3 +16,5 @@ struct sd_script_line {
 
 /* False for any other line, such as a comment or a frame of a stack. */
 bool sd_parse_script_line(const char *text, size_t length, struct sd_script_line *line);
+/* The header's line that ties the recording's clock to the wall's: add *offset_ns to a time. */
+bool sd_parse_script_clock(struct sd_chars line, int64_t *offset_ns);

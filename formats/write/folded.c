@@ -19,7 +19,13 @@ static double weight_of(const struct sd_diff *diff, const struct sd_diff_node *n
     double weight = node->side[side].mean[diff->metric == SD_CRITICAL ? SD_CRITICAL : SD_SELF];
     if (diff->of_spans && diff->group[side].requests)
         weight *= (double)node->side[side].requests / (double)diff->group[side].requests;
-    return round(weight);
+    return diff->of_spans ? round(weight) : weight;
+}
+
+/* A profile in seconds would round to nothing. */
+static void write_weight(FILE *out, double weight)
+{
+    fprintf(out, weight == floor(weight) || weight > 1000 ? " %.0f" : " %.6f", weight);
 }
 
 void sd_write_folded(FILE *out, const struct sd_diff *diff)
@@ -35,10 +41,13 @@ void sd_write_folded(FILE *out, const struct sd_diff *diff)
         SD_PUSH(lengths, path.count);
         append_frame(&path, node);
         double a = weight_of(diff, node, SD_A), b = weight_of(diff, node, SD_B);
-        if (diff->one_sided && a != 0)
-            fprintf(out, "%s %.0f\n", sd_buffer_text(&path), a);
-        else if (!diff->one_sided && (a != 0 || b != 0))
-            fprintf(out, "%s %.0f %.0f\n", sd_buffer_text(&path), a, b);
+        if (a == 0 && b == 0)
+            continue;
+        fputs(sd_buffer_text(&path), out);
+        write_weight(out, a);
+        if (!diff->one_sided)
+            write_weight(out, b);
+        fputc('\n', out);
     }
     sd_set_unicode(unicode);
     SD_FREE(lengths);

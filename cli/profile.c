@@ -1,0 +1,116 @@
+/* spandiff profile: the flat view, the call trees and the call graph. */
+#include "cli/profile.h"
+#include "cli/inputs.h"
+#include "cli/tree_output.h"
+#include "core/profile/flat.h"
+#include "formats/write/dot.h"
+
+enum { DEFAULT_ROWS = 30 };
+enum view { FLAT, TOP_DOWN, BOTTOM_UP, GRAPH };
+static const char *const views[] = {"flat", "top-down", "bottom-up", "graph", NULL};
+
+static const struct sd_option options[] = {
+    {"view", "NAME", "flat (default), top-down, bottom-up or graph", 0},
+    {"function", "PATTERN", "show the call graph around this function", 0},
+    {"top", "N", "at most this many rows as text or Graphviz (default 30; 0 for all)", 0},
+    {"a", "IN", "an input of profile A; may be repeated", 'a'},
+    {"b", "IN", "an input of profile B; may be repeated", 'b'},
+    {0},
+};
+
+static bool choose_view(const struct sd_arguments *arguments, int *view, struct sd_error *err)
+{
+    bool has_function = sd_setting(&arguments->settings, "function");
+    bool of_tree = arguments->format & SD_TREE_FORMATS;
+    *view = has_function || arguments->format == SD_DOT ? GRAPH : of_tree ? TOP_DOWN : FLAT;
+    if (!sd_setting_choice(&arguments->settings, "view", views, view, err))
+        return false;
+    if (of_tree && *view != TOP_DOWN && *view != BOTTOM_UP)
+        return sd_fail(err, "that --format draws a tree: use --view top-down or bottom-up");
+    return *view == GRAPH || (!has_function && arguments->format != SD_DOT) ||
+           sd_fail(err, "--function and --format dot go with --view graph");
+}
+
+static void print_tree(const struct sd_profile_report *report)
+{
+    const struct sd_stacks *stacks = report->stacks;
+    char *title = sd_stacks_compared(stacks)
+                      ? sd_format("%s against %s", stacks->group[SD_B].incident->name,
+                                  stacks->group[SD_A].incident->name)
+                      : sd_stacks_heading(stacks, SD_A);
+    sd_print_tree(report->arguments, report->tree, title);
+    free(title);
+}
+
+static void print_report(const struct sd_profile_report *report)
+{
+    enum sd_output_format format = report->arguments->format;
+    if (format == SD_JSON)
+        sd_print_profile_json(report);
+    else if (format == SD_CSV)
+        sd_print_profile_csv(report);
+    else if (format == SD_DOT)
+        sd_write_call_graph(stdout, report->stacks, report->function, report->most_rows);
+    else if (format & SD_TREE_FORMATS)
+        print_tree(report);
+    else
+        sd_print_profile_text(report);
+}
+
+bool sd_report_profiles(const struct sd_arguments *arguments,
+                        struct sd_incident *const incident[SD_SIDES], const sd_notes *warnings,
+                        struct sd_error *err)
+{
+    const sd_settings *settings = &arguments->settings;
+    const char *function = sd_setting(settings, "function");
+    struct sd_stacks stacks = {0};
+    struct sd_diff bottom_up = {0};
+    struct sd_profile_report report = {arguments, warnings, &stacks, .function = SD_NONE};
+    int view = FLAT;
+    int64_t top = DEFAULT_ROWS;
+    bool ok = choose_view(arguments, &view, err) &&
+              sd_setting_integer(settings, "top", 0, UINT32_MAX, &top, err) &&
+              sd_stacks_open(&stacks, incident[SD_A], incident[SD_B], NULL, settings, err) &&
+              (!function || sd_stacks_find_function(&stacks, function, &report.function, err));
+    if (ok) {
+        if (view == BOTTOM_UP)
+            sd_stacks_bottom_up(&stacks, &bottom_up);
+        report.tree = view == TOP_DOWN ? &stacks.top_down : view == BOTTOM_UP ? &bottom_up : NULL;
+        report.graph = view == GRAPH;
+        report.most_rows = top ? (size_t)top : SIZE_MAX;
+        print_report(&report);
+    }
+    sd_diff_free(&bottom_up);
+    sd_stacks_free(&stacks);
+    return ok;
+}
+
+static enum sd_exit run_profile(struct sd_arguments *arguments, struct sd_error *err)
+{
+    struct sd_incident *incident[SD_SIDES];
+    sd_notes warnings = {0};
+    if (!sd_open_groups(arguments, SD_PROFILES, incident, err))
+        return SD_EXIT_ERROR;
+    for (int side = 0; side < SD_SIDES && incident[side]; side++)
+        SD_EACH (warning, incident[side]->warnings)
+            sd_note(&warnings, "%s", *warning);
+    sd_print_warnings(&warnings);
+    bool ok = sd_report_profiles(arguments, incident, &warnings, err);
+    sd_notes_free(&warnings);
+    sd_incident_free(incident[SD_A]);
+    sd_incident_free(incident[SD_B]);
+    return sd_exit_of(ok);
+}
+
+const struct sd_command sd_profile_command = {
+    .name = "profile",
+    .operands = "A [B]",
+    .summary = "Print where a profile's time went, or how two differ",
+    .examples = "spandiff profile perf.data\n"
+                "spandiff profile before.folded after.folded\n"
+                "spandiff profile gmon.out --function parse --format dot | dot -Tsvg > calls.svg\n",
+    .formats = SD_TABLE_FORMATS | SD_MARKDOWN | SD_TREE_FORMATS | SD_DOT,
+    .reads = true,
+    .options = {options, sd_stacks_options},
+    .run = run_profile,
+};
