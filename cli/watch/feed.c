@@ -1,4 +1,5 @@
 #include "cli/watch/feed.h"
+#include "cli/record/session.h"
 #include "cli/record/waiting.h"
 #include "core/compare/fold.h"
 #include <string.h>
@@ -55,13 +56,18 @@ static void take_batch(void *context, const struct sd_batch *batch, const struct
     SD_EACH (row, rows)
         judge(feed, spans, *row);
     SD_FREE(rows);
-    sd_batches_add(&feed->ring, &kept, RING_BYTES);
+    sd_batches_add(&feed->ring, &kept, feed->ring_bytes);
 }
 
 bool sd_feed_open(struct sd_feed *feed, const char *path, const sd_settings *settings,
                   const struct sd_watch_rules *rules, struct sd_error *err)
 {
     *feed = (struct sd_feed){.watch = sd_watch_new(rules)};
+    uint64_t cap_bytes = SD_DEFAULT_MAX_SIZE;
+    if (!sd_setting_size(settings, "max-size", &cap_bytes, err))
+        return false;
+    /* Saving a recording puts the ring on disk, and then its requests as JSON. */
+    feed->ring_bytes = SD_MIN(RING_BYTES, cap_bytes / 8);
     if (path && !(feed->follower = sd_follower_open(path, HISTORY_BYTES, take_batch, feed, err)))
         return false;
     if (path && !sd_setting(settings, "otlp"))

@@ -16,6 +16,7 @@ struct sd_feed {
     bool busy;        /* run it again without a pause */
     bool ended;
 
+    uint64_t ring_bytes;
     struct sd_receiver *receiver;
     struct sd_follower *follower;
     bool lacks_pids; /* some spans that may be of this host name no process */

@@ -55,8 +55,10 @@ bool sd_store_add_baseline(struct sd_store *store, struct sd_session *session, i
         unlink(older->path);
     free(older->path);
     *older = *latest;
-    *latest = (struct sd_baseline){
-        .path = path, .end_ns = end_ns, .archive_bytes = session->archive_bytes};
+    *latest = (struct sd_baseline){.path = path,
+                                   .end_ns = end_ns,
+                                   .archive_bytes = session->archive_bytes,
+                                   .traced = session->traces};
     return true;
 }
 

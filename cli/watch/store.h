@@ -9,7 +9,8 @@ struct sd_baseline {
     char *path; /* NULL for none */
     int64_t end_ns;
     uint64_t archive_bytes;
-    bool kept; /* some incident's folder has it */
+    bool traced; /* it has kernel events */
+    bool kept;   /* some incident's folder has it */
 };
 
 struct sd_store {

@@ -76,7 +76,10 @@ static void stop_tracing(struct sd_take *take)
 void sd_take_advance(struct sd_take *take, bool hurry)
 {
     bool due = hurry || sd_monotonic_ns() >= take->deadline_ns;
-    if (take->phase == SD_TAKE_LINGERING && due)
+    /* In a flood of spans, waiting on would push all of the recorded ones out of the ring. */
+    bool flooded =
+        take->feed->ring.forgotten_ns > take->from_ns + (take->to_ns - take->from_ns) / 2;
+    if (take->phase == SD_TAKE_LINGERING && (due || flooded))
         take->phase = SD_TAKE_COMPLETE;
     if (take->phase == SD_TAKE_TRACING && (due || !sd_session_tick(&take->session))) {
         stop_tracing(take);

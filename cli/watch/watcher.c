@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define BASELINE_LIFE (3600 * SD_SECOND)
+#define BASELINE_SPACING (300 * SD_SECOND)
 #define COMPLAINT_PERIOD (10 * SD_SECOND)
 #define UNTRACED_REQUESTS 2000
 
@@ -133,7 +134,7 @@ static bool save_baseline(struct watcher *self, struct sd_error *err)
     uint64_t requests;
     if (!sd_take_add_requests(take, take->from_ns, take->to_ns, 0, &requests, err))
         return false;
-    self->next_baseline_ns = sd_monotonic_ns() + (requests ? BASELINE_LIFE : self->rest_ns);
+    self->next_baseline_ns = sd_monotonic_ns() + (requests ? BASELINE_SPACING : self->rest_ns);
     if (!requests)
         return true;
     if (!sd_store_add_baseline(&self->store, &take->session, take->to_ns, err))
@@ -240,6 +241,19 @@ static bool has_enough(const struct watcher *self)
     return self->most_incidents && self->incidents >= self->most_incidents;
 }
 
+static bool wants_baseline(const struct watcher *self)
+{
+    if (self->take.phase != SD_TAKE_IDLE || sd_monotonic_ns() < self->next_baseline_ns ||
+        self->feed.ended)
+        return false;
+    struct sd_watch_totals totals = sd_watch_totals(self->feed.watch);
+    const struct sd_baseline *latest = &self->store.baselines[0];
+    bool lacks_events = !latest->traced && strcmp(self->take.tracer, "none") != 0;
+    bool stale = lacks_events || totals.newest_ns > latest->end_ns ||
+                 sd_realtime_ns() - latest->end_ns > BASELINE_LIFE;
+    return stale && totals.operations[SD_NORMAL] && !totals.operations[SD_SUSPECT];
+}
+
 static bool decide(struct watcher *self, struct sd_error *err)
 {
     struct sd_take *take = &self->take;
@@ -257,11 +271,7 @@ static bool decide(struct watcher *self, struct sd_error *err)
         unmute(self);
         return begin_incident(self, suspect, err);
     }
-    if (take->phase != SD_TAKE_IDLE || now_ns < self->next_baseline_ns || self->feed.ended)
-        return true;
-    struct sd_watch_totals totals = sd_watch_totals(self->feed.watch);
-    return !totals.operations[SD_NORMAL] || totals.operations[SD_SUSPECT] ||
-           begin_baseline(self, err);
+    return !wants_baseline(self) || begin_baseline(self, err);
 }
 
 static const char *activity(const struct watcher *self, const struct sd_watch_totals *totals)

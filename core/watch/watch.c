@@ -145,8 +145,11 @@ void sd_watch_add(struct sd_watch *watch, const struct sd_watched_span *span)
 struct sd_watch_totals sd_watch_totals(const struct sd_watch *watch)
 {
     struct sd_watch_totals totals = {.spans = watch->spans, .unwatched = watch->unwatched};
-    SD_EACH (operation, watch->operations)
+    SD_EACH (operation, watch->operations) {
         totals.operations[operation->normal.health]++;
+        if (operation->normal.health == SD_NORMAL)
+            totals.newest_ns = SD_MAX(totals.newest_ns, operation->normal.first_ns);
+    }
     return totals;
 }
 

@@ -27,6 +27,7 @@ struct sd_operation {
 struct sd_watch_totals {
     uint64_t spans;
     uint64_t unwatched; /* spans of operations for which there was no room */
+    int64_t newest_ns;  /* when the latest of the normal operations appeared, or was learnt anew */
     uint32_t operations[SD_SUSPECT + 1];
 };
 

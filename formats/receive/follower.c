@@ -33,8 +33,8 @@ static void note_fault(struct sd_follower *follower, const struct sd_error *faul
         follower->first_fault = *fault;
 }
 
-static bool deliver(struct sd_follower *follower, const char *bytes, size_t length,
-                    struct sd_error *fault)
+static bool read_document(struct sd_follower *follower, const char *bytes, size_t length,
+                          struct sd_error *fault)
 {
     struct sd_incident *incident =
         sd_load_bytes(bytes, length, follower->path, SD_SPANS, NULL, fault);
@@ -68,7 +68,8 @@ static void deliver_documents(struct sd_follower *follower)
         if (end - start > 3 && memcmp(pending->at + start, BYTE_ORDER_MARK, 3) == 0)
             start += 3;
         struct sd_error fault = {0};
-        if (!follower->skipping && !deliver(follower, pending->at + start, end - start, &fault))
+        if (!follower->skipping &&
+            !read_document(follower, pending->at + start, end - start, &fault))
             note_fault(follower, &fault);
         follower->skipping = false;
         start = end;
@@ -138,7 +139,7 @@ enum sd_following sd_follower_run(struct sd_follower *follower, struct sd_error 
     return !follower->standard_input && restarted(follower) ? SD_FOLLOW_MORE : SD_FOLLOW_IDLE;
 }
 
-struct sd_follower *sd_follower_open(const char *path, uint64_t history_bytes, sd_deliver *receive,
+struct sd_follower *sd_follower_open(const char *path, uint64_t history_bytes, sd_deliver *deliver,
                                      void *context, struct sd_error *err)
 {
     bool standard_input = strcmp(path, "-") == 0;
@@ -158,7 +159,7 @@ struct sd_follower *sd_follower_open(const char *path, uint64_t history_bytes, s
         .fd = fd,
         .standard_input = standard_input,
         .history_end = standard_input ? 0 : info.st_size,
-        .deliver = receive,
+        .deliver = deliver,
         .context = context,
     };
     if ((uint64_t)follower->history_end > history_bytes) {

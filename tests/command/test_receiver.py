@@ -13,7 +13,7 @@ import pytest
 from conftest import DATA
 from recording import EPOCH_NS, MS, background, request  # noqa: F401
 
-TOOLS = pathlib.Path(os.environ.get("SPANDIFF_TOOLS", pathlib.Path.home() / ".cache/spandiff-tools"))
+TOOLS = pathlib.Path(os.environ.get("SPANDIFF_TOOLS", "~/.cache/spandiff-tools")).expanduser()
 PROTOBUF = "application/x-protobuf"
 
 

@@ -29,7 +29,8 @@ class Checks:
 
     def blames_the_lock(self, why: Any) -> str:
         cause = why["causes"][0]
-        found = cause["service"], cause["name"], cause["kind"], (cause["culprit"] or {}).get("thread")
+        holder = (cause["culprit"] or {}).get("thread")
+        found = cause["service"], cause["name"], cause["kind"], holder
         assert found == ("store", "lookup", "lock", "cache-refresh"), found
         return f"store lookup waits {cause['delta_ns'] / 1e6:.1f} ms for cache-refresh's lock"
 
