@@ -41,6 +41,9 @@ static bool read_table(struct sd_load *load, struct sd_source *source, struct sd
             sd_fields_set(&fields, sd_chars_of(headings.at[column]), csv.fields.at[column]);
         sd_fields_to_entry(&fields, &clock, &entry);
         sd_logs_add(logs, &entry);
+        /* A spreadsheet's serial days would pass for seconds. */
+        if (entry.time_ns != SD_NO_TIME && entry.time_ns < SD_DAY)
+            sd_load_warn(load, source, "its times are small numbers, and were taken as seconds");
         if (csv.open_quote)
             sd_load_warn(load, source, "it is cut short within the record at line %s",
                          sd_count(csv.line).text);

@@ -2,7 +2,6 @@
 #include "formats/logs/header.h"
 #include "formats/logs/levels.h"
 #include "formats/logs/trace_ids.h"
-#include "formats/text/json.h"
 
 #define MAX_DEPTH 4
 #define MAX_WRAPPINGS 2
@@ -116,32 +115,40 @@ static void read_byte_list(struct sd_log_fields *fields, struct sd_json_in *json
     SD_FREE(bytes);
 }
 
-bool sd_fields_read_json(struct sd_log_fields *fields, struct sd_chars line)
+void sd_fields_pull(struct sd_log_fields *fields, struct sd_json_in *json)
 {
-    struct sd_json_in json;
-    struct sd_error ignored;
-    struct sd_chars key;
     size_t prefix[MAX_DEPTH] = {0}; /* nested keys are joined by dots */
-    if (!SD_STARTS(line, "{"))
-        return false;
-    sd_json_in_open_memory(&json, line.at, line.length);
-    for (int depth = sd_pull_document(&json) && sd_pull_object(&json); depth > 0;) {
-        if (!sd_pull_member(&json, &key)) {
+    struct sd_chars key;
+    for (int depth = 1; depth > 0;) {
+        if (!sd_pull_member(json, &key)) {
             depth--;
             continue;
         }
         fields->key.count = prefix[depth - 1];
         sd_append(&fields->key, key.at, key.length);
-        enum sd_pull_type type = sd_pull_peek(&json);
-        if (type == SD_PULL_OBJECT && depth < MAX_DEPTH && sd_pull_object(&json)) {
+        enum sd_pull_type type = sd_pull_peek(json);
+        if (type == SD_PULL_OBJECT && depth < MAX_DEPTH && sd_pull_object(json)) {
             sd_append(&fields->key, ".", 1);
             prefix[depth++] = fields->key.count;
         } else if (type == SD_PULL_ARRAY && SD_IS(chars_in(&fields->key), "MESSAGE")) {
-            read_byte_list(fields, &json);
+            read_byte_list(fields, json);
         } else {
-            sd_fields_set(fields, chars_in(&fields->key), sd_pull_text(&json));
+            bool nested = type == SD_PULL_ARRAY || type == SD_PULL_OBJECT;
+            sd_fields_set(fields, chars_in(&fields->key),
+                          nested ? sd_pull_raw(json) : sd_pull_text(json));
         }
     }
+}
+
+bool sd_fields_read_json(struct sd_log_fields *fields, struct sd_chars line)
+{
+    struct sd_json_in json;
+    struct sd_error ignored;
+    if (!SD_STARTS(line, "{"))
+        return false;
+    sd_json_in_open_memory(&json, line.at, line.length);
+    if (sd_pull_document(&json) && sd_pull_object(&json))
+        sd_fields_pull(fields, &json);
     bool alone = !sd_pull_document(&json);
     return sd_json_in_close(&json, &ignored) && alone;
 }
@@ -211,7 +218,7 @@ static void read_time(struct sd_log_fields *fields, struct sd_log_clock *clock, 
         if (sd_parse_log_time(clock, chars_in(date), ns))
             return;
     }
-    sd_parse_log_time(clock, time, ns);
+    clock->unread_times += !sd_parse_log_time(clock, time, ns) && time.length > 0;
 }
 
 static void unwrap(struct sd_log_fields *fields)
@@ -262,6 +269,8 @@ void sd_fields_to_entry(struct sd_log_fields *fields, struct sd_log_clock *clock
 {
     const sd_buffer *value = fields->value;
     unwrap(fields);
+    sd_buffer *text = &fields->value[SD_FIELD_MESSAGE];
+    text->count = sd_cleaned_line(sd_buffer_text(text), text->count).length;
     read_time(fields, clock, &entry->time_ns);
     entry->level = level_of(chars_in(&value[SD_FIELD_LEVEL]));
     entry->service = chars_in(&value[SD_FIELD_SERVICE]);
@@ -292,4 +301,19 @@ void sd_fields_free(struct sd_log_fields *fields)
     SD_FREE(fields->key);
     SD_FREE(fields->text);
     sd_map_free(&fields->roles);
+}
+
+struct sd_chars sd_cleaned_line(char *text, size_t length)
+{
+    char *end = text + length, *to = strchrnul(text, '\033');
+    for (char *from = to; from < end;) {
+        size_t codes = *from == '\033' && from[1] == '[' ? strspn(from + 2, "0123456789;") + 2 : 0;
+        if (codes && from[codes] == 'm')
+            from += codes + 1;
+        else if (!*from)
+            from++;
+        else
+            *to++ = *from++;
+    }
+    return (struct sd_chars){text, (size_t)(to - text)};
 }

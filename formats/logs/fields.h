@@ -2,6 +2,7 @@
  * logging libraries give them. All zeros is empty. */
 #pragma once
 #include "formats/logs/stamp.h"
+#include "formats/text/json.h"
 
 enum sd_log_field {
     SD_FIELD_MESSAGE,
@@ -34,6 +35,8 @@ struct sd_log_fields {
 struct sd_field_role sd_role_of_key(struct sd_log_fields *fields, struct sd_chars key);
 void sd_fields_clear(struct sd_log_fields *fields);
 void sd_fields_set(struct sd_log_fields *fields, struct sd_chars key, struct sd_chars value);
+/* Adds the members of an open object. */
+void sd_fields_pull(struct sd_log_fields *fields, struct sd_json_in *json);
 /* Each adds a line's fields, or returns false when the line has another form. */
 bool sd_fields_read_json(struct sd_log_fields *fields, struct sd_chars line);
 bool sd_fields_read_logfmt(struct sd_log_fields *fields, struct sd_chars line);
@@ -42,3 +45,7 @@ bool sd_fields_read_logfmt(struct sd_log_fields *fields, struct sd_chars line);
 void sd_fields_to_entry(struct sd_log_fields *fields, struct sd_log_clock *clock,
                         struct sd_log_entry *entry);
 void sd_fields_free(struct sd_log_fields *fields);
+
+/* Removes colours, and the NULs that a crash leaves in a file: both would hide a header. The text
+ * must have a NUL after it. */
+struct sd_chars sd_cleaned_line(char *text, size_t length);

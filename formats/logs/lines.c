@@ -4,7 +4,6 @@
 #include "formats/logs/header.h"
 #include "formats/logs/sink.h"
 #include "formats/logs/trace_ids.h"
-#include "formats/text/json.h"
 
 #define SNIFFED_LINES 60
 #define LONGEST_TRACE ((size_t)1 << 20)
@@ -88,20 +87,6 @@ static enum line_form read_line(struct parser *parser, struct sd_chars line,
     }
     sd_find_trace_ids(line, entry);
     return form;
-}
-
-/* Removes colours, which would hide a header. */
-static struct sd_chars without_colours(char *text, size_t length)
-{
-    char *to = memchr(text, '\033', length), *end = text + length;
-    for (char *from = to; from && from < end;) {
-        size_t codes = *from == '\033' && from[1] == '[' ? strspn(from + 2, "0123456789;") + 2 : 0;
-        if (codes && from[codes] == 'm')
-            from += codes + 1;
-        else
-            *to++ = *from++;
-    }
-    return (struct sd_chars){text, to ? (size_t)(to - text) : length};
 }
 
 /* The record before the present line, which that line may continue. */
@@ -218,7 +203,7 @@ static bool read_lines(struct sd_load *load, struct sd_source *source, struct sd
         return false;
     struct sd_logs *logs = sd_log_sink(load, sd_source_name(source));
     while (sd_lines_next(&lines, err)) {
-        struct sd_chars line = without_colours(lines.text, lines.length);
+        struct sd_chars line = sd_cleaned_line(lines.text, lines.length);
         struct sd_log_entry entry = sd_log_entry_at(lines.number);
         if (sd_chars_trimmed(line).length == 0)
             continue;
@@ -270,10 +255,11 @@ static struct census take_census(const struct sd_head *head)
 {
     struct census census = {0};
     struct parser parser = {0};
-    char *text = sd_strndup(head->bytes, head->binary ? 0 : head->length), *rest = text;
+    char *text = memcpy(sd_alloc(head->length + 1, 1), head->bytes, head->length), *rest = text;
+    text[sd_cleaned_line(text, head->length).length] = '\0';
     sd_log_clock_init(&parser.clock, SD_MAX_TIME / 2);
     for (char *start; census.lines < SNIFFED_LINES && (start = strsep(&rest, "\r\n"));) {
-        struct sd_chars line = without_colours(start, strlen(start));
+        struct sd_chars line = sd_chars_of(start);
         struct sd_log_entry entry = sd_log_entry_at(0);
         if (line.length == 0 || starts_trace(line))
             continue;
@@ -313,7 +299,7 @@ static int sniff_text(const struct sd_head *head)
 {
     struct census census = take_census(head);
     size_t headed = census.lines - census.records[BARE];
-    if (headed * 2 >= census.lines && census.wordy * 2 >= headed && headed > 0)
+    if (headed * 2 >= census.lines && census.wordy * 2 >= headed && headed > head->binary)
         return SD_FALLBACK + 5;
     /* A trace in JSON or XML that no reader took is better refused than read as a log. */
     const char *start = head->bytes + strspn(head->bytes, " \t\r\n[");

@@ -1,5 +1,4 @@
 #include "formats/logs/otlp_batch.h"
-#include "core/base/text.h"
 
 /* Severities run from 1 to 24, four to a level. */
 #define SEVERITIES_A_LEVEL 4
@@ -89,13 +88,6 @@ void sd_otlp_end_resource(struct sd_otlp_batch *batch)
         message += entry->message.length;
     }
     batch->held.count = batch->messages.count = batch->service.count = batch->host.count = 0;
-}
-
-void sd_otlp_warn_of_cut(const struct sd_otlp_batch *batch)
-{
-    sd_load_warn(batch->load, batch->source,
-                 "the file is cut short; kept the %s log record%s before that",
-                 sd_count(batch->kept).text, sd_plural(batch->kept));
 }
 
 void sd_otlp_batch_free(struct sd_otlp_batch *batch)

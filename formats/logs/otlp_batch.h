@@ -29,5 +29,4 @@ void sd_otlp_record_attribute(struct sd_otlp_batch *batch, struct sd_chars key,
                               struct sd_chars value);
 void sd_otlp_end_record(struct sd_otlp_batch *batch);
 void sd_otlp_end_resource(struct sd_otlp_batch *batch);
-void sd_otlp_warn_of_cut(const struct sd_otlp_batch *batch);
 void sd_otlp_batch_free(struct sd_otlp_batch *batch);

@@ -140,7 +140,7 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
             read_export(&in);
     bool done = sd_json_in_close(&in.json, &fault);
     if (!done && in.json.cut && (in.batch.kept || !load->named || (load->wanted & SD_SPANS))) {
-        sd_otlp_warn_of_cut(&in.batch);
+        sd_warn_of_cut_log(load, source, in.batch.kept);
         done = true;
     } else if (!done) {
         *err = fault;

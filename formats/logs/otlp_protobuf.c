@@ -119,7 +119,7 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
     if (fault.cause && !fault.cut)
         done = sd_fail_byte(err, (uint64_t)(fault.at - bytes.at), "bad protobuf: %s", fault.cause);
     else if (cut || fault.cut)
-        sd_otlp_warn_of_cut(&batch);
+        sd_warn_of_cut_log(load, source, batch.kept);
     sd_otlp_batch_free(&batch);
     SD_FREE(bytes);
     return done;

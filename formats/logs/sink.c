@@ -1,4 +1,5 @@
 #include "formats/logs/sink.h"
+#include "core/base/text.h"
 #include "formats/source/scratch.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -123,9 +124,20 @@ bool sd_log_clock_open(struct sd_log_clock *clock, const struct sd_load *load,
 void sd_log_clock_close(const struct sd_log_clock *clock, struct sd_load *load,
                         const struct sd_source *source)
 {
+    if (clock->unread_times)
+        sd_load_warn(load, source,
+                     "%s time%s in no known form; such a record takes the time of the one before",
+                     sd_count(clock->unread_times).text,
+                     clock->unread_times == 1 ? " is" : "s are");
     if (clock->guessed_order && clock->previous_ns != SD_NO_TIME)
         sd_load_warn(load, source,
                      "its dates can be read in several orders, and the last was taken as %.10s; "
                      "--log-dates ymd, dmy or mdy settles it",
                      sd_log_time_text(clock->previous_ns).text);
+}
+
+void sd_warn_of_cut_log(struct sd_load *load, const struct sd_source *source, uint64_t kept)
+{
+    sd_load_warn(load, source, "the file is cut short; kept the %s log record%s before that",
+                 sd_count(kept).text, sd_plural(kept));
 }

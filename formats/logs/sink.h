@@ -14,6 +14,8 @@ bool sd_log_clock_open(struct sd_log_clock *clock, const struct sd_load *load,
 void sd_log_clock_close(const struct sd_log_clock *clock, struct sd_load *load,
                         const struct sd_source *source);
 
+void sd_warn_of_cut_log(struct sd_load *load, const struct sd_source *source, uint64_t kept);
+
 static inline struct sd_log_entry sd_log_entry_at(uint64_t line)
 {
     struct sd_chars none = SD_CHARS("");

@@ -11,8 +11,9 @@ struct sd_log_clock {
     bool guessed_order;       /* it was unknown, and mattered */
     bool fixed_zone;          /* else the local one */
     int zone_seconds;
-    int64_t written_ns;  /* when the file was last written: no stamp is much later */
-    int64_t previous_ns; /* or SD_NO_TIME */
+    int64_t written_ns;    /* when the file was last written: no stamp is much later */
+    int64_t previous_ns;   /* or SD_NO_TIME */
+    uint64_t unread_times; /* fields that should hold a time, and do not */
     int64_t cached_hour, cached_offset_ns;
 };
 

@@ -7,6 +7,7 @@ import os
 import struct
 
 import pytest
+from ctf_writer import Trace
 
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 NOON_NS = 1772366400 * 10**9  # 2026-03-01 12:00:00 UTC
@@ -122,6 +123,42 @@ def test_a_log_reads_alike_however_it_was_saved(read):
     for saved in (text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16"),
                   gzip.compress(text.encode()), text.rstrip().encode()):
         assert read(saved) == read(text)
+
+
+def test_zeros_left_by_a_crash_hide_nothing(read):
+    line = "Mar  1 12:00:00 web1 shop[1]: cart lost\n"
+    assert [r["message"] for r in read(line + "\0" * 500 + line)] == ["cart lost"] * 2
+
+
+def test_json_in_a_list_or_indented(read):
+    record = {"timestamp": "2026-03-01T12:00:00Z", "severity": "ERROR", "textPayload": "cart lost"}
+    for text in (json.dumps([record] * 2), json.dumps(record, indent=1) * 2):
+        assert [(r["level"], r["message"]) for r in read(text)] == [("error", "cart lost")] * 2
+        assert len(read(text[:-9])) == 1 and "cut short" in read.warnings
+
+
+@pytest.mark.parametrize("time, words", [("teatime", "no known form"), ("46082.5", "as seconds")])
+def test_doubtful_times_are_reported(read, time, words):
+    assert len(read(f"time,level,message\n{time},INFO,cart lost\n")) == 1
+    assert words in read.warnings
+
+
+def test_lttng_logging_events(spandiff, tmp_path):
+    agent = {"msg": "string", "logger_name": "string", "int_loglevel": "i"}
+    warning = "lttng_ust_tracelog:LTTNG_UST_TRACEPOINT_LOGLEVEL_WARNING"
+    events = {"lttng_ust_tracef:event": {"msg": "string"}, warning: {"msg": "string"},
+              **{f"lttng_{name}:event": agent for name in ("jul", "log4j", "log4j2", "python")}}
+    Trace(tmp_path, events).add([
+        (1, "lttng_ust_tracef:event", "plain\n"), (2, warning, "slow"),
+        (3, "lttng_jul:event", "severe", "shop", 1000),
+        (4, "lttng_jul:event", "ab:1 - get", "io.jaegertracing.internal.JaegerTracer", 800),
+        (5, "lttng_log4j:event", "detail", "shop", 10000),
+        (6, "lttng_log4j2:event", "careful", "shop", 300),
+        (7, "lttng_python:event", "dying", "shop", 50)])
+    table = spandiff("logs", tmp_path, "--lines", "--format", "csv").stdout
+    assert [(r["level"], r["message"]) for r in csv.DictReader(io.StringIO(table))] == [
+        ("", "plain"), ("warn", "slow"), ("error", "severe"), ("debug", "detail"),
+        ("warn", "careful"), ("fatal", "dying")]
 
 
 def otlp_json():
