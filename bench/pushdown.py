@@ -69,19 +69,19 @@ def run(pids: list[int], table: str, flags: list[str]) -> list[object]:
 
 def main() -> None:
     requests = int(float(sys.argv[1] if sys.argv[1:] else 25) * 10**6) // SPANS_A_REQUEST
-    ways = {"plain": [], "--sample 10000": ["--sample", "10000"], "--pushdown": ["--pushdown"]}
     try:
         with tempfile.TemporaryDirectory(dir=work_folder()) as folder, \
                 real_servers.private_network(), \
                 real_servers.clickhouse(pathlib.Path(folder)) as pids:
             fill(requests)
-            rows = [[way, shards, *run(pids, table, flags)] for way, flags in ways.items()
+            rows = [[flags, shards, *run(pids, table, flags.split())]
+                    for flags in ("--sample 1000", "--sample 10000", "--pushdown")
                     for shards, table in ((1, "one_local"), (2, "two"))]
     except real_servers.Unavailable as reason:
         print(f"Skipped: {reason}\n")
         return
     print(f"{requests * SPANS_A_REQUEST:,} spans\n")
-    print_table(["fetch", "shards", "requests used", "wall s", "busiest shard CPU s",
+    print_table(["flags", "shards", "requests used", "wall s", "busiest shard CPU s",
                  "spandiff CPU s", "spandiff MiB"], rows)
 
 

@@ -117,8 +117,10 @@ void sd_histogram_count(struct sd_histogram *histogram, const struct sd_comparis
 {
     struct extent extent = extent_of(comparison, metric);
     for (enum sd_side side = 0; side < SD_SIDES; side++)
-        SD_EACH (bin, population[side])
-            extend(&extent, value_of_bin(bin));
+        SD_EACH (bin, population[side]) { /* to both its ends, or a range would miss requests */
+            extend(&extent, value_of_bin(bin) - value_of_bin(bin) / 256);
+            extend(&extent, value_of_bin(bin) + value_of_bin(bin) / 256);
+        }
     fit(&histogram->scale, extent, steps, logarithmic);
     for (enum sd_side side = 0; side < SD_SIDES; side++) {
         const struct sd_selection *selection = &comparison->selection[side];

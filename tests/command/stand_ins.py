@@ -234,7 +234,8 @@ class Tempo(StandIn):
         lookup = re.fullmatch(r"/api(/v2)?/traces/(\w+)", path)
         if not lookup or (self.old and lookup[1]):
             return super().answer(path, query)
-        spans, too_large = self.by_id.get(int(lookup[2], 16), []), int(lookup[2], 16) in self.oversized
+        trace = int(lookup[2], 16)
+        spans, too_large = self.by_id.get(trace, []), trace in self.oversized
         batches = otlp(spans[:1] if too_large else spans,
                        lambda number, size: base64.b64encode(number.to_bytes(size, "big")).decode())
         if lookup[1]:

@@ -12,7 +12,8 @@ pytestmark = pytest.mark.usefixtures("servers")
 
 @every_table
 def test_same_diff_as_from_a_file(spandiff, url):
-    assert essence(spandiff.json("diff", url, *SHOP, *SPLIT)) == essence(from_file(spandiff, *SPLIT))
+    found = spandiff.json("diff", url, *SHOP, *SPLIT)
+    assert essence(found) == essence(from_file(spandiff, *SPLIT))
 
 
 def test_a_sample_is_of_whole_traces(spandiff):
@@ -64,7 +65,8 @@ def test_users_text_stays_text(spandiff, engine):
 
 def test_a_user_who_may_only_read(spandiff):
     url = TABLES["by trace"].replace("//", "//reader:open-sesame@")
-    assert_same_tree(spandiff.json("diff", url, *SHOP, *SPLIT, "--pushdown"), from_file(spandiff, *SPLIT))
+    assert_same_tree(spandiff.json("diff", url, *SHOP, *SPLIT, "--pushdown"),
+                     from_file(spandiff, *SPLIT))
     error = spandiff("diff", url.replace("open", "shut"), *SHOP, status=2).stderr
     assert "password" in error and "sesame" not in error
 

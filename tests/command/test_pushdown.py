@@ -5,11 +5,12 @@ import uuid
 
 import pytest
 
-from clickhouse_tables import (NEW, OLD, SHOP, SPLIT, TABLES, TRACES, assert_same_tree,
+from clickhouse_tables import (NEW, SHOP, SPLIT, TABLES, TRACES, assert_same_tree,
                                both_engines, every_table, fill, from_file)
 from clickhouse_tables import servers  # noqa: F401
 from real_servers import CHDB, sql
-from stand_ins import MS, SECOND, START, US, Span, StandIn, between, moment
+from stand_ins import MS, SECOND, START, US, Span, StandIn, between, moment, traffic
+from terminal import terminal  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("servers")
 
@@ -22,7 +23,7 @@ def test_pushdown_gives_the_same_tree_from_a_few_examples(spandiff, url):
     assert found["b"]["p50_ns"] == pytest.approx(expected["b"]["p50_ns"], rel=0.01)
     critical = {n["name"]: n["b"]["critical_ns"] for n in expected["nodes"]}
     assert {n["name"]: n["b"]["critical_ns"] for n in found["nodes"]} == pytest.approx(
-        critical, rel=0.25)
+        critical, rel=0.1)
     warnings = " ".join(found["warnings"])
     assert "is of 40 examples" in warnings
     for said in ("one server merges all", "not sharded by TraceId"):
@@ -124,3 +125,16 @@ def test_pushdown_says_what_it_leaves_out(spandiff):
 def test_what_cannot_be_pushed_down_is_refused(spandiff, flags):
     assert "cannot be pushed down" in spandiff("diff", TABLES["by trace"], *SHOP, *between(0, 100),
                                                "--pushdown", *flags, status=2).stderr
+
+
+@both_engines
+def test_opening_a_rare_node_fetches_its_requests(terminal, engine):  # noqa: F811
+    traces = traffic(400)
+    root = traces[-3][0]
+    traces[-3].append(Span(root.trace, 1, root.id, "shop", "rarity", root.start, root.duration))
+    screen = terminal(fill(engine, "rare", traces), *SHOP, *SPLIT, "--pushdown", "--sample", 1,
+                      size=(160, 48))
+    screen.wait_for("rarity")
+    trace_id = f"{root.trace:0{32 if root.trace >> 64 else 16}x}"
+    screen.type("/rarity").press("Enter", "Enter").wait_for(trace_id[:8])
+    screen.quit()

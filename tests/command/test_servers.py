@@ -136,7 +136,8 @@ def test_tempo_marks_a_partial_trace_and_fetch_keeps_the_mark(spandiff, tmp_path
     server.oversized = ids(TRACES[:2])
     with server.serving() as url:
         error = spandiff("fetch", "tempo+" + url, *SHOP, "-o", tmp_path / "out.json").stderr
-    assert all(query.get("span_pruning") == "false" for path, query, _ in server.log if "v2" in path)
+    assert all(query.get("span_pruning") == "false"
+               for path, query, _ in server.log if "v2" in path)
     for said in (error, spandiff("info", tmp_path / "out.json").stderr):
         assert "2 partial requests" in said
 

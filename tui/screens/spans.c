@@ -41,10 +41,41 @@ void sd_choose_span(struct sd_tui *tui, enum sd_side side, uint32_t span)
     tui->node = tui->comparison->selection[side].group.node[span];
 }
 
+struct fetching {
+    struct sd_comparison *comparison;
+    uint32_t node;
+    struct sd_error err;
+    bool ok;
+};
+
+static void fetch_examples(void *context, const atomic_bool *cancel)
+{
+    (void)cancel; /* it is the comparison's own */
+    struct fetching *f = context;
+    f->ok = sd_comparison_fetch_examples(f->comparison, f->node, &f->err);
+}
+
+void sd_need_examples(struct sd_tui *tui)
+{
+    struct sd_comparison *comparison = tui->comparison;
+    const struct sd_incident *a = comparison->incident[SD_A], *b = comparison->incident[SD_B];
+    uint32_t row = sd_current_row(tui), spans = a->spans.count + b->spans.count;
+    if (row == SD_NONE || !(a->aggregator || b->aggregator))
+        return;
+    struct fetching f = {comparison, .node = comparison->diff.nodes.at[row].tree_node};
+    if (sd_tui_wait(tui, "Fetching examples", fetch_examples, &f) && !f.ok)
+        sd_tui_complain(tui, &f.err);
+    if (a->spans.count + b->spans.count != spans) {
+        tui->span = SD_NONE;
+        sd_tui_reselect(tui);
+    }
+}
+
 bool sd_settle_span(struct sd_tui *tui)
 {
     if (tui->span != SD_NONE)
         return true;
+    sd_need_examples(tui);
     uint32_t row = sd_current_row(tui);
     const uint32_t nodes[] = {
         row == SD_NONE ? SD_NONE : tui->comparison->diff.nodes.at[row].tree_node, SD_NONE};

@@ -132,16 +132,16 @@ void sd_estimate_critical(const struct sd_group *examples, size_t random,
     sd_summarise(&group, tree, SD_CRITICAL, NULL, &sample);
     double *weights = SD_NEW(double, count), *sums = SD_NEW(double, count);
     for (size_t node = 0; node < count; node++) {
-        uint32_t root = tree->nodes.at[node].root;
-        weights[node] = sample.nodes.at[root].present ? sample.nodes.at[node].total[SD_CRITICAL]
-                                                      : summary->nodes.at[node].total[SD_SELF];
-        sums[root] += weights[node];
+        const double *seen = sample.nodes.at[node].total;
+        weights[node] = summary->nodes.at[node].total[SD_SELF] *
+                        (seen[SD_SELF] > 0 ? seen[SD_CRITICAL] / seen[SD_SELF] : 1);
+        sums[tree->nodes.at[node].root] += weights[node];
     }
     for (size_t node = 0; node < count; node++) {
         uint32_t root = tree->nodes.at[node].root;
         const struct sd_node_summary *seen = &sample.nodes.at[node];
         struct sd_node_summary *sum = &summary->nodes.at[node];
-        if (sums[root] > 0 && sum->present)
+        if (sums[root] > 0)
             sum->total[SD_CRITICAL] =
                 summary->nodes.at[root].total[SD_DURATION] * weights[node] / sums[root];
         if (seen->present)

@@ -5,7 +5,7 @@
 /* Adds the nodes that the comparison's tree lacks, and warns of calls that have no place. */
 void sd_summarise_totals(const struct sd_totals *totals, const struct sd_survey *survey,
                          struct sd_comparison *comparison, struct sd_summary *summary);
-/* Fills in critical times: each type's duration is shared out as it is in the examples. Of those,
- * the incident's first `random` traces are preferred; without any, it goes by self time. */
+/* Fills in critical times: the part of each node's self time that is critical in the examples,
+ * scaled to add up to its type's duration. The incident's first `random` traces are preferred. */
 void sd_estimate_critical(const struct sd_group *examples, size_t random,
                           const struct sd_tree *tree, struct sd_summary *summary);

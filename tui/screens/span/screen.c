@@ -67,6 +67,7 @@ static void update(void *state)
     struct screen *screen = state;
     struct sd_tui *tui = screen->tui;
     screen->worked_out = false;
+    sd_need_examples(tui);
     screen->row = sd_current_row(tui);
     if (screen->row == SD_NONE) {
         sd_table_set_rows(&screen->calls.table, NULL, 0);
