@@ -1,12 +1,22 @@
 #include "formats/source/layer.h"
 #include <string.h>
 
+static bool produce(struct sd_layer *layer, char *bytes, size_t size, size_t *got,
+                    struct sd_error *err)
+{
+    *got = 0;
+    if (layer->ended || layer->cut || !size)
+        return true;
+    bool ok = layer->produce(layer, bytes, size, got, err);
+    layer->ended = ok && !*got;
+    return ok;
+}
+
 bool sd_layer_read(struct sd_layer *layer, char *bytes, size_t size, size_t *got,
                    struct sd_error *err)
 {
-    *got = 0;
     if (layer->peeked_used == layer->peeked.count)
-        return layer->cut || !size || layer->produce(layer, bytes, size, got, err);
+        return produce(layer, bytes, size, got, err);
     *got = SD_MIN(size, layer->peeked.count - layer->peeked_used);
     memcpy(bytes, layer->peeked.at + layer->peeked_used, *got);
     layer->peeked_used += *got;
@@ -16,9 +26,9 @@ bool sd_layer_read(struct sd_layer *layer, char *bytes, size_t size, size_t *got
 bool sd_layer_peek(struct sd_layer *layer, size_t size, struct sd_error *err)
 {
     sd_buffer *peeked = &layer->peeked;
-    for (size_t got = 1; got && !layer->cut && peeked->count < size; peeked->count += got) {
+    for (size_t got = 1; got && peeked->count < size; peeked->count += got) {
         SD_RESERVE(*peeked, size - peeked->count + 1);
-        if (!layer->produce(layer, peeked->at + peeked->count, size - peeked->count, &got, err))
+        if (!produce(layer, peeked->at + peeked->count, size - peeked->count, &got, err))
             return false;
     }
     sd_buffer_text(peeked);

@@ -11,6 +11,7 @@ struct sd_layer {
     struct sd_layer *below;
     sd_buffer peeked;
     size_t peeked_used;
+    bool ended;
     bool busy; /* another thread is using the layers below */
     char *cut; /* why it ended early, if it did */
 };

@@ -39,14 +39,20 @@ static bool strip(struct sd_layer *self, char *bytes, size_t size, size_t *got,
     return true;
 }
 
+static const char *last_brace(const char *head, const char *line_end)
+{
+    line_end -= line_end > head && line_end[-1] == '\r';
+    return line_end > head && line_end[-1] == '{' ? line_end - 1 : NULL;
+}
+
 /* A line ends in a lone brace, and the next has a key after just as many words. */
 static unsigned words_before_json(const char *head)
 {
-    const char *brace = head;
-    while ((brace = strchr(brace, '{')) && brace[1] != '\n' && brace[1] != '\r')
-        brace++;
-    const char *next = brace ? strchr(brace, '\n') : NULL;
-    if (!next || brace == head || !is_blank(brace[-1]))
+    const char *next = head;
+    while ((next = strchr(next, '\n')) && !last_brace(head, next))
+        next++;
+    const char *brace = next ? last_brace(head, next) : NULL;
+    if (!brace || brace == head || !is_blank(brace[-1]))
         return 0;
     const char *line = memrchr(head, '\n', (size_t)(brace - head));
     struct stripper counter = {.words = MOST_WORDS + 1};

@@ -61,7 +61,7 @@ static bool stack_layers(struct sd_source *source, struct sd_error *err)
         struct sd_layer *below = source->top;
         if (depth == MOST_LAYERS)
             return sd_fail(err, "is compressed more than %d times over", MOST_LAYERS - 1);
-        if (!sd_layer_peek(below, MAGIC_BYTES, err))
+        if (!sd_layer_peek(below, depth ? MAGIC_BYTES : SD_HEAD_BYTES, err))
             return false;
         if ((source->top = sd_layer_decompress(below)) == below)
             break;
@@ -206,6 +206,7 @@ void sd_source_seek(struct sd_source *source, uint64_t offset)
     struct bottom *bottom = source->bottom;
     sd_progress_add(offset - SD_MIN(offset, bottom->offset));
     bottom->layer.peeked_used = bottom->layer.peeked.count;
+    bottom->layer.ended = false;
     bottom->offset = offset;
     lseek(bottom->fd, (off_t)offset, SEEK_SET);
 }

@@ -34,7 +34,8 @@ struct chrome {
     SD_VEC(struct thread) threads;
     struct sd_map thread_rows;
     sd_buffer arguments; /* the event's, as JSON */
-    sd_str argument_name;
+    sd_buffer argument_name;
+    bool has_average;
     uint64_t totals;
     bool cut_within_object;
 };
@@ -46,6 +47,7 @@ static void release(void *state)
     SD_FREE(chrome->threads);
     sd_map_free(&chrome->thread_rows);
     SD_FREE(chrome->arguments);
+    SD_FREE(chrome->argument_name);
 }
 
 static uint64_t hash_of(struct sd_chars text)
@@ -55,10 +57,12 @@ static uint64_t hash_of(struct sd_chars text)
 
 static struct task read_task(struct sd_json_in *json)
 {
-    struct sd_chars text = sd_pull_text(json);
     int64_t number;
-    if (!sd_parse_decimal(text.at, text.length, 0, &number))
-        return (struct task){.key = hash_of(text), .word = sd_intern_chars(text)};
+    if (!sd_pull_plain_integer(json, 0, &number)) {
+        struct sd_chars text = sd_pull_text(json);
+        if (!sd_parse_decimal(text.at, text.length, 0, &number))
+            return (struct task){.key = hash_of(text), .word = sd_intern_chars(text)};
+    }
     return (struct task){(uint64_t)number, number > 0 && number <= INT32_MAX ? (int32_t)number : 0,
                          0};
 }
@@ -97,53 +101,46 @@ static void read_scoped_id(struct sd_json_in *json, struct event *event)
     }
 }
 
-static void read_name_argument(struct sd_span_json *in)
+/* Picks out the arguments that count even when attributes are not wanted. */
+static void scan_arguments(struct sd_span_json *in)
 {
     struct chrome *chrome = in->state;
     struct sd_chars key;
     if (!sd_pull_object(&in->json))
         return;
     while (sd_pull_member(&in->json, &key)) {
-        struct sd_chars text = sd_pull_text(&in->json);
-        if (SD_IS(key, "name") || SD_IS(key, "labels"))
-            chrome->argument_name = sd_intern_chars(text);
-    }
-}
-
-static void add_metadata(struct sd_span_json *in, const struct event *event)
-{
-    struct chrome *chrome = in->state;
-    const char *what = sd_text(in->draft.span.name);
-    chrome->argument_name = 0;
-    sd_pull_within(in, sd_chars_in(&chrome->arguments), read_name_argument);
-    struct sd_chars text = sd_chars_of(sd_text(chrome->argument_name));
-    uint32_t row =
-        strcmp(what, "thread_name") ? process_row(chrome, event) : thread_row(chrome, event);
-    if (!text.length)
-        return;
-    if (!strcmp(what, "process_name") || !strcmp(what, "thread_name"))
-        chrome->threads.at[row].name = chrome->argument_name;
-    /* PyTorch names every device after the program; a browser's labels are page titles. */
-    else if (!strcmp(what, "process_labels") && SD_STARTS(text, "GPU"))
-        chrome->threads.at[row].label = chrome->argument_name;
-}
-
-static void read_ids(struct sd_span_json *in)
-{
-    struct sd_chars key;
-    if (!sd_pull_object(&in->json))
-        return;
-    while (sd_pull_member(&in->json, &key)) {
-        if (SD_IS(key, "trace_id") || SD_IS(key, "traceId"))
+        if (SD_IS(key, "trace_id") || SD_IS(key, "traceId")) {
             sd_pull_trace_id(in);
-        else if (SD_IS(key, "span_id") || SD_IS(key, "spanId"))
+        } else if (SD_IS(key, "span_id") || SD_IS(key, "spanId")) {
             sd_pull_span_id(in);
-        else if (SD_IS(key, "parent_span_id") || SD_IS(key, "parentSpanId") ||
-                 SD_IS(key, "parent_id"))
+        } else if (SD_IS(key, "parent_span_id") || SD_IS(key, "parentSpanId") ||
+                   SD_IS(key, "parent_id")) {
             sd_pull_parent_id(in);
-        else
+        } else if (SD_IS(key, "name") || SD_IS(key, "labels")) {
+            chrome->argument_name.count = 0;
+            sd_append_chars(&chrome->argument_name, sd_pull_text(&in->json));
+        } else if (!in->draft.details && sd_draft_wants(&in->draft, SD_OF_SPAN, key) &&
+                   sd_pull_peek(&in->json) != SD_PULL_NULL) {
+            sd_draft_attribute(&in->draft, SD_OF_SPAN, key, sd_pull_text(&in->json));
+        } else {
+            chrome->has_average |= SD_IS(key, "avg ms");
             sd_pull_skip(&in->json);
+        }
     }
+}
+
+/* Attributes wait until the phase is known, since most events with arguments are no spans. */
+static void read_arguments(struct sd_span_json *in)
+{
+    struct chrome *chrome = in->state;
+    if (!in->draft.details) {
+        scan_arguments(in);
+        return;
+    }
+    chrome->arguments.count = 0;
+    sd_append_chars(&chrome->arguments, sd_pull_raw(&in->json));
+    if (chrome->arguments.count > strlen("{}"))
+        sd_pull_within(in, sd_chars_in(&chrome->arguments), scan_arguments);
 }
 
 static void read_attributes(struct sd_span_json *in)
@@ -151,16 +148,20 @@ static void read_attributes(struct sd_span_json *in)
     sd_pull_attributes(in, SD_OF_SPAN);
 }
 
-static void read_arguments(struct sd_span_json *in, const struct event *event)
+static void add_metadata(struct sd_span_json *in, const struct event *event)
 {
     struct chrome *chrome = in->state;
-    struct sd_chars text = sd_chars_in(&chrome->arguments);
-    if (event->phase == 'X' &&
-        (sd_chars_hold(text, "\"span_id\"") || sd_chars_hold(text, "\"spanId\"")))
-        sd_pull_within(in, text, read_ids);
-    if (in->draft.details ? text.length > 2 : sd_chars_hold(text, "\"error\""))
-        sd_pull_within(in, text, read_attributes);
-    in->draft.resource = (struct sd_resource){0}; /* the event's own pid and tid count */
+    const char *what = sd_text(in->draft.span.name);
+    struct sd_chars text = sd_chars_in(&chrome->argument_name);
+    if (!text.length)
+        return;
+    uint32_t row =
+        strcmp(what, "thread_name") ? process_row(chrome, event) : thread_row(chrome, event);
+    if (!strcmp(what, "process_name") || !strcmp(what, "thread_name"))
+        chrome->threads.at[row].name = sd_intern_chars(text);
+    /* PyTorch names every device after the program; a browser's labels are page titles. */
+    else if (!strcmp(what, "process_labels") && SD_STARTS(text, "GPU"))
+        chrome->threads.at[row].label = sd_intern_chars(text);
 }
 
 static uint64_t track_of(const struct sd_draft *draft, const struct event *event)
@@ -207,8 +208,8 @@ static void add_slice(struct sd_span_json *in, const struct event *event, uint32
 static bool is_total(struct sd_span_json *in)
 {
     struct chrome *chrome = in->state;
-    return !in->draft.span.start_ns && !strncmp(sd_text(in->draft.span.name), "Total ", 6) &&
-           sd_chars_hold(sd_chars_in(&chrome->arguments), "\"avg ms\"");
+    return chrome->has_average && !in->draft.span.start_ns &&
+           !strncmp(sd_text(in->draft.span.name), "Total ", 6);
 }
 
 static bool makes_slices(char phase)
@@ -222,8 +223,10 @@ static void add_timed_event(struct sd_span_json *in, const struct event *event)
     struct sd_draft *draft = &in->draft;
     const unsigned ids = SD_GIVEN_TRACE | SD_GIVEN_ID;
     uint32_t thread = thread_row(chrome, event), row = draft->spans->count;
-    read_arguments(in, event);
-    if ((draft->given & ids) != ids) {
+    if (chrome->arguments.count > strlen("{}"))
+        sd_pull_within(in, sd_chars_in(&chrome->arguments), read_attributes);
+    draft->resource = (struct sd_resource){0}; /* the event's own pid and tid count */
+    if (event->phase != 'X' || (draft->given & ids) != ids) {
         add_slice(in, event, thread);
         return;
     }
@@ -259,7 +262,8 @@ static void read_object(struct sd_span_json *in)
     struct sd_json_in *json = &in->json;
     struct event event = {0};
     struct sd_chars key;
-    chrome->arguments.count = 0;
+    chrome->arguments.count = chrome->argument_name.count = 0;
+    chrome->has_average = false;
     while (sd_pull_member(json, &key)) {
         if (SD_IS(key, "ph")) {
             struct sd_chars phase = sd_pull_text(json);
@@ -281,7 +285,7 @@ static void read_object(struct sd_span_json *in)
         } else if (SD_IS(key, "id2")) {
             read_scoped_id(json, &event);
         } else if (SD_IS(key, "args")) {
-            sd_append_chars(&chrome->arguments, sd_pull_raw(json));
+            read_arguments(in);
         } else if (SD_IS(key, "traceEvents")) {
             sd_draft_discard(&in->draft);
             sd_pull_records(in);

@@ -162,9 +162,15 @@ static inline bool ends_with(struct sd_chars text, struct sd_chars word)
     return true;
 }
 
+/* Data frames write whole numbers as "2.0". */
+static bool is_one_digit(struct sd_chars text)
+{
+    return text.length == 1 || (text.length == 3 && ends_with(text, SD_CHARS(".0")));
+}
+
 void sd_draft_kind(struct sd_draft *draft, struct sd_chars kind)
 {
-    if (kind.length == 1 && *kind.at >= '0' && *kind.at <= '0' + SD_KIND_CONSUMER)
+    if (is_one_digit(kind) && *kind.at >= '0' && *kind.at <= '0' + SD_KIND_CONSUMER)
         draft->span.kind = (uint8_t)(*kind.at - '0');
     else if (ends_with(kind, SD_CHARS("client")))
         draft->span.kind = SD_KIND_CLIENT;
@@ -180,7 +186,7 @@ void sd_draft_kind(struct sd_draft *draft, struct sd_chars kind)
 
 void sd_draft_status(struct sd_draft *draft, struct sd_chars code)
 {
-    if (SD_IS(code, "2") || ends_with(code, SD_CHARS("error")))
+    if ((is_one_digit(code) && *code.at == '2') || ends_with(code, SD_CHARS("error")))
         draft->span.flags |= SD_SPAN_ERROR;
 }
 

@@ -281,7 +281,8 @@ static int sniff(const struct sd_head *head)
     bool named =
         sd_head_has_key(head, "\"operationName\"") || sd_head_has_key(head, "\"operation_name\"");
     bool classic = sd_head_has_key(head, "\"spanID\"");
-    if (classic && sd_head_has_key(head, "\"spanSet\"")) /* Tempo's search, which has no trees */
+    if (classic && !named &&
+        sd_head_has_key(head, "\"spanSet\"")) /* Tempo's search, which has no trees */
         return SD_NO_FIT;
     if (named && (classic ||
                   ((sd_head_has_key(head, "\"spanId\"") || sd_head_has_key(head, "\"span_id\"")) &&

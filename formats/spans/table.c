@@ -98,6 +98,13 @@ static bool is_cut(const struct sd_csv_in *csv, const struct sd_columns *columns
                                                      sd_source_cut(csv->source)));
 }
 
+static void open_head(struct sd_csv_in *csv, const struct sd_source *source)
+{
+    size_t length;
+    const char *head = sd_source_head(source, &length);
+    sd_csv_in_open_memory(csv, head, length);
+}
+
 static bool read_header(struct sd_csv_in *csv, struct sd_load *load, struct sd_columns *columns,
                         bool *is_row, struct sd_error *err)
 {
@@ -108,9 +115,7 @@ static bool read_header(struct sd_csv_in *csv, struct sd_load *load, struct sd_c
             return false;
         /* Name the columns of the likeliest header in the message. */
         struct sd_csv_in again;
-        struct sd_chars head;
-        head.at = sd_source_head(csv->source, &head.length);
-        sd_csv_in_open_memory(&again, head.at, head.length);
+        open_head(&again, csv->source);
         sd_columns_clear(columns);
         if (sd_csv_in_next(&again, err))
             SD_EACH (field, again.fields)
@@ -120,6 +125,35 @@ static bool read_header(struct sd_csv_in *csv, struct sd_load *load, struct sd_c
     return sd_columns_check(columns, err);
 }
 
+/* Tells "1.234" from the other times at the start of the table. */
+static void find_decimal_mark(struct sd_csv_in *csv, struct sd_load *load,
+                              const struct sd_columns *columns)
+{
+    struct sd_csv_in start;
+    struct sd_error unreported;
+    struct sd_label doubtful = {{0}};
+    char plain[SD_CSV_NUMBER_BYTES];
+    open_head(&start, csv->source);
+    while (!csv->decimal_mark && sd_csv_in_next(&start, &unreported)) {
+        for (enum sd_column_role role = SD_COLUMN_START; role <= SD_COLUMN_DURATION; role++) {
+            struct sd_chars cell = sd_csv_in_field(&start, columns->of[role].column);
+            char mark = sd_csv_mark_shown(cell);
+            if (!mark || !columns->of[role].found || !sd_csv_plain_number(csv, cell, plain))
+                continue;
+            if (mark != '?')
+                csv->decimal_mark = mark;
+            else if (csv->separator == ';' ? strchr(cell.at, '.') != NULL
+                                           : csv->separator != ',' && strchr(cell.at, ','))
+                doubtful = sd_label_of("%s", cell.at);
+        }
+    }
+    sd_csv_in_close(&start);
+    if (!csv->decimal_mark && *doubtful.text)
+        sd_load_warn(load, csv->source,
+                     "numbers such as %s are ambiguous: read as fractions, not thousands",
+                     doubtful.text);
+}
+
 static bool read_rows(struct sd_span_json *in, struct sd_csv_in *csv, struct sd_load *load,
                       struct sd_error *err)
 {
@@ -127,6 +161,9 @@ static bool read_rows(struct sd_span_json *in, struct sd_csv_in *csv, struct sd_
     bool is_row = false;
     if (!read_header(csv, load, &table->columns, &is_row, err))
         return false;
+    find_decimal_mark(csv, load, &table->columns);
+    if (!table->columns.of[SD_COLUMN_NAME].found)
+        sd_load_warn(load, csv->source, "no column names the spans; say --columns name=NAME");
     for (; is_row || sd_csv_in_next(csv, err); is_row = false) {
         struct sd_error fault;
         table->cells = csv->fields.at;
@@ -169,6 +206,8 @@ static bool read_csv(struct sd_load *load, struct sd_source *source, struct sd_e
     bool ok = read_rows(&in, &csv, load, err) &&
               sd_table_times_finish(&table->times, &table->columns, load, source, err);
     sd_draft_report(&in.draft, load, source);
+    if (ok && !in.draft.added && load->named)
+        sd_load_warn(load, source, "holds no spans");
     sd_csv_in_close(&csv);
     sd_span_json_end(&in);
     return ok;
@@ -275,7 +314,8 @@ static int sniff_json(const struct sd_head *head)
 {
     const char *at = head->bytes + strspn(head->bytes, " \t\r\n");
     bool asked = sd_setting(head->settings, "columns");
-    if ((*at != '{' && *at != '[') || (!asked && !strstr(at, "arent")))
+    at = *at == '{' || *at == '[' ? at : strstr(at, "\n{\"");
+    if (!at || (!asked && !strstr(at, "arent")))
         return SD_NO_FIT;
     struct sd_columns columns = {0};
     struct sd_error err;

@@ -243,21 +243,30 @@ static size_t digits_at(struct sd_chars text, size_t start)
     return end - start;
 }
 
-/* Which of '.' and ',' starts the fraction. */
-static char decimal_mark(const struct sd_csv_in *csv, struct sd_chars field)
+char sd_csv_mark_shown(struct sd_chars field)
 {
     const char *point = memrchr(field.at, '.', field.length);
-    const char *comma = memrchr(field.at, ',', field.length);
+    const char *comma = memrchr(field.at, ',', field.length), *mark = point ? point : comma;
+    if (!mark)
+        return 0;
     if (point && comma)
         return point > comma ? '.' : ',';
-    if (point)
-        return memchr(field.at, '.', field.length) == point ? '.' : ',';
-    if (!comma || memchr(field.at, ',', field.length) != comma)
-        return '.';
-    size_t position = (size_t)(comma - field.at), sign = *field.at == '-';
-    bool groups = csv->separator == ',' && digits_at(field, position + 1) == 3 && position > sign &&
-                  position <= sign + 3 && field.at[sign] != '0';
-    return groups ? '.' : ',';
+    if (memchr(field.at, *mark, field.length) != mark)
+        return point ? ',' : '.';
+    size_t position = (size_t)(mark - field.at), sign = *field.at == '-';
+    bool may_group = digits_at(field, position + 1) == 3 && position + 4 == field.length &&
+                     position > sign && position <= sign + 3 && field.at[sign] != '0';
+    return may_group ? '?' : *mark;
+}
+
+static char decimal_mark(const struct sd_csv_in *csv, struct sd_chars field)
+{
+    char shown = sd_csv_mark_shown(field);
+    if (shown != '?')
+        return shown ? shown : '.';
+    if (csv->decimal_mark)
+        return csv->decimal_mark;
+    return csv->separator != ',' && memchr(field.at, ',', field.length) ? ',' : '.';
 }
 
 /* The length of the thousands separator that `text` starts with, or 0. */

@@ -18,6 +18,7 @@
 struct sd_csv_in {
     /* Told from the start of the input. The caller may change them before the first record. */
     char separator;
+    char decimal_mark; /* '.' or ',', or 0 to tell it from each number; see sd_csv_mark_shown */
     size_t title_rows; /* the records to pass over */
     /* Evidence for sniffers: of the `sampled` first records, `regular` have `columns` fields. */
     size_t columns, sampled, regular;
@@ -56,6 +57,9 @@ static inline struct sd_chars sd_csv_in_field(const struct sd_csv_in *csv, size_
 #define SD_CSV_NUMBER_BYTES 64
 bool sd_csv_plain_number(const struct sd_csv_in *csv, struct sd_chars field,
                          char plain[SD_CSV_NUMBER_BYTES]);
+/* The decimal mark that this number proves: ',' for "1,5" and "1.234.567". '?' for one that reads
+ * both ways, such as "1.234"; 0 for one with no marks. */
+char sd_csv_mark_shown(struct sd_chars field);
 bool sd_csv_double(const struct sd_csv_in *csv, struct sd_chars field, double *value);
 /* Times 10^scale: exact, and rounded to an integer. */
 bool sd_csv_integer(const struct sd_csv_in *csv, struct sd_chars field, int scale, int64_t *value);

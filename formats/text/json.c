@@ -562,7 +562,7 @@ bool sd_pull_plain_integer(struct sd_json_in *json, int scale, int64_t *value)
         at += 8;
     for (; is_digit(*at); at++)
         sum = sum * 10 + (uint64_t)(*at - '0');
-    bool ends = quoted ? *at == '"' : *at == ',' || *at == '}' || *at == '\n';
+    bool ends = quoted ? *at == '"' : *at == ',' || *at == '}' || *at == '\n' || *at == '\r';
     int64_t product;
     if (!ends || at == first || at - first > 19 || (*first == '0' && at - first > 1) ||
         (size_t)scale >= SD_LENGTH(powers) || __builtin_mul_overflow(sum, powers[scale], &product))

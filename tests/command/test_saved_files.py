@@ -106,7 +106,7 @@ def with_prefix(prefix, content):
     b"\xef\xbb\xbf" + zipkin(SPANS[:12]) + b"\r\n\xef\xbb\xbf" + zipkin(SPANS[12:]),
     b"[me@box ~]$ curl -s 'localhost:16686/api/traces?tags={}'\n" + JAEGER + b"[me@box ~]$ \n",
     b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n" + JAEGER,
-    b"```json\n" + jaeger(SPANS, indent=2) + b"\n```\n",
+    b"```json\n" + FORMS["json-table"](SPANS) + b"```\n",
     with_prefix(b"2024-05-01T10:00:00.123Z [INFO] exporter: ", otlp_lines(SPANS)),
     with_prefix(b"2024-05-01T10:00:00.123456789Z stdout F ", otlp_lines(SPANS)),
     with_prefix(b"shop-1  | ", b"Listening on port 80\n" + FORMS["otel-console, python"](SPANS)),
@@ -155,7 +155,7 @@ def test_what_is_no_trace_is_called_what_it_is(spandiff, saved, command, content
 
 
 @pytest.mark.parametrize("content", [b'{"data":[],"total":0,"errors":null}', b'{"batches":[]}',
-                                     b'{"resourceSpans":[]}', b'{"traceEvents":[]}'])
+                                     b'{"resourceSpans":[]}', b'{"traceEvents":[]}', table([])])
 def test_an_empty_export_is_said_to_be_so(spandiff, saved, content):
     assert "holds no spans" in spandiff("info", saved(content)).stderr
 

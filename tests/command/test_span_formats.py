@@ -173,6 +173,8 @@ def family(header, root, child, separator=","):
     ("startTime|duration", [1700000000000000, 9000000], [1700000001000000, 4000000]),
     ("start time|duration", ["2023-11-14T23:13:20+01:00", "9s"], ["2023-11-14 22:13:21", "4000ms"]),
     ("timestamp|latency_ms", ["14.11.2023 22:13:20", "9.000,0"], ["14.11.2023 22:13:21", "4000,0"]),
+    ("start_ms|duration_ms", ["1.700.000.000.000", "9.000"], ["1.700.000.001.000", "4.000"]),
+    ("start_ms|duration_ms", ["1,700,000,000,000", "9,000"], ["1,700,000,001,000", "4,000"]),
     ("start|end", ["11/14/2023 10:13:20 PM", "Nov 14, 2023 22:13:29"], [1700000001.0, 1700000005]),
 ])
 def test_table_times_come_in_many_spellings(read, header, root, child):
@@ -186,6 +188,11 @@ def test_a_guessed_unit_is_named(read):
     assert "duration is ambiguous: read as milliseconds" in read(content)["warned"]
     told = read(content, "--columns", "duration=duration:s")
     assert (told["root"]["duration_ns"], told["warnings"]) == (900 * 10**9, [])
+
+
+def test_a_point_that_may_group_thousands_is_named(read):
+    report = read(family("start|duration_ms", [EPOCH_NS, "9.500"], [EPOCH_NS, "4.000"], ";"))
+    assert report["root"]["duration_ns"] == 9_500_000 and "ambiguous" in report["warned"]
 
 
 def test_a_unit_that_cannot_be_guessed_is_asked_for(spandiff):
