@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -69,6 +70,16 @@ static bool output_was_written(struct sd_error *err)
     return sd_fail(err, "cannot write: %s", errno ? strerror(errno) : "the output is incomplete");
 }
 
+/* Left to itself, glibc keeps the large blocks that threads free, which adds a quarter to the peak.
+ */
+static void return_large_blocks(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+#endif
+}
+
 int main(int count, char **words)
 {
     /* Only the character set follows the locale: numbers must read and print alike everywhere. */
@@ -76,6 +87,7 @@ int main(int count, char **words)
     sd_set_unicode(!strcmp(nl_langinfo(CODESET), "UTF-8"));
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, and is reported */
     sd_on_out_of_memory(end_out_of_memory);
+    return_large_blocks();
     sd_json_init();
     sd_show_progress_line();
 

@@ -2,6 +2,14 @@
 #include "core/compare/structure.h"
 #include <string.h>
 
+/* Nearly every span repeats a recent one, and a small table answers sooner than the maps do. */
+enum { RECENT_BITS = 11 };
+
+struct step {
+    uint32_t parent, node;
+    sd_str service, name;
+};
+
 struct typing {
     struct sd_naming *naming;
     sd_rules rules;
@@ -63,16 +71,43 @@ static sd_str type_name(struct typing *typing, const struct sd_spans *spans, uin
     return name;
 }
 
+static size_t recent_slot(uint64_t key)
+{
+    return (size_t)(key * 0x9e3779b97f4a7c15U >> (64 - RECENT_BITS));
+}
+
+static void learn_names(struct sd_naming *naming, const struct sd_spans *spans)
+{
+    sd_str recent[1 << RECENT_BITS];
+    memset(recent, 0xff, sizeof recent);
+    for (uint32_t row = 0; row < spans->count; row++) {
+        sd_str *slot = &recent[recent_slot(spans->name[row])];
+        if (*slot != spans->name[row])
+            sd_naming_learn(naming, *slot = spans->name[row]);
+    }
+}
+
 static void merge_table(struct sd_tree *tree, struct typing *typing, struct sd_merged *table)
 {
     const struct sd_spans *spans = table->spans;
+    struct step recent[1 << RECENT_BITS];
+    memset(recent, 0xff, sizeof recent);
     table->node = sd_resize(NULL, spans->count, sizeof *table->node);
     for (uint32_t row = 0; row < spans->count; row++) {
-        uint32_t parent = spans->parent[row];
-        sd_str name = parent == SD_NONE ? type_name(typing, spans, row)
-                                        : sd_naming_apply(typing->naming, spans->name[row]);
-        table->node[row] = sd_tree_child(tree, parent == SD_NONE ? SD_NONE : table->node[parent],
-                                         sd_span_service(spans, row), name);
+        sd_str service = sd_span_service(spans, row), name = spans->name[row];
+        if (spans->parent[row] == SD_NONE) {
+            table->node[row] = sd_tree_child(tree, SD_NONE, service, type_name(typing, spans, row));
+            continue;
+        }
+        uint32_t parent = table->node[spans->parent[row]];
+        struct step *step =
+            &recent[recent_slot(((uint64_t)parent << 32 | name) + ((uint64_t)service << 16))];
+        if (step->parent != parent || step->name != name || step->service != service) {
+            uint32_t node =
+                sd_tree_child(tree, parent, service, sd_naming_apply(typing->naming, name));
+            *step = (struct step){parent, node, service, name};
+        }
+        table->node[row] = step->node;
     }
 }
 
@@ -82,8 +117,7 @@ bool sd_merge(struct sd_tree *tree, struct sd_naming *naming, struct sd_merged *
     struct typing typing = {.naming = naming};
     bool ok = read_typing(&typing, settings, err);
     for (size_t i = 0; ok && i < count; i++)
-        for (uint32_t row = 0; row < tables[i].spans->count; row++)
-            sd_naming_learn(naming, tables[i].spans->name[row]);
+        learn_names(naming, tables[i].spans);
     for (size_t i = 0; ok && typing.structures && i < count; i++)
         sd_structures_learn(typing.structures, tables[i].spans);
     for (size_t i = 0; ok && i < count; i++)
