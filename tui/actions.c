@@ -31,7 +31,7 @@ static void go_to_numbered(struct sd_press press)
     struct sd_shell *shell = press.state;
     int number = 0;
     SD_EACH (screen, shell->screens) {
-        if (screen->available && ++number == press.argument) {
+        if (screen->available && number++ == press.nth) {
             shell->trail.count = 0;
             sd_shell_switch_to(press.tui, screen);
         }
@@ -124,12 +124,6 @@ static void resume(struct sd_press press)
     ((struct sd_shell *)press.state)->stopped = false;
 }
 
-#define NUMBERED(number, key)                                                         \
-    {                                                                                 \
-        "screen-" #number, key, NULL, "Go to screen " #number, .run = go_to_numbered, \
-                                                               .argument = number     \
-    }
-
 const struct sd_key sd_general_keys[] = {
     {"help", "? F1", "help", "Show this help", .run = show_help},
     {"back", "q Esc", "back", "Go back to the screen before", .run = go_back, .when = can_go_back},
@@ -138,16 +132,8 @@ const struct sd_key sd_general_keys[] = {
     {"next-screen", "]", NULL, "Go to the next screen", .run = step_screen, .argument = 1},
     {"previous-screen", "[", NULL, "Go to the screen on the left", .run = step_screen,
      .argument = -1},
-    NUMBERED(1, "1"),
-    NUMBERED(2, "2"),
-    NUMBERED(3, "3"),
-    NUMBERED(4, "4"),
-    NUMBERED(5, "5"),
-    NUMBERED(6, "6"),
-    NUMBERED(7, "7"),
-    NUMBERED(8, "8"),
-    NUMBERED(9, "9"),
-    NUMBERED(10, "0"),
+    {"screens", "1 2 3 4 5 6 7 8 9 0", NULL, "Go to the screen of that number",
+     .run = go_to_numbered},
     {"warnings", "!", NULL, "Show what was wrong with the inputs", .run = show_warnings,
      .when = has_comparison},
     {"command", "p", NULL, "Show and copy the command that prints this screen", .run = show_command,

@@ -3,7 +3,7 @@
 #include "tui/shell.h"
 #include <string.h>
 
-enum { LEAST_WIDTH = 30, LEAST_HEIGHT = 8, NUMBERED_TABS = 10 };
+enum { LEAST_WIDTH = 30, LEAST_HEIGHT = 8, NUMBERED_TABS = 10, FULL_PADDING = 2 };
 
 static struct sd_area whole_terminal(void)
 {
@@ -26,17 +26,17 @@ static void add_hot_spot(struct sd_shell *shell, int from, const struct sd_pen *
 
 /* As the tabs crowd, the others lose their padding and then the ends of their titles. */
 struct tab_form {
-    bool padded;
+    int padding;
     int letters;
 };
 
 static void append_tab(sd_buffer *out, const struct sd_screen *screen, int number, bool current,
                        struct tab_form form)
 {
-    const char *pad = form.padded || current ? " " : "";
-    sd_append_text(out, pad);
+    int padding = current ? FULL_PADDING : form.padding;
+    sd_append_text(out, padding == FULL_PADDING || number == 1 ? " " : "");
     if (number <= NUMBERED_TABS)
-        sd_append_format(out, "%d%s", number % NUMBERED_TABS, pad);
+        sd_append_format(out, "%d%s", number % NUMBERED_TABS, padding ? " " : "");
     sd_append_format(out, "%.*s ", current ? INT16_MAX : form.letters, screen->view->title);
 }
 
@@ -55,9 +55,10 @@ static int tabs_width(struct sd_shell *shell, struct tab_form form)
 static void draw_tabs(struct sd_tui *tui, struct sd_pen *pen)
 {
     struct sd_shell *shell = tui->shell;
-    struct tab_form form = {true, 12};
+    struct tab_form form = {FULL_PADDING, 12};
     pen->x--;
-    form.padded = tabs_width(shell, form) <= sd_pen_room(pen);
+    while (form.padding && tabs_width(shell, form) > sd_pen_room(pen))
+        form.padding--;
     while (form.letters > 1 && tabs_width(shell, form) > sd_pen_room(pen))
         form.letters--;
     int number = 0;
@@ -70,6 +71,7 @@ static void draw_tabs(struct sd_tui *tui, struct sd_pen *pen)
         const char *text = sd_buffer_text(&tab);
         if (screen == shell->current) {
             sd_put_text(pen, SD_ACCENT | SD_REVERSE, text);
+            sd_pen_take(pen, form.padding == 1);
         } else {
             int digits = (int)strspn(text, " 0123456789");
             sd_put(pen, SD_ACCENT, "%.*s", digits, text);

@@ -87,10 +87,26 @@ uint32_t sd_tui_pick(struct sd_tui *tui, const char *title, const char *const *i
     return dialogue.choice;
 }
 
+static void next_part(struct sd_press press)
+{
+    sd_page_next_part(((struct dialogue *)press.state)->page);
+}
+
+static bool has_parts(struct sd_press press)
+{
+    return ((struct dialogue *)press.state)->page->has_headings;
+}
+
+const struct sd_key sd_page_keys[] = {
+    {"next-pane", "Tab", "next part", "Go to the next part of the help", .run = next_part,
+     .when = has_parts},
+    {0},
+};
+
 void sd_tui_show_page(struct sd_tui *tui, const char *title, struct sd_page *page)
 {
     struct dialogue dialogue = {.title = title, .table = &page->table, .page = page};
-    run_dialogue(tui, &dialogue, NULL);
+    run_dialogue(tui, &dialogue, sd_page_keys);
 }
 
 void sd_tui_page(struct sd_tui *tui, const char *title, const char *text)

@@ -198,10 +198,10 @@ void sd_put_heat(struct sd_pen *pen, double share, sd_style modifiers, int width
     if (level < 0)
         sd_pad(&cell, modifiers);
     else if (modifiers == SD_DIM)
-        sd_put_repeated(&cell, SD_DIM, sd_glyph(shades[level], marks[level]), width);
+        sd_put_repeated(&cell, SD_DIM, sd_glyph(shades[SD_MAX(level, 1)], marks[level]), width);
     else
         sd_put_repeated(&cell, (sd_style)(SD_INK_HEAT + level) | modifiers,
-                        sd_glyph(solid && level ? "█" : shades[level], marks[level]), width);
+                        sd_glyph(solid ? "█" : shades[level], marks[level]), width);
 }
 
 void sd_draw_column(struct sd_area area, int x, sd_style style, double share, double behind)

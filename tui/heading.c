@@ -7,11 +7,12 @@
 enum { SHORTEST_LABEL = 4, ROOMY = 100 };
 
 /* A file's name that is too long loses its endings, and then the start that both sides share. */
-static char *shortened(const struct sd_comparison *comparison, enum sd_side side, int width)
+static char *shortened(const struct sd_comparison *comparison, enum sd_side side, int width,
+                       bool crowded)
 {
     const char *label = comparison->label[side], *other = comparison->label[!side];
     int length = (int)strlen(label), shared = 0;
-    if (sd_text_width(label) <= width)
+    if (!crowded)
         return sd_strdup(label);
     while (label[shared] && label[shared] == other[shared])
         shared++;
@@ -38,10 +39,12 @@ static void put_sides(struct sd_pen *pen, const struct sd_comparison *comparison
     int room = sd_pen_room(pen), widths[SD_SIDES];
     for (enum sd_side side = 0; side < SD_SIDES; side++)
         room -= (int)(strlen("A   ") + strlen(count_of(comparison, side).text));
+    bool crowded =
+        sd_text_width(comparison->label[SD_A]) + sd_text_width(comparison->label[SD_B]) > room;
     widths[SD_A] = SD_MAX(room / 2, room - sd_text_width(comparison->label[SD_B]));
     for (enum sd_side side = 0; side < SD_SIDES; side++) {
-        int width = SD_MAX(side == SD_A ? widths[SD_A] : widths[SD_B], SHORTEST_LABEL);
-        char *label = shortened(comparison, side, width);
+        int width = SD_MAX(widths[side], SHORTEST_LABEL);
+        char *label = shortened(comparison, side, width, crowded);
         width = SD_MIN(width, sd_text_width(label));
         widths[SD_B] = room - width;
         sd_put(pen, (SD_INK_A + side) | SD_BOLD, "%c ", 'A' + side);

@@ -3,7 +3,7 @@
 #include "tui/page.h"
 #include "tui/shell.h"
 
-enum { MARGIN = 20 };
+enum { MARGIN = 21 };
 
 static const struct sd_term comparison_terms[] = {
     {"A, B", "The two groups of requests. A is the baseline, and a change is (B - A) / A."},
@@ -69,6 +69,7 @@ void sd_all_key_lists(sd_key_lists *lists)
         {"everywhere", sd_general_keys, NULL}, {"comparison", sd_comparison_keys, NULL},
         {"lists", sd_table_keys, NULL},        {"icicles", sd_icicle_keys, NULL},
         {"dialogues", sd_dialogue_keys, NULL}, {"dialogues", sd_picker_keys, NULL},
+        {"dialogues", sd_page_keys, NULL},
     };
     sd_views views = {0};
     for (size_t i = 0; i < SD_LENGTH(shared); i++)

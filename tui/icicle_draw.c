@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { TALL_SCREEN = 24 };
+
 void sd_append_node_name(sd_buffer *out, sd_str service, sd_str name)
 {
     sd_append_format(out, "%s%s%s", sd_text(service), service ? " " : "", sd_text(name));
@@ -86,16 +88,17 @@ static void put_label(struct sd_pen *pen, sd_style style, const struct sd_diff_n
     SD_FREE(label);
 }
 
-/* The lower line of a tall box: the change, and the figures if they fit too. */
+/* The lower lines of a tall box: the change, and the figures if they fit too. */
 static void put_figures(const struct sd_icicle *icicle, struct sd_pen *pen, sd_style style,
-                        const struct sd_diff_node *node)
+                        const struct sd_diff_node *node, int line)
 {
     struct sd_label figures = figures_of(icicle, node), change = sd_node_change_text(node);
-    if (shows_change(icicle) && sd_text_width(change.text) <= sd_pen_room(pen)) {
+    if (line == 1 && shows_change(icicle) && sd_text_width(change.text) <= sd_pen_room(pen)) {
         sd_put_text(pen, node->status == SD_SAME ? style : style | SD_BOLD, change.text);
         sd_put_repeated(pen, style, " ", 1);
     }
-    if (sd_text_width(figures.text) <= sd_pen_room(pen))
+    int home = shows_change(icicle) ? icicle->box_height - 1 : 1;
+    if (line == home && sd_text_width(figures.text) <= sd_pen_room(pen))
         sd_put_text(pen, style, figures.text);
 }
 
@@ -114,9 +117,9 @@ static void draw_box(const struct sd_icicle *icicle, const struct sd_tui *tui,
         }
         sd_put_text(&pen, style, pointed ? sd_glyph("▶", ">") : sd_glyph("▏", "|"));
         if (box->squeezed && last && box->width > 8)
-            sd_put_right(&pen, style, "%s", sd_glyph("∥", "="));
+            sd_put_right(&pen, style, "%s", sd_glyph("║", "="));
         if (line > 0)
-            put_figures(icicle, &pen, style, node);
+            put_figures(icicle, &pen, style, node, line);
         else if (!last)
             put_label(&pen, style, node, "");
         else
@@ -170,7 +173,9 @@ void sd_icicle_draw(struct sd_icicle *icicle, const struct sd_tui *tui, struct s
     SD_EACH (box, icicle->boxes)
         levels = SD_MAX(levels, box->level + 1);
     most_lines = SD_CLAMP(most_lines, 1, area->height);
-    icicle->box_height = 2 * (int64_t)levels <= most_lines ? 2 : 1;
+    icicle->box_height = (int)SD_CLAMP((uint32_t)most_lines / levels, 1, 2);
+    if (most_lines >= TALL_SCREEN && (uint32_t)most_lines / levels >= 6)
+        icicle->box_height = 3;
     icicle->area = sd_cut_top(area, (int)SD_MIN((int64_t)levels * icicle->box_height, most_lines));
     scroll_to_level(icicle, cursor.level, levels);
     SD_EACH (box, icicle->boxes)

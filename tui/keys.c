@@ -29,12 +29,18 @@ static bool next_name(const char **keys, struct sd_key_name *name)
     return length > 0;
 }
 
+static int place_among(const char *keys, const char *name)
+{
+    struct sd_key_name key;
+    for (int place = 0; next_name(&keys, &key); place++)
+        if (strcmp(key.text, name) == 0)
+            return place;
+    return -1;
+}
+
 bool sd_keys_include(const char *keys, const char *name)
 {
-    for (struct sd_key_name key; next_name(&keys, &key);)
-        if (strcmp(key.text, name) == 0)
-            return true;
-    return false;
+    return place_among(keys, name) >= 0;
 }
 
 static const struct sd_key *find_among(const struct sd_key_layers *layers, const char *name,
@@ -44,8 +50,9 @@ static const struct sd_key *find_among(const struct sd_key_layers *layers, const
          layer++) {
         for (const struct sd_key *row = layer->keys; row->action; row++) {
             const char *keys = sd_bound_keys(layers->tui->settings, row);
-            *press = (struct sd_press){layers->tui, layer->state, row->argument};
-            if ((keys != row->keys) == rebound && sd_keys_include(keys, name) &&
+            *press = (struct sd_press){layers->tui, layer->state, row->argument,
+                                       place_among(keys, name)};
+            if ((keys != row->keys) == rebound && press->nth >= 0 &&
                 (!row->when || row->when(*press)))
                 return row;
         }

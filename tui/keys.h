@@ -8,6 +8,7 @@ struct sd_press {
     struct sd_tui *tui;
     void *state; /* of the screen or widget that the row belongs to */
     int argument;
+    int nth; /* which of the row's keys it was, from 0 */
 };
 
 /* Write a row as {"zoom-in", "Enter +", "zoom", "Zoom in", .run = zoom, .argument = 1}. */

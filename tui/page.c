@@ -58,6 +58,7 @@ void sd_page_add(struct sd_page *page, int indent, const char *lead, sd_style st
 {
     SD_PUSH(page->paragraphs,
             (struct sd_paragraph){sd_strdup(lead), sd_strdup(text), indent, style});
+    page->has_headings |= style == SD_HEADING;
     page->width = 0;
 }
 
@@ -98,4 +99,15 @@ void sd_page_go_to(struct sd_page *page, uint32_t paragraph)
     for (size_t line = page->lines.count; line-- > 0;)
         if (page->lines.at[line].paragraph == paragraph)
             page->table.cursor = line;
+}
+
+void sd_page_next_part(struct sd_page *page)
+{
+    struct sd_table *table = &page->table;
+    size_t line = table->cursor + 1;
+    while (line < page->lines.count &&
+           page->paragraphs.at[page->lines.at[line].paragraph].style != SD_HEADING)
+        line++;
+    bool at_end = table->cursor + (size_t)table->area.height >= page->lines.count;
+    table->cursor = line < page->lines.count && !at_end ? line : 0;
 }

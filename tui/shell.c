@@ -81,6 +81,7 @@ bool sd_tui_reselect(struct sd_tui *tui)
     tui->generation++;
     tui->shell->due[SD_CHORE_DIFF] = true;
     tui->shell->stopped = false;
+    tui->shell->fetched_node = SD_NONE;
     sd_shell_renew_why(tui);
     if (sd_comparison_select(tui->comparison, &err))
         return true;
@@ -192,6 +193,7 @@ static void use_mouse(struct sd_tui *tui, struct sd_screen *screen, struct sd_mo
 void sd_shell_handle(struct sd_tui *tui, struct sd_input input)
 {
     struct sd_screen *screen = front_screen(tui);
+    uint64_t generation = tui->generation;
     if (input.kind != SD_INPUT_KEY && input.kind != SD_INPUT_MOUSE)
         return;
     if (input.kind == SD_INPUT_KEY || input.mouse.action != SD_RELEASE) {
@@ -202,6 +204,6 @@ void sd_shell_handle(struct sd_tui *tui, struct sd_input input)
         press_key(tui, input.key);
     else
         use_mouse(tui, screen, input.mouse);
-    if (screen == front_screen(tui) && screen->view->moved)
+    if (screen == front_screen(tui) && generation == tui->generation && screen->view->moved)
         screen->view->moved(screen->state);
 }

@@ -38,6 +38,7 @@ struct sd_shell {
     bool message_is_error, leaving, dialogue_done;
     bool due[SD_CHORES];
     struct sd_later later; /* what SD_CHORE_SCREEN is */
+    uint32_t fetched_node; /* whose examples were asked for, since the selection changed */
     bool has_explained;    /* the causes have been looked for, at least once */
     bool stopped;          /* the user cancelled the chores */
 };
@@ -69,7 +70,7 @@ char *sd_shell_command(const struct sd_tui *tui);
 /* actions.c */
 extern const struct sd_key sd_general_keys[], sd_comparison_keys[];
 /* dialogue.c */
-extern const struct sd_key sd_dialogue_keys[], sd_picker_keys[];
+extern const struct sd_key sd_dialogue_keys[], sd_picker_keys[], sd_page_keys[];
 /* help.c */
 void sd_shell_help(struct sd_tui *tui);
 typedef SD_VEC(struct sd_key_layer) sd_key_lists;

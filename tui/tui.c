@@ -81,7 +81,7 @@ static void take_comparison(struct sd_tui *tui, struct sd_comparison *comparison
     struct sd_shell *shell = tui->shell;
     drop_comparison(tui);
     tui->comparison = comparison;
-    tui->node = tui->span = SD_NONE;
+    tui->node = tui->span = shell->fetched_node = SD_NONE;
     tui->side = SD_B;
     tui->moment_ns = 0;
     tui->generation++;

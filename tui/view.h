@@ -50,7 +50,7 @@ struct sd_view {
     /* The rest may be NULL. */
     /* Before drawing, when the screen was just entered or tui->generation rose. */
     void (*update)(void *state);
-    /* After each key or click on this screen: the place to follow a widget's cursor. */
+    /* After each other key or click on this screen: the place to follow a widget's cursor. */
     void (*moved)(void *state);
     /* The widget in focus, or NULL. It gets the keys that the screen leaves, and the mouse. */
     struct sd_table *(*table)(void *state);
@@ -95,6 +95,9 @@ bool sd_tui_wait(struct sd_tui *tui, const char *label, sd_work *work, void *con
 bool sd_tui_wait_drawing(struct sd_tui *tui, const char *label, sd_work *work, void *context);
 /* Waits in the same way until the diff, and with `why` tui->why too, are up to date. */
 bool sd_tui_settle(struct sd_tui *tui, bool why);
+/* With --pushdown: waits for a few requests that call tui->node, unless some are at hand or a
+ * span is chosen. That renumbers spans and the diff's rows. */
+void sd_tui_fetch_examples(struct sd_tui *tui);
 /* Runs work on another thread once no key is waiting, and then draws again. A key cancels it, and
  * it starts afresh; leaving the screen, or another call of this, drops it. */
 void sd_tui_later(struct sd_tui *tui, const char *label, sd_work *work, void *context);

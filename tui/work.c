@@ -66,6 +66,15 @@ static bool is_key(struct sd_input input, const char *name)
     return input.kind == SD_INPUT_KEY && strcmp(input.key, name) == 0;
 }
 
+static bool is_quit(const struct sd_tui *tui, struct sd_input input)
+{
+    const struct sd_key *row = sd_general_keys;
+    while (strcmp(row->action, "quit") != 0)
+        row++;
+    return input.kind == SD_INPUT_KEY &&
+           sd_keys_include(sd_bound_keys(tui->settings, row), input.key);
+}
+
 static bool wait_for(struct sd_tui *tui, const char *label, sd_work *work, void *context,
                      bool drawing)
 {
@@ -78,7 +87,7 @@ static bool wait_for(struct sd_tui *tui, const char *label, sd_work *work, void 
             sd_shell_draw(tui);
         show_spinner(label, turn);
         struct sd_input input = sd_terminal_read(SPIN_MS);
-        shell->leaving |= input.kind == SD_INPUT_HANG_UP || is_key(input, "Q");
+        shell->leaving |= input.kind == SD_INPUT_HANG_UP || is_quit(tui, input);
         if (shell->leaving || is_key(input, "Esc"))
             *cancel = true;
         else if (input.kind == SD_INPUT_KEY && shell->typed_ahead.count < MOST_TYPED_AHEAD)
@@ -207,6 +216,36 @@ static bool wait_for_chore(struct sd_tui *tui, enum sd_chore chore)
 bool sd_tui_settle(struct sd_tui *tui, bool why)
 {
     return wait_for_chore(tui, SD_CHORE_DIFF) && (!why || wait_for_chore(tui, SD_CHORE_WHY));
+}
+
+static void fetch_examples(void *context, const atomic_bool *cancel)
+{
+    struct attempt *attempt = context;
+    struct sd_tui *tui = attempt->tui;
+    attempt->failed =
+        !sd_comparison_fetch_examples(tui->comparison, tui->node, &attempt->err) && !*cancel;
+}
+
+static uint64_t spans_at_hand(const struct sd_comparison *comparison)
+{
+    return (uint64_t)comparison->incident[SD_A]->spans.count +
+           comparison->incident[SD_B]->spans.count;
+}
+
+void sd_tui_fetch_examples(struct sd_tui *tui)
+{
+    struct sd_incident *const *incidents = tui->comparison->incident;
+    struct attempt attempt = {.tui = tui};
+    uint64_t before = spans_at_hand(tui->comparison);
+    if ((!incidents[SD_A]->aggregator && !incidents[SD_B]->aggregator) || tui->span != SD_NONE ||
+        tui->node == tui->shell->fetched_node || !sd_tui_settle(tui, false))
+        return;
+    bool done = sd_tui_wait(tui, "Fetching examples", fetch_examples, &attempt);
+    if (attempt.failed)
+        sd_tui_complain(tui, &attempt.err);
+    if (!done || attempt.failed || before != spans_at_hand(tui->comparison))
+        sd_tui_reselect(tui);
+    tui->shell->fetched_node = tui->node;
 }
 
 static struct sd_input run_until_input(struct attempt *attempt)

@@ -18,7 +18,7 @@ import pytest
 
 from conftest import ENVIRONMENT, PROGRAM
 
-PATIENCE = 60
+PATIENCE = int(os.environ.get("SPANDIFF_PATIENCE", 60))  # seconds
 
 
 class Terminal:

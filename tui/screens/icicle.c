@@ -1,5 +1,6 @@
 /* The Icicle screen: where the time went, what the cursor's node did, and the largest changes. */
 #include "tui/icicle.h"
+#include "core/cause/lines.h"
 #include "core/view/outline.h"
 #include "core/view/requests.h"
 #include "tui/screens/spans.h"
@@ -7,7 +8,7 @@
 #include <math.h>
 
 enum { NAME, TYPE, TIMES, DELTA, BAR, SHARE, VERDICT };
-enum { LEAST_LIST_LINES = 2 };
+enum { LEAST_LIST_LINES = 2, LINES_FOR_CAUSES = 8 };
 
 static const struct sd_column columns[] = {
     [NAME] = {"Operation", 28, .grows = true}, [TYPE] = {"Type", 13, .grows = true, .drop = 1},
@@ -172,6 +173,23 @@ static void draw_changes(struct screen *screen, struct sd_area area)
         sd_put_right(&rule, SD_DIM, " %s in all ", sd_count(screen->changes.rows.count).text);
 }
 
+static void draw_causes(const struct sd_tui *tui, struct sd_area area)
+{
+    sd_why_lines lines = {0};
+    if (!tui->why || !tui->why->causes.count || !area.height)
+        return;
+    sd_draw_rule(&area, false, "Why");
+    sd_why_to_lines(tui->why, tui->comparison, &lines);
+    SD_EACH (line, lines) {
+        struct sd_area rest = area;
+        sd_cut_left(&rest, line->role == SD_WHY_CAUSE ? 0 : 3);
+        if (line->cause && line->role != SD_WHY_EXAMPLES)
+            sd_draw_paragraph(&rest, line->role == SD_WHY_CAUSE ? SD_WORSE : SD_PLAIN, line->text);
+        sd_cut_top(&area, area.height - rest.height);
+    }
+    sd_why_lines_free(&lines);
+}
+
 static void draw(void *state, struct sd_area area)
 {
     struct screen *screen = state;
@@ -192,7 +210,10 @@ static void draw(void *state, struct sd_area area)
     sd_cut_top(&area, screen->tallest);
     sd_icicle_draw_detail(icicle, &area);
     sd_state_panel_draw(&screen->states, sd_cut_top(&area, state_lines));
-    draw_changes(screen, area);
+    bool spare = area.height > (int)screen->changes.rows.count + LINES_FOR_CAUSES;
+    draw_changes(screen, sd_cut_top(&area, spare ? (int)SD_MAX(screen->changes.rows.count, 1) + 1
+                                                 : area.height));
+    draw_causes(screen->tui, area);
 }
 
 static struct sd_icicle *icicle_of(void *state)

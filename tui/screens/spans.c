@@ -34,6 +34,16 @@ void sd_choose_node(struct sd_tui *tui, uint32_t node)
     tui->node = node;
 }
 
+uint32_t sd_settle_row(struct sd_tui *tui)
+{
+    uint32_t row = sd_current_row(tui);
+    if (row == SD_NONE)
+        return SD_NONE;
+    sd_choose_node(tui, tui->comparison->diff.nodes.at[row].tree_node);
+    sd_tui_fetch_examples(tui);
+    return sd_diff_find(&tui->comparison->diff, tui->node);
+}
+
 void sd_choose_span(struct sd_tui *tui, enum sd_side side, uint32_t span)
 {
     tui->side = side;
@@ -41,44 +51,12 @@ void sd_choose_span(struct sd_tui *tui, enum sd_side side, uint32_t span)
     tui->node = tui->comparison->selection[side].group.node[span];
 }
 
-struct fetching {
-    struct sd_comparison *comparison;
-    uint32_t node;
-    struct sd_error err;
-    bool ok;
-};
-
-static void fetch_examples(void *context, const atomic_bool *cancel)
-{
-    (void)cancel; /* it is the comparison's own */
-    struct fetching *f = context;
-    f->ok = sd_comparison_fetch_examples(f->comparison, f->node, &f->err);
-}
-
-void sd_need_examples(struct sd_tui *tui)
-{
-    struct sd_comparison *comparison = tui->comparison;
-    const struct sd_incident *a = comparison->incident[SD_A], *b = comparison->incident[SD_B];
-    uint32_t row = sd_current_row(tui), spans = a->spans.count + b->spans.count;
-    if (row == SD_NONE || !(a->aggregator || b->aggregator))
-        return;
-    struct fetching f = {comparison, .node = comparison->diff.nodes.at[row].tree_node};
-    if (sd_tui_wait(tui, "Fetching examples", fetch_examples, &f) && !f.ok)
-        sd_tui_complain(tui, &f.err);
-    if (a->spans.count + b->spans.count != spans) {
-        tui->span = SD_NONE;
-        sd_tui_reselect(tui);
-    }
-}
-
 bool sd_settle_span(struct sd_tui *tui)
 {
     if (tui->span != SD_NONE)
         return true;
-    sd_need_examples(tui);
-    uint32_t row = sd_current_row(tui);
-    const uint32_t nodes[] = {
-        row == SD_NONE ? SD_NONE : tui->comparison->diff.nodes.at[row].tree_node, SD_NONE};
+    uint32_t row = sd_settle_row(tui);
+    const uint32_t nodes[] = {row == SD_NONE ? SD_NONE : tui->node, SD_NONE};
     const enum sd_side sides[] = {tui->side, tui->side == SD_A ? SD_B : SD_A};
     for (size_t i = 0; i < SD_LENGTH(nodes) * SD_SIDES; i++) {
         enum sd_side side = sides[i % SD_SIDES];
@@ -170,9 +148,8 @@ void sd_field_trace(struct sd_field *field, const struct sd_spans *spans, uint32
     /* Padded ids differ only at their end. A search sees the whole id. */
     struct sd_label text = sd_trace_id_text(id);
     size_t length = strlen(text.text), shown = field->pen ? SD_MIN((size_t)digits, length) : length;
-    size_t zeros = strspn(text.text, "0");
     sd_field_text(field, "%.*s", (int)shown,
-                  text.text + (zeros > 3 ? SD_MIN(zeros, length - shown) : 0));
+                  text.text + (strspn(text.text, "0") > 3 ? length - shown : 0));
 }
 
 void sd_field_clock(struct sd_field *field, int64_t time_ns, int64_t origin_ns, int digits)

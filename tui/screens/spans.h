@@ -8,11 +8,11 @@ bool sd_has_spans(const struct sd_tui *tui);
 bool sd_has_kernel(const struct sd_tui *tui);
 /* The diff's row for tui->node; failing that the biggest change, or the first row, or SD_NONE. */
 uint32_t sd_current_row(const struct sd_tui *tui);
+/* The same, as tui->node and with some of its calls at hand. */
+uint32_t sd_settle_row(struct sd_tui *tui);
 /* Follows a cursor. The chosen span is forgotten if it is a call of another node. */
 void sd_choose_node(struct sd_tui *tui, uint32_t node);
 void sd_choose_span(struct sd_tui *tui, enum sd_side side, uint32_t span);
-/* Under --pushdown, gets calls of the current node from the server if the examples lack them. */
-void sd_need_examples(struct sd_tui *tui);
 /* Makes tui->span a typical call of tui->node, unless one is chosen. False if there is none. */
 bool sd_settle_span(struct sd_tui *tui);
 /* A key that goes to one of these screens: .run = sd_go_to, .argument = SD_TO_SPAN. */

@@ -189,7 +189,7 @@ static bool click_tick(struct screen *screen, struct sd_mouse mouse)
         table->top + (size_t)line >= table->rows.count)
         return false;
     sd_table_mouse(table, mouse);
-    tick_one((struct sd_press){screen->tui, screen, 0});
+    tick_one((struct sd_press){.tui = screen->tui, .state = screen});
     return true;
 }
 

@@ -67,14 +67,12 @@ static void update(void *state)
     struct screen *screen = state;
     struct sd_tui *tui = screen->tui;
     screen->worked_out = false;
-    sd_need_examples(tui);
-    screen->row = sd_current_row(tui);
+    screen->row = sd_settle_row(tui);
     if (screen->row == SD_NONE) {
         sd_table_set_rows(&screen->calls.table, NULL, 0);
         return;
     }
     const struct sd_diff_node *node = &tui->comparison->diff.nodes.at[screen->row];
-    sd_choose_node(tui, node->tree_node);
     if (!node->side[tui->side].present)
         sd_switch_side((struct sd_press){.tui = tui});
     sd_call_list_fill(&screen->calls, tui, screen->self_only);
