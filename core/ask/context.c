@@ -290,11 +290,26 @@ static bool write_stretch(struct writer *writer, const char *title, struct sd_ch
     return true;
 }
 
+/* With two groups, what changed bears on any question. The report has those first. */
+static void write_changes(struct writer *writer)
+{
+    const struct sd_log_report *report = writer->report;
+    writer->limit = writer->request->most_bytes / 2;
+    for (size_t i = 0; i < SD_MIN(report->templates.count, MATCHES_SHOWN) &&
+                       report->templates.at[i].status != SD_AS_FREQUENT;
+         i++) {
+        if (i == 0)
+            sd_append_text(writer->out, "\nChanged from A to B (first line, id, counts, times)\n");
+        write_template(writer, &report->templates.at[i]);
+    }
+}
+
 static bool write_chunks(struct writer *writer, struct sd_error *err)
 {
     const struct sd_context_request *request = writer->request;
     size_t end = SD_MIN(request->first_chunk + SD_CHUNKS_AT_A_TIME, request->search->chunks.count);
     bool done = true;
+    write_changes(writer);
     for (size_t i = request->first_chunk; done && i < end; i++) {
         const struct sd_chunk *chunk = &request->search->chunks.at[i];
         if (chunk->score <= 0 && i > 0 && !request->aliases)

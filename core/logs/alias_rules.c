@@ -57,7 +57,8 @@ const struct sd_alias_rule sd_alias_rules[] = {
      START "(?=[A-Za-z]+[\\d-])[A-Za-z][A-Za-z\\d-]*+(?=:(?:80|443|\\d{4,5})\\b)"},
 
     {SD_PRIVATE_PATH, false,
-     "(?:(?<![\\w/.<>*-])(?:~|\\.\\.?)?|(?<=[A-Za-z\\d])(?=/[\\w.-]+/)(?!/\\w{1,3}/\\d+(?![\\w/"
+     "(?:(?<![\\w/.<>*-])(?:~|\\.\\.?|[A-Za-z_][\\w-]*+)?|(?<=[A-Za-z\\d])(?=/[\\w.-]+/)(?!/"
+     "\\w{1,3}/\\d+(?![\\w/"
      ".])))(?:/+[\\w.@%+~$-]+){2,}/?"},
     {SD_PRIVATE_PATH, false, "\\b[A-Za-z]:(?:\\\\+[\\w.@%+~$-]+)+"},
     {SD_PRIVATE_USER, true, "(?:/home|/Users|\\\\Users)[/\\\\]+\\K" NAME},
@@ -75,7 +76,8 @@ const struct sd_alias_rule sd_alias_rules[] = {
     /* Here even an everyday word is an account's name. */
     {SD_PRIVATE_USER, false,
      "(?:(?i:user(?:name)?)=\"?|\\buser (?=\\S+ (?:from [\\d<]|by \\(|\\[preauth)))\\K" NAME},
-    {SD_PRIVATE_USER, true, "^\\S+ - \\K" NAME "(?= \\[\\d)"},
+    {SD_PRIVATE_USER, true, "\\S - \\K" NAME "(?= \\[\\d\\d/)"},
+    {SD_PRIVATE_USER, true, "\\]: \\((?:to )?\\K" NAME "(?=\\) (?:[A-Z]{3}|\\w+ on ))"},
     {SD_PRIVATE_USER, true, START "[a-z][a-z\\d_.-]*+(?=@[a-z][\\w-]*+(?<![\\da-f]{6}))"},
 
     {SD_PRIVATE_FUNCTION, false,

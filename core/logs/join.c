@@ -101,6 +101,7 @@ void sd_request_log_lines(const struct sd_incident *incident, uint32_t request, 
 struct sweep {
     const struct sd_incident *incident;
     struct sd_map by_trace; /* to the trace's request that began last */
+    struct sd_map services; /* that have spans */
     uint32_t started;       /* requests so far */
     sd_rows running;
 };
@@ -109,6 +110,8 @@ static void sweep_begin(struct sweep *sweep, const struct sd_incident *incident)
 {
     const struct sd_spans *spans = &incident->spans;
     *sweep = (struct sweep){.incident = incident};
+    SD_EACH (resource, spans->resources)
+        *sd_map_slot(&sweep->services, resource->service, 0) = 1;
     for (uint32_t request = (uint32_t)spans->requests.count; request-- > 0;) {
         struct sd_trace_id id = spans->trace_ids.at[spans->trace[spans->requests.at[request].root]];
         *sd_map_slot(&sweep->by_trace, id.high, id.low) = request;
@@ -128,6 +131,16 @@ static void sweep_advance(struct sweep *sweep, int64_t time_ns)
     }
 }
 
+static bool names_a_service(const struct sweep *sweep, const struct sd_log_record *record)
+{
+    sd_str guesses[SERVICE_GUESSES];
+    guess_service(sweep->incident->logs, record, guesses);
+    for (int i = 0; i < SERVICE_GUESSES; i++)
+        if (guesses[i] && sd_map_get(&sweep->services, guesses[i], 0) != SD_NONE)
+            return true;
+    return false;
+}
+
 /* SD_NONE also when several requests could have written the line: slow requests overlap more
  * lines, so sharing it out would make every template look like a cause. */
 static uint32_t sweep_request(struct sweep *sweep, const struct sd_log_record *record)
@@ -137,6 +150,8 @@ static uint32_t sweep_request(struct sweep *sweep, const struct sd_log_record *r
     sweep_advance(sweep, record->time_ns);
     if (sd_log_is_traced(record))
         return sd_map_get(&sweep->by_trace, record->trace.high, record->trace.low);
+    if (!names_a_service(sweep, record))
+        return SD_NONE;
     for (size_t i = sweep->running.count; i-- > 0;) {
         uint32_t request = sweep->running.at[i], root = spans->requests.at[request].root;
         if (!runs_at(spans, root, record->time_ns, SLACK_NS)) {
@@ -153,6 +168,7 @@ static uint32_t sweep_request(struct sweep *sweep, const struct sd_log_record *r
 static void sweep_end(struct sweep *sweep)
 {
     sd_map_free(&sweep->by_trace);
+    sd_map_free(&sweep->services);
     SD_FREE(sweep->running);
 }
 
@@ -202,11 +218,27 @@ static uint8_t *count_requests(struct tally *tally, const struct sd_incident *in
     return sides;
 }
 
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* Without its folders, unless another file is called the same. */
+static const char *short_name(const struct sd_logs *logs, uint32_t file)
+{
+    const char *name = logs->files.at[file].name;
+    SD_EACH (other, logs->files)
+        if (other->name != name && strcmp(base_name(other->name), base_name(name)) == 0)
+            return name;
+    return base_name(name);
+}
+
 static void count_line(struct sd_log_clue *clue, int side, const struct sd_log_cursor *cursor)
 {
     if (clue->with[side]++ > 0 || side != SD_B)
         return;
-    clue->file = cursor->logs->files.at[cursor->record.file].name;
+    clue->file = short_name(cursor->logs, cursor->record.file);
     clue->line = cursor->record.line;
     clue->service = cursor->record.service;
     clue->level = cursor->record.level;

@@ -4,7 +4,7 @@
 #include "formats/logs/trace_ids.h"
 
 #define FIELDS_BEFORE_STAMP 4
-#define COLUMNS_BEFORE_STAMP 6
+#define COLUMNS_BEFORE_STAMP 7
 #define FIELDS_BEFORE_LEVEL 7
 #define FIELDS_AFTER_LEVEL 8
 #define LONGEST_FIELD 256
@@ -254,21 +254,35 @@ static bool take_priority(struct sd_chars *rest, struct sd_log_entry *entry)
     return SD_STARTS(*rest, "1 ");
 }
 
-/* Takes the line up to the end of a stamp among its first fields, noting a level before it. */
+/* Passes over a field that is no stamp. In "[INFO 14:05:09 main]" the stamp is within it. */
+static struct sd_chars pass_field(struct sd_chars *ahead, bool first, enum sd_level *level)
+{
+    struct sd_chars inner = *ahead->at == '[' ? sd_skip(*ahead, "[ ") : SD_CHARS("");
+    struct sd_chars field = take_field(&inner);
+    if (first && level_of_field(field, false) && sd_last_of(field) != ']' && inner.length &&
+        sd_is_digit(*inner.at))
+        *ahead = inner;
+    else
+        field = take_field(ahead);
+    if (!*level)
+        *level = level_of_field(field, first && field.length == 1);
+    return field;
+}
+
+/* Takes the line up to the end of a stamp among its first fields, noting a level before it. A
+ * sentence may well hold a time, so only columns or brackets let it come late. */
 static bool take_stamp(struct sd_log_clock *clock, struct sd_chars *rest, bool *syslog_form,
                        struct sd_log_entry *entry)
 {
     struct sd_chars ahead = *rest;
     enum sd_level level = entry->level;
-    /* A sentence may well hold a time, but a line that starts with a serial number is columns. */
-    bool columns = ahead.length && sd_is_digit(*ahead.at) && is_number(sd_up_to(ahead, ' '));
-    for (int i = 0, words = 0; ahead.length && (columns ? i < COLUMNS_BEFORE_STAMP
-                                                        : i < FIELDS_BEFORE_STAMP && words < 2);
-         i++) {
+    bool columns = false;
+    for (int i = 0, words = 0; ahead.length && i < COLUMNS_BEFORE_STAMP; i++) {
         bool bracketed = *ahead.at == '[';
+        bool likely = columns || bracketed || (i < FIELDS_BEFORE_STAMP && words < 2);
         struct sd_chars stamp = sd_chars_from(ahead, bracketed);
         int64_t ns;
-        size_t used = sd_scan_log_stamp(clock, stamp, &ns);
+        size_t used = likely ? sd_scan_log_stamp(clock, stamp, &ns) : 0;
         if (used) {
             *syslog_form = !bracketed && sd_is_letter(*stamp.at);
             *rest = sd_skip_blanks(sd_skip(sd_chars_from(stamp, used), "]:,"));
@@ -276,9 +290,8 @@ static bool take_stamp(struct sd_log_clock *clock, struct sd_chars *rest, bool *
             entry->level = level;
             return true;
         }
-        struct sd_chars field = take_field(&ahead);
-        if (!level)
-            level = level_of_field(field, false);
+        struct sd_chars field = pass_field(&ahead, i == 0, &level);
+        columns |= (i == 0 && is_number(field)) || SD_IS(field, "|");
         words +=
             sd_is_letter(*field.at) && sd_is_letter(sd_last_of(field)) && !sd_holds(field, '.');
     }

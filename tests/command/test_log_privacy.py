@@ -31,6 +31,7 @@ LINES = [
     "session opened for user «piotr» by «olga»(uid=0)",
     "later on, «marta» and «piotr» left",
     "authentication failure; rhost=«dsl-7.north.isp.om»  user=«ingrid»",
+    "cron[7]: («ravi») CMD (sync) in «builds/acme/nightly»",
     "admins: «noor», «tomasz»",
     "mail to «ann.lee@example.org» bounced",
     "link «2001:db8::8a2e:370:7334» on «3c:22:fb:01:9a:be» is up",
