@@ -11,18 +11,18 @@ from measure import SHARED, SPANDIFF, Word, measure, print_table, work_folder
 # A period of 2^32 ns has the same 32-bit timestamps as the next, so its bytes can be repeated.
 PERIOD = 2**32
 CPUS, PERIODS, REQUESTS, SPANS = 4, 25, 250, 10  # requests for each CPU and period
-STEPS = 70  # of a span: 250,000 spans come to 1.7 GB
+STEPS = 100  # of a span: 250,000 spans come to 1.7 GB
 Events = list[tuple[Any, ...]]
 
 
 def step(chance: random.Random, cpu: int) -> Events:
-    """What a thread does next, as events without times."""
+    """What a thread does next, without times. As in a recorded service, 7% are switches."""
     tid, draw = 100 + cpu, chance.random()
-    if draw < 0.55:
+    if draw < 0.7:
         return [("syscall_entry_read", 3, 4096), ("syscall_exit_read", 4096, 0)]
-    if draw < 0.6:
-        return [("syscall_entry_openat", -100, "/var/lib/shop/items", 0), ("syscall_exit_openat", 3)]
     if draw < 0.75:
+        return [("syscall_entry_openat", -100, "/var/lib/shop/items", 0), ("syscall_exit_openat", 3)]
+    if draw < 0.9:
         return [("irq_softirq_raise", 1), ("irq_softirq_entry", 1), ("irq_softirq_exit", 1)]
     return [("syscall_entry_futex", 4096, 0, 0),
             ("sched_switch", "shop", tid, 20, 1, "helper", tid + 100, 20),

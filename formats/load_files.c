@@ -23,16 +23,34 @@ static void put_off(struct sd_load *load, const struct sd_reader *reader, const 
             (struct sd_pending){reader, sd_strdup(path), sd_strdup(name), load->named, doubtful});
 }
 
-static bool claim(struct sd_load *load, const char *place, const char *name)
+static const struct sd_reader *claimant_of(const char *place)
 {
-    for (const struct sd_reader *const *r = sd_readers; *r; r++) {
-        if ((*r)->claims && (*r)->claims(place)) {
-            put_off(load, *r, place, name, false);
-            load->state->recognised++;
-            return true;
-        }
+    const struct sd_reader *const *reader = sd_readers;
+    while (*reader && !((*reader)->claims && (*reader)->claims(place)))
+        reader++;
+    return *reader;
+}
+
+static const struct sd_reader *claim(struct sd_load *load, const char *place, const char *name)
+{
+    const struct sd_reader *reader = claimant_of(place);
+    if (reader) {
+        put_off(load, reader, place, name, false);
+        load->state->recognised++;
     }
-    return false;
+    return reader;
+}
+
+/* The folder that a file stands for, as trace/metadata does for its trace, or NULL. */
+static char *whole_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    char *folder = slash ? sd_strndup(path, (size_t)(slash - path)) : sd_strdup(".");
+    const struct sd_reader *reader = claimant_of(folder);
+    if (reader && reader->is_part && reader->is_part(path))
+        return folder;
+    free(folder);
+    return NULL;
 }
 
 static bool first_visit(struct sd_load *load, const struct stat *status)
@@ -67,7 +85,8 @@ static char *joined(const char *folder, const char *name)
 static bool list_folder(struct sd_load *load, const char *path, const char *name,
                         struct listing *listing, struct sd_error *err)
 {
-    bool claimed = claim(load, path, name), ok = true;
+    const struct sd_reader *claimed = claim(load, path, name);
+    bool ok = true;
     struct dirent **entries;
     int count = scandir(path, &entries, is_content, by_name);
     if (count < 0)
@@ -83,7 +102,7 @@ static bool list_folder(struct sd_load *load, const char *path, const char *name
                 ok = list_folder(load, file.path, file.name, listing, err);
         } else if (first_visit(load, &status)) {
             sd_protect_input(file.path);
-            if (!claimed) {
+            if (!claimed || (claimed->is_part && !claimed->is_part(file.path))) {
                 file.size = (uint64_t)status.st_size;
                 listing->bytes += file.size;
                 SD_PUSH(listing->files, file);
@@ -237,6 +256,12 @@ bool sd_load_path(struct sd_load *load, const char *path, const char *name, stru
     load->named = true;
     if (!exists && sd_is_url(path) && claim(load, path, name))
         return true;
+    char *whole = S_ISREG(status.st_mode) ? whole_of(path) : NULL;
+    if (whole) {
+        bool ok = sd_load_path(load, whole, whole, err);
+        free(whole);
+        return ok;
+    }
     if (exists && !first_visit(load, &status)) {
         load->state->recognised++;
         return true;

@@ -50,6 +50,7 @@ struct sd_reader {
 
     /* Or one of places: folders (CTF) or URLs. It gets all of an incident's in one call. */
     bool (*claims)(const char *place);
+    bool (*is_part)(const char *path); /* whether a file in a folder that it claims is its own */
     bool (*read_places)(struct sd_load *load, const char *const *places, size_t count,
                         struct sd_error *err);
 };

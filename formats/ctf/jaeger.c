@@ -61,10 +61,10 @@ static void receive(void *state, const struct sd_ctf_event *event)
     }
     uint32_t row = sd_map_get(&jaeger->open, trace, span.id);
     sd_map_remove(&jaeger->open, trace, span.id);
-    sd_ctf_end_span(&jaeger->pairs, event, row);
     uint64_t duration = field[DURATION].bytes ? 0 : field[DURATION].number;
     if (row != SD_NONE && duration && duration <= SD_MAX_TIME)
-        jaeger->pairs.load->incident->spans.duration_ns[row] = (int64_t)duration;
+        jaeger->pairs.open.at[row].record.duration_ns = (int64_t)duration;
+    sd_ctf_end_span(&jaeger->pairs, event, row);
 }
 
 static void end(void *state, int64_t end_ns)

@@ -157,6 +157,8 @@ static void translate_fork(const struct sd_ctf_cursor *cursor, struct sd_kernel_
 /* LTTng does not name the processor, but the system calls that it lists give it away. */
 static enum sd_architecture architecture_of(const struct sd_ctf_trace *trace)
 {
+    if (trace->machine)
+        return sd_architecture_named(sd_text(trace->machine));
     sd_str x86_64 = sd_intern_text("syscall_entry_arch_prctl");
     sd_str newer = sd_intern_text("syscall_entry_newfstatat");
     sd_str older = sd_intern_text("syscall_entry_open");
@@ -167,9 +169,7 @@ static enum sd_architecture architecture_of(const struct sd_ctf_trace *trace)
         has_newer |= event->name == newer;
         has_older |= event->name == older;
     }
-    return has_newer && !has_older
-               ? SD_ARCH_ARM64
-               : sd_architecture_named(sd_text(sd_ctf_variable(trace, "machine")));
+    return has_newer && !has_older ? SD_ARCH_ARM64 : SD_ARCH_OTHER;
 }
 
 static void translate_numbered_call(const struct sd_ctf_cursor *cursor,

@@ -1,5 +1,6 @@
 #include "formats/ctf/pairs.h"
 #include "core/base/text.h"
+#include "core/trace/sample.h"
 #include "formats/ctf/programs.h"
 
 static uint32_t resource_of(struct sd_ctf_pairs *pairs, const struct sd_ctf_event *event,
@@ -22,21 +23,41 @@ uint32_t sd_ctf_begin_span(struct sd_ctf_pairs *pairs, const struct sd_ctf_event
     record->resource = resource_of(pairs, event, service);
     record->tid = event->tid;
     record->flags |= SD_SPAN_TRACER | SD_SPAN_UNFINISHED;
-    uint32_t row = sd_spans_add(&pairs->load->incident->spans, record);
-    pairs->refused += row == SD_NONE;
+    if (!pairs->unused.count) {
+        SD_PUSH(pairs->unused, (uint32_t)pairs->open.count);
+        SD_PUSH(pairs->open, (struct sd_ctf_open_span){0});
+    }
+    uint32_t row = pairs->unused.at[--pairs->unused.count];
+    pairs->open.at[row].record = *record;
     return row;
+}
+
+static void add_span(struct sd_ctf_pairs *pairs, struct sd_ctf_open_span *span)
+{
+    struct sd_spans *spans = &pairs->load->incident->spans;
+    if (!spans->sampling.halvings || sd_sample_keeps(spans, span->record.trace)) {
+        SD_EACH (note, span->notes)
+            sd_spans_add_event(spans, note->time_ns, note->text);
+        pairs->refused += sd_spans_add(spans, &span->record) == SD_NONE;
+    }
+    span->notes.count = 0;
+    if (sd_sample_is_due(spans))
+        sd_sample_trim(spans, NULL);
 }
 
 void sd_ctf_end_span(struct sd_ctf_pairs *pairs, const struct sd_ctf_event *event, uint32_t row)
 {
-    struct sd_spans *spans = &pairs->load->incident->spans;
     if (row == SD_NONE) {
         pairs->stray_ends++;
         return;
     }
-    spans->duration_ns[row] = SD_MIN(event->time_ns - spans->start_ns[row], SD_MAX_TIME);
-    spans->flags[row] &= (uint16_t)~SD_SPAN_UNFINISHED;
-    spans->end_tid[row] = event->tid == spans->tid[row] ? 0 : event->tid;
+    struct sd_span_record *record = &pairs->open.at[row].record;
+    if (!record->duration_ns)
+        record->duration_ns = SD_MIN(event->time_ns - record->start_ns, SD_MAX_TIME);
+    record->flags &= (uint16_t)~SD_SPAN_UNFINISHED;
+    record->end_tid = event->tid == record->tid ? 0 : event->tid;
+    add_span(pairs, &pairs->open.at[row]);
+    SD_PUSH(pairs->unused, row);
 }
 
 struct sd_slice sd_ctf_slice_at(struct sd_ctf_pairs *pairs, const struct sd_ctf_event *event,
@@ -55,6 +76,13 @@ struct sd_slice sd_ctf_slice_at(struct sd_ctf_pairs *pairs, const struct sd_ctf_
 void sd_ctf_pairs_finish(struct sd_ctf_pairs *pairs, int64_t end_ns)
 {
     struct sd_incident *incident = pairs->load->incident;
+    SD_EACH (span, pairs->open) {
+        if (span->record.flags & SD_SPAN_UNFINISHED)
+            add_span(pairs, span);
+        SD_FREE(span->notes);
+    }
+    SD_FREE(pairs->open);
+    SD_FREE(pairs->unused);
     pairs->slices.end_ns = end_ns;
     if (!sd_slices_finish(&pairs->slices, &incident->spans) || pairs->refused)
         sd_note(&incident->warnings, "spans past the limit of %s are left out",

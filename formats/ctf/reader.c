@@ -6,8 +6,6 @@
 #include "formats/ctf/rules.h"
 #include "formats/ctf/user_pass.h"
 #include "formats/source/progress.h"
-#include <fcntl.h>
-#include <unistd.h>
 
 /* A clock that counts from the boot cannot be this far on: 1990. */
 #define EARLIEST_WALL_TIME (SD_DAY * 365 * 20)
@@ -30,13 +28,9 @@ struct reading {
 static bool claims(const char *place)
 {
     char *path = sd_format("%s/metadata", place), head[1024];
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    size_t length = sd_ctf_read_head(path, head, sizeof head);
     free(path);
-    if (descriptor < 0)
-        return false;
-    int64_t length = sd_ctf_read_at(descriptor, head, sizeof head, 0);
-    close(descriptor);
-    return length > 0 && sd_ctf_is_metadata(head, (size_t)length);
+    return sd_ctf_is_metadata(head, length);
 }
 
 static bool open_traces(struct reading *reading, const char *const *places, size_t count,
@@ -52,8 +46,12 @@ static bool open_traces(struct reading *reading, const char *const *places, size
             sd_ctf_traces_add(&reading->traces, places[i], name, (enum sd_ctf_decoder)decoder, err);
         free(name);
     }
-    SD_EACH (trace, reading->traces)
+    const char *machine = sd_setting(reading->load->settings, "machine");
+    SD_EACH (trace, reading->traces) {
         ok = ok && sd_ctf_trace_open(*trace, err);
+        if (machine)
+            (*trace)->machine = sd_intern_text(machine);
+    }
     return ok;
 }
 
@@ -159,6 +157,17 @@ static struct sd_recording *recording_for(const struct reading *reading, size_t 
     return reading->recordings[row];
 }
 
+static bool explain_no_spans(struct sd_load *load, struct sd_error *err)
+{
+    (void)err;
+    const struct sd_incident *incident = load->incident;
+    if (!incident->spans.count && !incident->profiles && !incident->logs)
+        sd_note(&load->incident->warnings,
+                "no LTTng events are known as spans: see them with `spandiff events --count`, and "
+                "pair them with --span-begin and --span-end");
+    return true;
+}
+
 static bool read_places(struct sd_load *load, const char *const *places, size_t count,
                         struct sd_error *err)
 {
@@ -178,6 +187,8 @@ static bool read_places(struct sd_load *load, const char *const *places, size_t 
         report(load->incident, reading.traces.at[i]);
         reading.recordings[i] = recording_for(&reading, i);
     }
+    if (ok && load->wanted & SD_SPANS && !(load->wanted & SD_EVENTS))
+        sd_load_finally(load, explain_no_spans);
     bool with_paths = sd_setting(load->settings, "dump-paths") != NULL;
     for (size_t i = 0; i < reading.traces.count; i++) {
         struct sd_ctf_trace *trace = reading.traces.at[i];
@@ -198,5 +209,6 @@ const struct sd_reader sd_ctf_reader = {
     .yields = SD_SPANS | SD_KERNEL | SD_EVENTS | SD_PROFILES | SD_LOGS,
     .options = options,
     .claims = claims,
+    .is_part = sd_ctf_is_part,
     .read_places = read_places,
 };

@@ -121,14 +121,14 @@ static uint32_t open_row(const struct match *match, const char *id_group)
 /* Such ids are addresses or counters, which recur: the span gets one made from its time. */
 static void place_without_trace(const struct match *match, struct sd_span_record *span)
 {
-    const struct sd_spans *spans = &match->matcher->pairs.load->incident->spans;
+    const struct sd_ctf_open_span *open = match->matcher->pairs.open.at;
     uint32_t parent = group(match, "parent").length ? open_row(match, "parent") : SD_NONE;
     span->id = sd_mix(sd_mix((uint64_t)span->start_ns + (uint64_t)match->event->pid) ^
                       hash_of(match, "id")) |
                1;
-    span->trace = parent == SD_NONE ? (struct sd_trace_id){.low = span->id}
-                                    : spans->trace_ids.at[spans->trace[parent]];
-    span->parent_id = parent == SD_NONE ? 0 : spans->id[parent];
+    span->trace =
+        parent == SD_NONE ? (struct sd_trace_id){.low = span->id} : open[parent].record.trace;
+    span->parent_id = parent == SD_NONE ? 0 : open[parent].record.id;
 }
 
 static void begin_span(const struct match *match)
@@ -154,11 +154,13 @@ static void end_span(const struct match *match)
 
 static void add_note(const struct match *match)
 {
-    const struct sd_load *load = match->matcher->pairs.load;
+    struct sd_ctf_pairs *pairs = &match->matcher->pairs;
     uint32_t row = open_row(match, "id");
-    if (row != SD_NONE && load->wanted & SD_ATTRIBUTES)
-        SD_PUSH(load->incident->spans.events,
-                (struct sd_span_event){row, TEXT_OF(match, "text"), match->event->time_ns});
+    struct sd_span_event note = {.time_ns = match->event->time_ns};
+    if (row == SD_NONE || !(pairs->load->wanted & SD_ATTRIBUTES))
+        return;
+    note.text = TEXT_OF(match, "text");
+    SD_PUSH(pairs->open.at[row].notes, note);
 }
 
 static slice_stack *stack_of(const struct match *match)

@@ -3,7 +3,9 @@
 #include "formats/source/source.h"
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define MAX_METADATA_BYTES ((size_t)256 << 20)
 
@@ -68,6 +70,32 @@ bool sd_ctf_traces_add(sd_ctf_traces *traces, const char *path, const char *name
     return true;
 }
 
+size_t sd_ctf_read_head(const char *path, char *head, size_t size)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return 0;
+    int64_t length = sd_ctf_read_at(descriptor, head, size, 0);
+    close(descriptor);
+    return length < 0 ? 0 : (size_t)length;
+}
+
+/* Streams need no magic number, and may be damaged: only what is plainly something else is not. */
+bool sd_ctf_is_part(const char *path)
+{
+    static const char *const others[] = {"\177ELF", "\x1f\x8b\x08", "\x28\xb5\x2f\xfd", "PERFILE2"};
+    char head[512];
+    size_t length = sd_ctf_read_head(path, head, sizeof head), text = 0;
+    if (!length || !strcmp(basename(path), "metadata"))
+        return true;
+    for (size_t i = 0; i < SD_LENGTH(others); i++)
+        if (length >= strlen(others[i]) && !memcmp(head, others[i], strlen(others[i])))
+            return false;
+    while (text < length && (unsigned char)head[text] >= '\t' && head[text] != '\xc1')
+        text++;
+    return text < length;
+}
+
 static int by_path(const void *a, const void *b, void *context)
 {
     (void)context;
@@ -87,7 +115,8 @@ static bool list_files(struct sd_ctf_trace *trace, const struct sd_ctf_file *fol
             continue;
         char *path = sd_format("%s/%s", folder->path, entry->d_name);
         struct stat status;
-        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size)
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
+            sd_ctf_is_part(path))
             SD_PUSH(trace->files,
                     (struct sd_ctf_file){path, sd_format("%s/%s", folder->name, entry->d_name)});
         else
@@ -110,6 +139,7 @@ bool sd_ctf_trace_open(struct sd_ctf_trace *trace, struct sd_error *err)
     trace->host = sd_ctf_variable(trace, "hostname");
     if (!trace->host)
         trace->host = sd_ctf_variable(trace, "host");
+    trace->machine = sd_ctf_variable(trace, "machine");
     trace->process = sd_ctf_variable(trace, "procname");
     trace->pid = (int32_t)strtol(sd_text(sd_ctf_variable(trace, "vpid")), NULL, 10);
     /* The first LTTng 2 kernel tracers have no "domain". */

@@ -60,6 +60,7 @@ struct sd_ctf_trace {
     sd_str process; /* with buffers of one process only; else 0 */
     int32_t pid;    /* likewise */
     bool is_kernel;
+    sd_str machine; /* as `uname -m` says, or 0 */
     /* Complete once every stream has been indexed by a cursor. */
     uint64_t event_count, lost_events;
     int64_t first_ns, last_ns;
@@ -71,6 +72,8 @@ typedef SD_VEC(struct sd_ctf_trace *) sd_ctf_traces;
 
 enum sd_ctf_decoder { SD_CTF_EITHER, SD_CTF_OWN, SD_CTF_LIBRARY };
 
+/* Whether a file in a trace's folder belongs to the trace. */
+bool sd_ctf_is_part(const char *path);
 /* Reads a folder's metadata, and adds the folder to its trace, which may be a new one. */
 bool sd_ctf_traces_add(sd_ctf_traces *traces, const char *path, const char *name,
                        enum sd_ctf_decoder decoder, struct sd_error *err);
@@ -87,6 +90,8 @@ void sd_ctf_layouts_compile(struct sd_ctf_trace *trace);
 void sd_ctf_find_packets(struct sd_ctf_trace *trace);
 /* Reads up to `size` bytes, fewer only at the end of the file. Returns -1 and sets errno. */
 int64_t sd_ctf_read_at(int descriptor, char *bytes, size_t size, uint64_t offset);
+/* Returns how many bytes it got, which is 0 on any failure. */
+size_t sd_ctf_read_head(const char *path, char *head, size_t size);
 /* Notes a problem, unless there are many already. */
 SD_PRINTF(4, 5)
 void sd_ctf_note_problem(sd_notes *problems, const char *file, uint64_t byte, const char *format,

@@ -165,7 +165,7 @@ def test_broken_metadata_is_refused(spandiff, tmp_path, version, old, new, messa
 
 def test_a_trace_of_garbage_is_refused(spandiff, tmp_path):
     Trace(tmp_path, TICK)
-    (tmp_path / "channel_0").write_bytes(b"x" * 200)
+    (tmp_path / "channel_0").write_bytes(bytes(200))
     assert "channel_0: byte 0: no CTF packet" in spandiff("info", tmp_path, status=2).stderr
 
 
@@ -183,3 +183,22 @@ def test_a_clock_beyond_any_date_counts_from_zero(spandiff, tmp_path):
     metadata.write_text(metadata.read_text().replace("offset =", "offset_s ="))
     report = spandiff.json("events", tmp_path)
     assert [e["time"] for e in report["events"]] == ["1", "2"] and "no date" in report["warnings"][0]
+
+
+def test_a_file_of_a_trace_stands_for_the_trace(spandiff, tmp_path):
+    Trace(tmp_path, TICK).add(ticks([1])).add(ticks([2]), cpu=1)
+    assert times_of(spandiff, tmp_path / "metadata") == [1, 2]
+    assert times_of(spandiff, *tmp_path.iterdir()) == [1, 2]
+
+
+def test_other_files_in_its_folder_are_read_as_what_they_are(spandiff, tmp_path):
+    Trace(tmp_path, TICK).add(ticks([1]))
+    (tmp_path / "spans.json").write_text(
+        '[{"traceId": "a", "id": "b", "name": "get", "timestamp": 1700000000000000, "duration": 5}]')
+    info = spandiff.json("info", tmp_path)
+    assert (info["events"], info["spans"], info["warnings"]) == (1, 1, [])
+
+
+def test_events_that_are_no_spans_get_a_hint(spandiff, tmp_path):
+    Trace(tmp_path, TICK).add(ticks([1]))
+    assert "pair them with --span-begin" in spandiff("spans", tmp_path).stderr
