@@ -5,7 +5,7 @@
 const struct sd_option sd_kernel_options[] = {
     {.name = "clock-offset",
      .value = "[NAME=]TIME",
-     .help = "Add this to kernel times to reach the spans' clock, for one host or input, or all"},
+     .help = "add this to kernel times to reach the spans' clock, for one host or input, or all"},
     {0},
 };
 

@@ -23,6 +23,7 @@ struct intake {
     struct sd_event_source index;
     struct sd_map introduced; /* tid: the pid it was given */
     SD_VEC(struct cpu) cpus;
+    int32_t last_cpu;
     uint64_t lost, malformed;
     sd_str first_malformed;
 };
@@ -86,6 +87,7 @@ static bool take_entry(void *context, const struct sd_entry *entry)
     if (cpu->losing)
         end_loss(intake, cpu, entry->time_ns);
     cpu->last_ns = entry->time_ns;
+    intake->last_cpu = SD_MAX(entry->cpu, 0);
 
     struct sd_translation meant;
     enum sd_entry_role role = sd_translate(&intake->translator, entry, &meant);
@@ -149,6 +151,10 @@ static bool take_entries(struct sd_load *load, const struct sd_source *source,
     entries->loading = true;
     entries->walk(entries, INT64_MIN, take_entry, &intake);
     entries->loading = false;
+    /* The recording lasts until its last entry, whatever that is. */
+    feed(&intake, (struct sd_kernel_event){.type = SD_EVENT_THREAD,
+                                           .time_ns = intake.index.end_ns,
+                                           .cpu = (uint32_t)intake.last_cpu});
     SD_EACH (cpu, intake.cpus)
         if (cpu->losing)
             end_loss(&intake, cpu, intake.index.end_ns);

@@ -1,4 +1,5 @@
 #include "formats/kernel/event_formats.h"
+#include "core/base/pattern.h"
 #include "formats/kernel/words.h"
 #include <inttypes.h>
 
@@ -34,8 +35,29 @@ static void add_field(struct sd_event_format *format, const struct tep_format_fi
                             });
 }
 
+/* The library trusts its input: it leaks on a malformed line, and evaluates the C expression of
+ * "print fmt". So it gets only the lines that are plainly fields. */
+static void keep_plain_fields(const char *description, sd_buffer *out)
+{
+    struct sd_pattern *field = sd_pattern_built_in(
+        "\tfield:(?:(?!__attribute__)[A-Za-z_]\\w*+(?:\\[\\])? |(?<= )\\*++ ?){1,9}"
+        "(?!common_|__attribute__)[A-Za-z_]\\w*+(?:\\[\\w{0,40}\\])?;"
+        "\toffset:\\d{1,5};\tsize:\\d{1,5};\tsigned:[01];\n");
+    sd_append_text(out, "name: event\nID: 1\nformat:\n"
+                        "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n");
+    for (size_t total = strlen(description), start = 0, length;
+         sd_pattern_find_from(field, description, total, start) &&
+         sd_pattern_group(field, 0, &start, &length);
+         start += length)
+        sd_append(out, description + start, length);
+    sd_append_text(out, "\nprint fmt: \"\"\n");
+    sd_pattern_free(field);
+}
+
 static void parse_description(struct sd_event_format *format, int long_size)
 {
+    sd_buffer plain = {0};
+    keep_plain_fields(format->description, &plain);
     static pthread_mutex_t tokenizer = PTHREAD_MUTEX_INITIALIZER; /* the library's is global */
     pthread_mutex_lock(&tokenizer);
     tep_set_loglevel(TEP_LOG_NONE);
@@ -44,12 +66,13 @@ static void parse_description(struct sd_event_format *format, int long_size)
         sd_out_of_memory();
     tep_set_long_size(library, long_size);
     struct tep_event *event = NULL;
-    tep_parse_format(library, &event, format->description, strlen(format->description), "events");
+    tep_parse_format(library, &event, plain.at, plain.count, "events");
     for (struct tep_format_field *field = event ? event->format.fields : NULL; field;
          field = field->next)
         add_field(format, field);
     tep_free(library);
     pthread_mutex_unlock(&tokenizer);
+    SD_FREE(plain);
 }
 #else
 bool sd_event_formats_available(struct sd_error *err)
@@ -86,11 +109,9 @@ bool sd_take_tracing_preamble(struct sd_bytes_in *in, struct sd_event_formats *f
            sd_fail_byte(err, sizeof magic - 1, "the tracing header is cut or damaged");
 }
 
-/* The description's "print fmt" is a C expression. It is not needed, and a file's code is better
- * not evaluated, so the library gets an empty one. */
 static void add_description(struct sd_event_formats *formats, struct sd_bytes_in bytes)
 {
-    struct sd_chars whole = {(const char *)bytes.at, bytes.left}, rest = whole;
+    struct sd_chars rest = {(const char *)bytes.at, bytes.left};
     if (!bytes.left || !sd_skip_past(&rest, "name: "))
         return;
     const char *name = rest.at;
@@ -98,14 +119,12 @@ static void add_description(struct sd_event_formats *formats, struct sd_bytes_in
     if (!sd_skip_past(&rest, "\nID: "))
         return;
     size_t name_length = (size_t)(rest.at - name) - strlen("\nID: ");
-    if (!name_length || !sd_scan_integer(&rest, &id) || !sd_skip_past(&rest, "\nprint fmt:"))
+    if (!name_length || !sd_scan_integer(&rest, &id))
         return;
-    sd_buffer description = {0};
-    sd_append(&description, whole.at, (size_t)(rest.at - whole.at));
-    sd_append_text(&description, " \"\"\n");
     *sd_map_slot(&formats->rows, (uint64_t)id, 0) = (uint32_t)formats->list.count;
-    SD_PUSH(formats->list, (struct sd_event_format){.name = sd_intern(name, name_length),
-                                                    .description = sd_buffer_text(&description)});
+    SD_PUSH(formats->list,
+            (struct sd_event_format){.name = sd_intern(name, name_length),
+                                     .description = sd_strndup(rest.at, rest.length)});
 }
 
 void sd_take_event_formats(struct sd_bytes_in *in, struct sd_event_formats *formats)
