@@ -1,4 +1,5 @@
 """How often `why` names the right cause: on the public Nezha faults, and on generated ones."""
+import hashlib
 import json
 import pathlib
 import subprocess
@@ -55,11 +56,11 @@ def public_faults() -> None:
                              for k in (1, 3))], rows)
 
 
-def generate(name: str, *words: Word) -> pathlib.Path:
-    path = work_folder() / f"causes-{name}.json"
-    with path.open("wb") as out:
-        subprocess.run([str(word) for word in (GENERATOR, "--requests", 400, "--spans-per-request",
-                                               24, *words)], stdout=out, check=True)
+def generate(*words: Word) -> pathlib.Path:
+    path = work_folder() / f"causes-{hashlib.sha256(repr(words).encode()).hexdigest()[:12]}.json"
+    if not path.exists():
+        flags = ("--requests", 400, "--spans-per-request", 24, *words)
+        path.write_bytes(subprocess.check_output([GENERATOR, *map(str, flags)]))
     return path
 
 
@@ -75,8 +76,8 @@ def generated_faults() -> None:
     operations = subprocess.check_output([GENERATOR, "--list"], text=True).splitlines()
     first, delaying, scores = 0, 0, []
     for seed, operation in enumerate(operations):
-        clean = durations(generate("clean", "--seed", seed))
-        path = generate("faulty", "--seed", seed, "--slow", f"{operation}:15", "--share", "0.1")
+        clean = durations(generate("--seed", seed))
+        path = generate("--seed", seed, "--slow", f"{operation}:15", "--share", "0.1")
         faulty = durations(path)
         if all(faulty[trace][0] == clean[trace][0] for trace in clean):
             continue
@@ -90,7 +91,7 @@ def generated_faults() -> None:
         if named[:1] != [operation] or scores[-1] < 0.95:
             print(f"{operation}: F1 {scores[-1]:.2f}, {len(touched)} touched, named {named}",
                   file=sys.stderr)
-    clean_runs = [generate(f"noise{seed}", "--seed", 100 + seed) for seed in range(21)]
+    clean_runs = [generate("--seed", 100 + seed) for seed in range(21)]
     alarms = sum(spandiff("why", a, b)["changed"] for a, b in zip(clean_runs, clean_runs[1:]))
     alone = sum(spandiff("why", path)["changed"] for path in clean_runs[1:])
     print_table(["generated, 400 requests", "result"], [

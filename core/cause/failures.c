@@ -15,7 +15,9 @@ struct mishap {
     uint32_t after; /* of a sequence: the last call's operation, or SD_NONE for no call at all */
     uint64_t count[SD_SIDES], chances[SD_SIDES];
     uint32_t example, example_after; /* rows in B */
-    uint32_t last_span[SD_SIDES];    /* plus one: a span is one chance however often it calls */
+    double
+        spans[SD_SIDES]; /* under the calls: in A, all that had the chance; in B, those that stop */
+    uint32_t last_span[SD_SIDES]; /* plus one: a span is one chance however often it calls */
     double p, rise;
 };
 typedef SD_VEC(struct mishap) mishap_list;
@@ -44,10 +46,14 @@ static void survey_span(struct survey *s, int side, uint32_t row)
     uint32_t operation = sd_span_operation(operations, side, row), last = SD_NONE;
     bool passed_on = false; /* an error that a callee had first is not this span's own */
     struct mishap *ending = ending_of(s, operation, SD_NONE);
+    double size = spans->subtree_end[row] - row;
     ending->chances[side]++;
+    ending->spans[SD_A] += side == SD_A ? size : 0;
     SD_EACH_CHILD (child, spans, row) {
         ending = ending_of(s, operation, sd_span_operation(operations, side, child));
-        ending->chances[side] += ending->last_span[side] != row + 1;
+        bool first = ending->last_span[side] != row + 1;
+        ending->chances[side] += first;
+        ending->spans[SD_A] += first && side == SD_A ? size : 0;
         ending->last_span[side] = row + 1;
         passed_on |= spans->flags[child] & SD_SPAN_ERROR;
         last = child;
@@ -56,6 +62,7 @@ static void survey_span(struct survey *s, int side, uint32_t row)
         ending->example = row;
         ending->example_after = last;
     }
+    ending->spans[SD_B] += side == SD_B && !(spans->flags[row] & SD_SPAN_UNFINISHED) ? size : 0;
     struct mishap *errors = &s->errors[operation];
     errors->operation = operation;
     errors->chances[side]++;
@@ -98,12 +105,12 @@ static mishap_list risen(const struct mishap *all, size_t count, double least_ri
     return list;
 }
 
-static void note(struct sd_analysis *a, const struct mishap *m, const char *what, const char *more)
+static void note(struct sd_analysis *a, const struct mishap *m, const char *what)
 {
     const struct sd_operation *operation = &a->operations.list.at[m->operation];
     char *place = sd_operation_text(operation->service, operation->name);
-    sd_note(&a->why->findings, "%s %s%s in %s of %s calls, against %s of %s in A (%s); see %s",
-            place, what, more, sd_count(m->count[SD_B]).text, sd_count(m->chances[SD_B]).text,
+    sd_note(&a->why->findings, "%s %s in %s of %s calls, against %s of %s in A (%s); see %s", place,
+            what, sd_count(m->count[SD_B]).text, sd_count(m->chances[SD_B]).text,
             sd_count(m->count[SD_A]).text, sd_count(m->chances[SD_A]).text, sd_p_value(m->p).text,
             sd_short_trace_id(sd_side_spans(a, SD_B), m->example).text);
     a->why->changed = a->why->failures = true;
@@ -148,27 +155,67 @@ static sd_str service_to_blame(const struct sd_analysis *a, const struct mishap 
     return a->operations.list.at[cut->operation].service;
 }
 
+/* A call that drops a last step, but does more before it, has more likely stopped failing. */
+static bool does_less(const struct mishap *cut)
+{
+    return cut->spans[SD_B] / (double)cut->count[SD_B] <
+           cut->spans[SD_A] / (double)cut->chances[SD_A];
+}
+
+/* What the service calls next, if it never did in A: most likely its handler of errors. */
+static sd_str new_sequel(const struct survey *s, const struct mishap *cut)
+{
+    const struct sd_operations *operations = &s->analysis->operations;
+    const struct sd_spans *spans = sd_side_spans(s->analysis, SD_B);
+    sd_str service = sd_span_service(spans, cut->example);
+    for (uint32_t row = cut->example, parent;
+         (parent = spans->parent[row]) != SD_NONE && sd_span_service(spans, parent) == service;
+         row = parent) {
+        uint32_t next = spans->subtree_end[row];
+        if (next == spans->subtree_end[parent])
+            continue;
+        uint32_t ending = sd_map_get(&s->ending_rows, sd_span_operation(operations, SD_B, parent),
+                                     sd_span_operation(operations, SD_B, next));
+        return s->endings.at[ending].chances[SD_A] ? 0 : spans->name[next];
+    }
+    return 0;
+}
+
+static void report_cut(const struct survey *s, const struct mishap *cut, sd_str service, bool sure)
+{
+    struct sd_analysis *a = s->analysis;
+    sd_str sequel = new_sequel(s, cut);
+    sd_blame_service(a, service, FAILURE_WEIGHT * sqrt(cut->rise * (sequel ? 2 : 1)));
+    char *how =
+        sd_format("%s%s%s%s", cut->after == SD_NONE ? "makes no calls" : "stops short after ",
+                  cut->after == SD_NONE ? "" : sd_text(a->operations.list.at[cut->after].name),
+                  sequel ? ", followed by " : "", sd_text(sequel));
+    if (sure)
+        note(a, cut, how);
+    free(how);
+}
+
 static void report(struct sd_analysis *a, const struct survey *s)
 {
     double error_limit, cut_limit;
     mishap_list errors = risen(s->errors, a->operations.list.count, 0, &error_limit);
     mishap_list cuts = risen(s->endings.at, s->endings.count, LEAST_RISE, &cut_limit);
-    size_t noted = 0;
+    size_t noted = 0, kept = 0;
+    SD_EACH (cut, cuts)
+        if (does_less(cut))
+            cuts.at[kept++] = *cut;
+    cuts.count = kept;
     SD_EACH (error, errors) {
         sd_blame_service(a, a->operations.list.at[error->operation].service,
                          FAILURE_WEIGHT * sqrt(error->rise));
         if (error->p <= error_limit && noted++ < MOST_FINDINGS)
-            note(a, error, "fails", "");
+            note(a, error, "fails");
     }
     noted = 0;
-    SD_EACH (cut, cuts) {
-        if (is_passed_on(a, cut, &cuts, &errors))
-            continue;
-        sd_blame_service(a, service_to_blame(a, cut, &cuts), FAILURE_WEIGHT * sqrt(cut->rise));
-        if (cut->p <= cut_limit && noted++ < MOST_FINDINGS)
-            note(a, cut, cut->after == SD_NONE ? "makes no calls" : "stops short after ",
-                 cut->after == SD_NONE ? "" : sd_text(a->operations.list.at[cut->after].name));
-    }
+    SD_EACH (cut, cuts)
+        if (!is_passed_on(a, cut, &cuts, &errors))
+            report_cut(s, cut, service_to_blame(a, cut, &cuts),
+                       cut->p <= cut_limit && noted++ < MOST_FINDINGS);
     SD_FREE(errors);
     SD_FREE(cuts);
 }

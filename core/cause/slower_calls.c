@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum { EXAMPLES = 3 };
+#define LEAST_LOG_VARIANCE 0.1
 #define RATIO_SCALE 1e6 /* the test works on whole numbers */
 
 static struct sd_test test_ratios(const struct sd_operation *operation)
@@ -17,6 +18,26 @@ static struct sd_test test_ratios(const struct sd_operation *operation)
     SD_FREE(values[SD_A]);
     SD_FREE(values[SD_B]);
     return test;
+}
+
+/* Ranks cannot tell much from a handful of requests, however far apart. When all of B's are slower
+ * than all of A's, this asks how far: Student's test on logarithms, with a cautious variance. */
+static double separation_p(const struct sd_operation *operation)
+{
+    sd_numbers logs[SD_SIDES] = {0};
+    double scatter = 0, count[SD_SIDES], mean[SD_SIDES];
+    for (int side = 0; side < SD_SIDES; side++) {
+        SD_EACH (visit, operation->visits[side])
+            SD_PUSH(logs[side], log((double)visit->ratio));
+        count[side] = (double)logs[side].count;
+        mean[side] = sd_mean(logs[side].at, logs[side].count);
+        scatter += sd_variance(logs[side].at, logs[side].count) * (count[side] - 1);
+        SD_FREE(logs[side]);
+    }
+    double freedom = count[SD_A] + count[SD_B] - 2;
+    double variance = fmax(scatter / freedom, LEAST_LOG_VARIANCE);
+    return sd_student_p(
+        (mean[SD_B] - mean[SD_A]) / sqrt(variance * (1 / count[SD_A] + 1 / count[SD_B])), freedom);
 }
 
 /* The mean excess over `requests`, of which those without a visit add nothing. */
@@ -42,6 +63,12 @@ static struct sd_shift measure(const struct sd_operation *operation,
     double variance[SD_SIDES];
     mean_excess(&operation->visits[SD_A], requests[SD_A], &variance[SD_A]);
     shift.delta_ns = mean_excess(&operation->visits[SD_B], requests[SD_B], &variance[SD_B]);
+    if (test.shift == 0.5 && operation->visits[SD_A].count > 1 &&
+        operation->visits[SD_B].count > 1) {
+        double p = separation_p(operation);
+        test.p_larger = fmin(test.p_larger, p);
+        test.testable |= p <= SD_DISCOVERY_RATE;
+    }
     if (test.testable) {
         double weight = (b->calls / requests[SD_B]) / (a->calls / requests[SD_A]);
         shift.error_ns = sqrt(variance[SD_B] + weight * weight * variance[SD_A]);

@@ -2,7 +2,7 @@
 #include "core/base/stats.h"
 #include <math.h>
 
-enum { FEWEST_VALUES = 8, FEWEST_IN_CLUSTER = 4, SHORTEST_STRETCH = 8, MOST_SORTED = 20000 };
+enum { FEWEST_VALUES = 8, FEWEST_IN_CLUSTER = 3, SHORTEST_STRETCH = 8, MOST_SORTED = 20000 };
 #define QUARTILE_DEVIATIONS 0.6745
 #define LEAST_DEVIATION 0.02
 #define FAR_DEVIATIONS 4.5
@@ -56,20 +56,33 @@ static double widest_cut(const sd_numbers *sorted)
     return cut;
 }
 
+static double count_near(const sd_numbers *sorted, double value, double reach)
+{
+    return (double)(count_below(sorted, value + reach) - count_below(sorted, value - reach));
+}
+
+/* With one peak and a tail, a value near either would more likely lie in the valley. */
 static bool has_valley(const sd_numbers *sorted, double normal, double high)
 {
-    double reach = (high - normal) / 6, middle = normal + (high - normal) * 0.6;
-    uint64_t in_valley = count_below(sorted, middle + reach) - count_below(sorted, middle - reach);
-    uint64_t on_peak = count_below(sorted, high + reach) - count_below(sorted, high - reach);
-    /* In a tail that only falls, a value near either would more likely lie in the valley. */
-    double lead = (double)on_peak - (double)in_valley;
-    return on_peak >= FEWEST_IN_CLUSTER && lead >= 2 * sqrt((double)(on_peak + in_valley));
+    double reach = (high - normal) / 5;
+    double in_valley = count_near(sorted, normal + (high - normal) * 0.58, reach);
+    double on_peak = fmin(count_near(sorted, normal, reach), count_near(sorted, high, reach));
+    return on_peak > 0 && on_peak - in_valley >= 2.2 * sqrt(on_peak + in_valley);
+}
+
+/* Too few to show a peak, but all about as slow, and with nothing between them and the rest. */
+static bool is_island(const sd_numbers *sorted, size_t lower, double normal, double high)
+{
+    double width = sorted->at[sorted->count - 1] - sorted->at[lower];
+    double gap = sorted->at[lower] - sorted->at[lower - 1];
+    return high - normal >= log(5) && gap >= (high - normal) / 4 && width <= (high - normal) * 0.75;
 }
 
 /* Moves the cut to where a value is as likely to be of either cluster. */
 static struct sd_outliers cluster_from(const sd_numbers *sorted, double cut)
 {
     double normal = 0, high = 0, deviation = 0;
+    bool island = false;
     for (int round = 0; round < 3; round++) {
         size_t lower = count_below(sorted, cut), upper = sorted->count - lower;
         if (upper < FEWEST_IN_CLUSTER || lower < SD_MAX(FEWEST_VALUES, sorted->count / 20))
@@ -77,11 +90,13 @@ static struct sd_outliers cluster_from(const sd_numbers *sorted, double cut)
         normal = sd_quantile(sorted->at, lower, 0.5);
         high = sd_quantile(sorted->at + lower, upper, 0.5);
         deviation = deviation_of(sorted->at, lower);
+        island = is_island(sorted, lower, normal, high);
         double odds = log((double)lower / (double)upper);
         cut = (normal + high) / 2 + deviation * deviation * odds / (high - normal);
     }
     bool clear = high - normal >= fmax(CLUSTER_DEVIATIONS * deviation, log(1.5));
-    return (struct sd_outliers){clear && has_valley(sorted, normal, high), normal, cut, 0, 0};
+    return (struct sd_outliers){clear && (island || has_valley(sorted, normal, high)), normal, cut,
+                                0, 0};
 }
 
 struct sd_outliers sd_find_upper_cluster(const double *values, size_t count)
@@ -107,7 +122,7 @@ struct sd_outliers sd_find_far_values(const double *values, size_t count)
     sd_numbers sorted = sorted_sample(values, count);
     found.normal = sd_quantile(sorted.at, sorted.count, 0.5);
     found.limit =
-        found.normal + fmax(FAR_DEVIATIONS * deviation_of(sorted.at, sorted.count), log(2));
+        found.normal + fmax(FAR_DEVIATIONS * deviation_of(sorted.at, sorted.count), log(3));
     for (size_t i = 0; i < count; i++)
         found.found |= values[i] > found.limit;
     SD_FREE(sorted);

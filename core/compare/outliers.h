@@ -11,7 +11,7 @@ struct sd_outliers {
 
 /* A second cluster, parted from the first by a valley. A long tail is none. */
 struct sd_outliers sd_find_upper_cluster(const double *values, size_t count);
-/* Single values far beyond the spread of the others, and at least double their middle. */
+/* Single values far beyond the spread of the others, and at least three times their middle. */
 struct sd_outliers sd_find_far_values(const double *values, size_t count);
 /* One stretch of the series that is at least `least_shift` higher throughout. */
 struct sd_outliers sd_find_raised_stretch(const double *values, size_t count, double least_shift);
