@@ -1,6 +1,6 @@
 /* spandiff heap: bytes by call path, leaks and bad frees. */
 #include "cli/inputs.h"
-#include "cli/place_json.h"
+#include "cli/place_output.h"
 #include "cli/tree_output.h"
 #include "core/base/text.h"
 #include "core/heap/paths.h"
@@ -11,7 +11,6 @@ enum { DEFAULT_ROWS = 15, FRAMES_SHOWN = 4 };
 
 static const char *const figure_keys[SD_HEAP_FIGURES] = {"allocated_bytes", "allocations",
                                                          "peak_bytes", "live_bytes", "live_blocks"};
-static const char *const choices[] = {"allocated", "allocations", "peak", "live", "blocks", NULL};
 
 static const struct sd_option options[] = {
     {"by", "FIGURE",
@@ -19,17 +18,6 @@ static const struct sd_option options[] = {
     {"top", "N", "at most this many rows of each kind as text (default 15; 0 for all)", 0},
     {0},
 };
-
-static const char *place_text(const struct sd_heap_paths *heap, struct sd_place place)
-{
-    return sd_text(sd_place_text(heap->profiles, place, FRAMES_SHOWN));
-}
-
-static void print_rest(size_t shown, size_t count)
-{
-    if (count > shown)
-        sd_print(stdout, "… and %s more; --top 0 lists all.\n", sd_count(count - shown).text);
-}
 
 /* The figures from `first` on, of the paths that have any of the first. */
 static void print_paths(const struct sd_heap_paths *heap, int first, const char *headings,
@@ -43,26 +31,10 @@ static void print_paths(const struct sd_heap_paths *heap, int first, const char 
         for (int figure = first; figure < SD_HEAP_FIGURES; figure++)
             sd_cell(table,
                     sd_heap_figure_text(path->figure[figure], (enum sd_heap_figure)figure).text);
-        sd_cell(table, place_text(heap, path->place));
+        sd_cell(table, sd_text(sd_place_text(heap->profiles, path->place, FRAMES_SHOWN)));
     }
     sd_table_end(table);
-    print_rest(most_rows, count);
-}
-
-static void print_bad_frees(const struct sd_heap_paths *heap, size_t most_rows)
-{
-    for (size_t i = 0; i < SD_MIN(heap->heap->bad_frees.count, most_rows); i++) {
-        const struct sd_bad_free *bad = &heap->heap->bad_frees.at[i];
-        sd_print(stdout, "\n%s in %s", bad->twice ? "Double free" : "Free of an unknown address",
-                 place_text(heap, bad->place));
-        if (bad->count > 1)
-            sd_print(stdout, ", %s times", sd_count(bad->count).text);
-        putchar('\n');
-        if (bad->twice)
-            sd_print(stdout, "  allocated in %s\n  first freed in %s\n",
-                     place_text(heap, bad->allocated), place_text(heap, bad->freed));
-    }
-    print_rest(most_rows, heap->heap->bad_frees.count);
+    sd_print_rows_left_out(count, most_rows);
 }
 
 static void print_text(struct sd_heap_paths *heap, const char *name, size_t most_rows)
@@ -77,7 +49,9 @@ static void print_text(struct sd_heap_paths *heap, const char *name, size_t most
         sd_heap_paths_sort(heap, SD_LIVE);
         print_paths(heap, SD_LIVE, ">leaked,>blocks,call path", most_rows);
     }
-    print_bad_frees(heap, most_rows);
+    sd_findings findings = {0};
+    sd_bad_free_findings(heap, most_rows, &findings);
+    sd_print_findings(&findings);
 }
 
 static json_t *with_figures(json_t *object, const double figure[SD_HEAP_FIGURES])
@@ -157,11 +131,12 @@ static bool report(const struct sd_arguments *arguments, struct sd_incident *inc
 {
     int by = heap->events[SD_ALLOCATED] ? SD_ALLOCATED : SD_LIVE;
     int64_t top = DEFAULT_ROWS;
-    if (!sd_setting_choice(&arguments->settings, "by", choices, &by, err) ||
+    if (!sd_setting_choice(&arguments->settings, "by", sd_heap_figure_names, &by, err) ||
         !sd_setting_integer(&arguments->settings, "top", 0, UINT32_MAX, &top, err))
         return false;
     if (!heap->events[by])
-        return sd_fail(err, "--by %s: %s does not have that figure", choices[by], incident->name);
+        return sd_fail(err, "--by %s: %s does not have that figure", sd_heap_figure_names[by],
+                       incident->name);
     sd_notes caveats = {0};
     sd_heap_caveats(heap, &caveats);
     sd_print_warnings(&caveats);

@@ -1,7 +1,7 @@
 /* spandiff locks: waits and holds, cycles in lock order, and races. */
 #include "core/locks/locks.h"
 #include "cli/inputs.h"
-#include "cli/place_json.h"
+#include "cli/place_output.h"
 #include "formats/hooks/library.h"
 
 enum { DEFAULT_ROWS = 15, FRAMES_SHOWN = 3 };
@@ -25,13 +25,6 @@ static void cells_times(struct sd_table_writer *table, const struct sd_lock_time
     cell_time(table, times->hold_ns);
 }
 
-static void end_table(struct sd_table_writer *table, size_t count, size_t most_rows)
-{
-    sd_table_end(table);
-    if (count > most_rows)
-        sd_print(stdout, "… and %s more; --top 0 lists all.\n", sd_count(count - most_rows).text);
-}
-
 static void print_tables(const struct sd_profiles *profiles, size_t most_rows)
 {
     const struct sd_locks *locks = profiles->locks;
@@ -47,7 +40,8 @@ static void print_tables(const struct sd_profiles *profiles, size_t most_rows)
         cell_time(table, lock->times.longest_wait_ns);
         cell_time(table, lock->times.longest_hold_ns);
     }
-    end_table(table, rows.count, most_rows);
+    sd_table_end(table);
+    sd_print_rows_left_out(rows.count, most_rows);
 
     sd_rank_holders(locks, &rows);
     putchar('\n');
@@ -61,7 +55,8 @@ static void print_tables(const struct sd_profiles *profiles, size_t most_rows)
         cell_time(table, holder->times.caused_ns);
         sd_cell(table, sd_text(sd_place_text(profiles, holder->place, FRAMES_SHOWN)));
     }
-    end_table(table, rows.count, most_rows);
+    sd_table_end(table);
+    sd_print_rows_left_out(rows.count, most_rows);
     SD_FREE(rows);
 }
 
@@ -73,9 +68,7 @@ static void print_text(const struct sd_incident *incident, size_t most_rows)
     sd_print(stdout, "%s: %s\n", incident->name, summary);
     free(summary);
     sd_lock_findings(incident->profiles, most_rows, &findings);
-    SD_EACH (line, findings)
-        sd_print(stdout, line->is_heading ? "\n%s\n" : "  %s\n", sd_text(line->text));
-    SD_FREE(findings);
+    sd_print_findings(&findings);
     if (locks->locks.count)
         print_tables(incident->profiles, most_rows);
 }

@@ -76,6 +76,7 @@ bool sd_report_profiles(const struct sd_arguments *arguments,
         if (view == BOTTOM_UP)
             sd_stacks_bottom_up(&stacks, &bottom_up);
         report.tree = view == TOP_DOWN ? &stacks.top_down : view == BOTTOM_UP ? &bottom_up : NULL;
+        report.bottom_up = view == BOTTOM_UP;
         report.graph = view == GRAPH;
         report.most_rows = top ? (size_t)top : SIZE_MAX;
         print_report(&report);

@@ -15,9 +15,10 @@ struct sd_profile_report {
     const sd_notes *warnings;
     const struct sd_stacks *stacks;
     const struct sd_diff *tree; /* NULL unless a tree was asked for */
-    bool graph;                 /* the call graph was asked for */
-    uint32_t function;          /* the one that it is around, or SD_NONE for all */
-    size_t most_rows;           /* of text */
+    bool bottom_up;
+    bool graph;        /* the call graph was asked for */
+    uint32_t function; /* the one that it is around, or SD_NONE for all */
+    size_t most_rows;  /* of text */
 };
 void sd_print_profile_text(const struct sd_profile_report *report);
 void sd_print_profile_json(const struct sd_profile_report *report);

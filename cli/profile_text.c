@@ -96,9 +96,10 @@ static void print_flat(const struct sd_profile_report *report)
     end_table(table, shown, stacks->functions.count, "function");
 }
 
-static void add_node(struct sd_table_writer *table, const struct sd_stacks *stacks,
+static void add_node(struct sd_table_writer *table, const struct sd_profile_report *report,
                      const struct sd_diff_node *node)
 {
+    const struct sd_stacks *stacks = report->stacks;
     const double *a = node->side[SD_A].mean, *b = node->side[SD_B].mean;
     if (sd_stacks_compared(stacks)) {
         cell_compared(table, stacks, SD_A, a[SD_DURATION]);
@@ -107,7 +108,8 @@ static void add_node(struct sd_table_writer *table, const struct sd_stacks *stac
     } else {
         cell_amount(table, stacks, a[SD_DURATION]);
         cell_share(table, stacks, SD_A, a[SD_DURATION]);
-        cell_amount(table, stacks, a[SD_SELF]);
+        if (!report->bottom_up)
+            cell_amount(table, stacks, a[SD_SELF]);
     }
     cell_name(table, node->depth, node->name);
 }
@@ -116,11 +118,12 @@ static void print_tree(const struct sd_profile_report *report)
 {
     sd_rows rows = {0};
     sd_heaviest_paths(report->tree, report->most_rows, &rows);
-    struct sd_table_writer *table = begin_table(report, sd_stacks_compared(report->stacks)
-                                                            ? ">total A,>total B,>change,function"
-                                                            : ">total,>%,>self,function");
+    struct sd_table_writer *table = begin_table(
+        report, sd_stacks_compared(report->stacks) ? ">total A,>total B,>change,function"
+                : report->bottom_up                ? ">total,>%,function"
+                                                   : ">total,>%,>self,function");
     SD_EACH (row, rows)
-        add_node(table, report->stacks, &report->tree->nodes.at[*row]);
+        add_node(table, report, &report->tree->nodes.at[*row]);
     end_table(table, rows.count, report->tree->nodes.count, "node");
     SD_FREE(rows);
 }

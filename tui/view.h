@@ -17,6 +17,7 @@ struct sd_tui {
     enum sd_side side; /* whose incident `span` is a row of */
     uint32_t span;     /* or SD_NONE */
     int64_t moment_ns; /* a time for the next screen to open at, on `side`; or 0 */
+    const struct sd_stack_group *stretches; /* A and B for the Profile screen to take, or NULL */
 
     struct sd_pattern *search; /* the last one, or NULL */
     uint64_t generation;       /* rises when the selection or the diff changes */

@@ -2,6 +2,11 @@
 #include "core/base/text.h"
 #include <math.h>
 
+enum { FRAMES_SHOWN = 4 };
+
+const char *const sd_heap_figure_names[] = {"allocated", "allocations", "peak",
+                                            "live",      "blocks",      NULL};
+
 static const struct sd_profile *find_event(const struct sd_incident *incident, int figure)
 {
     const struct sd_profile *event = sd_profiles_find(incident->profiles, sd_heap_events[figure]);
@@ -114,4 +119,28 @@ void sd_heap_caveats(const struct sd_heap_paths *result, sd_notes *notes)
     SD_EACH (bad, result->heap->bad_frees)
         if (!bad->twice && result->heap->start_unseen)
             sd_note(notes, "an unknown address may be a block from before the trace began");
+}
+
+static void add_place(sd_findings *findings, const struct sd_heap_paths *result, const char *what,
+                      struct sd_place place, const char *after)
+{
+    sd_add_finding(findings, after != NULL,
+                   sd_format("%s in %s%s", what,
+                             sd_text(sd_place_text(result->profiles, place, FRAMES_SHOWN)),
+                             after ? after : ""));
+}
+
+void sd_bad_free_findings(const struct sd_heap_paths *result, size_t most, sd_findings *findings)
+{
+    for (size_t i = 0; i < SD_MIN(result->heap->bad_frees.count, most); i++) {
+        const struct sd_bad_free *bad = &result->heap->bad_frees.at[i];
+        add_place(findings, result, bad->twice ? "Double free" : "Free of an unknown address",
+                  bad->place,
+                  bad->count > 1 ? sd_label_of(", %s times", sd_count(bad->count).text).text : "");
+        if (bad->twice) {
+            add_place(findings, result, "allocated", bad->allocated, NULL);
+            add_place(findings, result, "first freed", bad->freed, NULL);
+        }
+    }
+    sd_add_findings_left_out(findings, result->heap->bad_frees.count, most, "bad free");
 }

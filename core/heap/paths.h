@@ -1,6 +1,10 @@
 /* A heap's figures by call path, from tracked allocations or from a pprof heap profile. */
 #pragma once
 #include "core/heap/heap.h"
+#include "core/profile/findings.h"
+
+/* "allocated", "allocations", "peak", "live", "blocks"; ends with NULL */
+extern const char *const sd_heap_figure_names[];
 
 struct sd_heap_path {
     struct sd_place place;
@@ -27,7 +31,5 @@ char *sd_heap_summary(const struct sd_heap_paths *result);
 void sd_heap_caveats(const struct sd_heap_paths *result, sd_notes *notes);
 /* A figure as a size or a count. */
 struct sd_label sd_heap_figure_text(double value, enum sd_heap_figure figure);
-static inline const char *sd_bad_free_name(const struct sd_bad_free *bad)
-{
-    return bad->twice ? "double free" : "unknown address";
-}
+/* Appends the first `most` bad frees. */
+void sd_bad_free_findings(const struct sd_heap_paths *result, size_t most, sd_findings *findings);

@@ -134,44 +134,29 @@ static char *access_text(const struct sd_profiles *profiles, const struct sd_acc
                      access->locks ? sd_text(access->locks) : "no lock");
 }
 
-/* Takes `text`. */
-static void add_line(sd_findings *findings, bool is_heading, char *text)
-{
-    SD_PUSH(*findings, (struct sd_finding){sd_intern_text(text), is_heading});
-    free(text);
-}
-
-static void add_rest(sd_findings *findings, size_t count, size_t most, const char *noun)
-{
-    if (count > most)
-        add_line(findings, true,
-                 sd_format("… and %s more %s%s", sd_count(count - most).text, noun,
-                           sd_plural(count - most)));
-}
-
 void sd_lock_findings(const struct sd_profiles *profiles, size_t most, sd_findings *findings)
 {
     const struct sd_locks *locks = profiles->locks;
     size_t deadlocked_threads = 0;
     for (size_t i = 0; i < SD_MIN(locks->cycles.count, most); i++) {
         const struct sd_lock_cycle *cycle = &locks->cycles.at[i];
-        add_line(findings, true, cycle_text(locks, cycle));
+        sd_add_finding(findings, true, cycle_text(locks, cycle));
         for (uint32_t step = 0; step < cycle->step_count; step++)
-            add_line(findings, false,
-                     step_text(profiles, &locks->steps.at[cycle->first_step + step]));
+            sd_add_finding(findings, false,
+                           step_text(profiles, &locks->steps.at[cycle->first_step + step]));
         deadlocked_threads += cycle->deadlocked ? cycle->step_count : 0;
     }
-    add_rest(findings, locks->cycles.count, most, "cycle");
+    sd_add_findings_left_out(findings, locks->cycles.count, most, "cycle");
     if (locks->waiting.count > deadlocked_threads) {
-        add_line(findings, true, sd_strdup("Still waiting at the end"));
+        sd_add_finding(findings, true, sd_strdup("Still waiting at the end"));
         for (size_t i = 0; i < SD_MIN(locks->waiting.count, most); i++)
-            add_line(findings, false, step_text(profiles, &locks->waiting.at[i]));
-        add_rest(findings, locks->waiting.count, most, "thread");
+            sd_add_finding(findings, false, step_text(profiles, &locks->waiting.at[i]));
+        sd_add_findings_left_out(findings, locks->waiting.count, most, "thread");
     }
     for (size_t i = 0; i < SD_MIN(locks->races.count, most); i++) {
-        add_line(findings, true, race_text(&locks->races.at[i]));
-        add_line(findings, false, access_text(profiles, &locks->races.at[i].earlier));
-        add_line(findings, false, access_text(profiles, &locks->races.at[i].later));
+        sd_add_finding(findings, true, race_text(&locks->races.at[i]));
+        sd_add_finding(findings, false, access_text(profiles, &locks->races.at[i].earlier));
+        sd_add_finding(findings, false, access_text(profiles, &locks->races.at[i].later));
     }
-    add_rest(findings, locks->races.count, most, "race");
+    sd_add_findings_left_out(findings, locks->races.count, most, "race");
 }

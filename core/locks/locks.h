@@ -1,5 +1,6 @@
 /* What a program's locks cost, the cycles in their order, and its races. tracker.h fills this. */
 #pragma once
+#include "core/profile/findings.h"
 #include "core/profile/profile.h"
 
 struct sd_lock_times {
@@ -75,11 +76,5 @@ void sd_rank_holders(const struct sd_locks *locks, sd_rows *rows);
 /* "3 locks taken 2,000 times, 1.2 s waiting, no cycles, 1 race"; free it. */
 char *sd_locks_summary(const struct sd_locks *locks);
 
-/* A line for people: a heading such as "Race on counter", or the evidence under one. */
-struct sd_finding {
-    sd_str text;
-    bool is_heading;
-};
-typedef SD_VEC(struct sd_finding) sd_findings;
 /* Appends cycles, waits that never ended, and races: at most `most` of each. */
 void sd_lock_findings(const struct sd_profiles *profiles, size_t most, sd_findings *findings);

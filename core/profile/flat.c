@@ -142,12 +142,20 @@ void sd_stacks_flatten(struct sd_stacks *stacks)
     SD_SORT(stacks->functions, by_importance, &stacks->scale);
 }
 
+uint32_t sd_stacks_function_named(const struct sd_stacks *stacks, sd_str name)
+{
+    for (uint32_t row = 0; row < stacks->functions.count; row++)
+        if (stacks->functions.at[row].name == name)
+            return row;
+    return SD_NONE;
+}
+
 bool sd_stacks_find_function(const struct sd_stacks *stacks, const char *name, uint32_t *row,
                              struct sd_error *err)
 {
-    for (*row = 0; *row < stacks->functions.count; ++*row)
-        if (strcmp(sd_text(stacks->functions.at[*row].name), name) == 0)
-            return true;
+    *row = sd_stacks_function_named(stacks, sd_intern_text(name));
+    if (*row != SD_NONE)
+        return true;
     struct sd_pattern *pattern = sd_pattern_new(name, true, err);
     double heaviest = -1;
     for (uint32_t i = 0; pattern && i < stacks->functions.count; i++) {

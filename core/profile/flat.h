@@ -4,6 +4,8 @@
 
 /* Fills stacks->functions from the top-down tree. sd_stacks_update calls it. */
 void sd_stacks_flatten(struct sd_stacks *stacks);
+/* A row of stacks->functions, or SD_NONE. */
+uint32_t sd_stacks_function_named(const struct sd_stacks *stacks, sd_str name);
 /* The row of the function with this name, or else of the heaviest that it matches as a pattern. */
 bool sd_stacks_find_function(const struct sd_stacks *stacks, const char *name, uint32_t *row,
                              struct sd_error *err);

@@ -31,7 +31,8 @@ static struct sd_weight *select_samples(struct sd_stack_group *group)
         squares = profile->squares;
     } else {
         SD_EACH (sample, profile->samples) {
-            if (!sd_range_holds(group->time, sample->time_ns - profile->samples.at[0].time_ns))
+            int64_t time_ns = sample->time_ns - profile->samples.at[0].time_ns;
+            if (time_ns < group->time.low || time_ns >= group->time.high)
                 continue;
             weights[sample->stack].weight += sample->weight;
             weights[sample->stack].samples++;
@@ -354,4 +355,14 @@ void sd_heaviest_paths(const struct sd_diff *tree, size_t most, sd_rows *rows)
     SD_SORT(*rows, by_total, tree->nodes.at);
     rows->count = SD_MIN(rows->count, most);
     SD_SORT(*rows, by_row, NULL);
+}
+
+uint32_t sd_heaviest_node(const struct sd_diff *tree, sd_str name)
+{
+    uint32_t best = SD_NONE;
+    for (uint32_t row = 0; row < tree->nodes.count; row++)
+        if (tree->nodes.at[row].name == name &&
+            (best == SD_NONE || by_total(&row, &best, tree->nodes.at) < 0))
+            best = row;
+    return best;
 }

@@ -7,7 +7,7 @@
 struct sd_stack_group {
     const struct sd_incident *incident;
     const struct sd_profile *profile;
-    struct sd_range time; /* counted from the profile's first sample */
+    struct sd_range time; /* counted from the profile's first sample; the end does not count */
     /* Results. */
     struct sd_weight sum;
     double independent; /* the number of equal samples that would be as noisy; 0 if unknown */
@@ -74,10 +74,17 @@ static inline double sd_stacks_share(const struct sd_stacks *stacks, enum sd_sid
 char *sd_stacks_heading(const struct sd_stacks *stacks, enum sd_side side);
 /* A side's weight as it is compared: its share, or with `absolute` its amount. */
 struct sd_label sd_stacks_text(const struct sd_stacks *stacks, enum sd_side side, double weight);
+/* "12.4 s (48.4%)" for one profile, and "48.4% → 51.0%" for two. */
+struct sd_label sd_stacks_pair_text(const struct sd_stacks *stacks, double a, double b);
+/* As flags take them: "500ms", and "16s..18s". */
+struct sd_label sd_exact_time_text(int64_t ns);
+struct sd_label sd_stretch_text(struct sd_range range);
 /* "62.5%": always with one decimal. */
 struct sd_label sd_fine_percent(double share);
 /* Replaces `rows` with a tree's heaviest nodes, in its order. Their callers are among them. */
 void sd_heaviest_paths(const struct sd_diff *tree, size_t most, sd_rows *rows);
+/* The row of a tree's heaviest node with this name, or SD_NONE. */
+uint32_t sd_heaviest_node(const struct sd_diff *tree, sd_str name);
 /* "+47%", "~", "new" or "gone". */
 struct sd_label sd_function_change_text(const struct sd_function *function);
 

@@ -1,7 +1,6 @@
 #include "core/profile/timeline.h"
 #include "core/trace/timing.h"
 #include <math.h>
-#include <stdio.h>
 
 const char *const sd_timeline_orders[] = {"weight", "pattern", "name", NULL};
 static const char *const scales[] = {"all", "row", NULL};
@@ -243,12 +242,42 @@ bool sd_timeline_update(struct sd_timeline *timeline, struct sd_error *err)
     return true;
 }
 
+void sd_timeline_fit(struct sd_timeline *timeline, int64_t around_ns)
+{
+    int64_t origin, length, slice = timeline->wanted_slice_ns, room = timeline->most_slices;
+    find_extent(timeline, &origin, &length);
+    int64_t slices = (length - 1) / slice + 1;
+    int64_t first = SD_CLAMP(around_ns / slice - room / 2, 0, slices - room);
+    timeline->window =
+        slices <= room ? SD_ANY_RANGE : (struct sd_range){first * slice, (first + room) * slice};
+}
+
+struct sd_range sd_timeline_slice_range(const struct sd_timeline *timeline, uint32_t slice)
+{
+    int64_t start = timeline->start_ns + slice * timeline->slice_ns;
+    return (struct sd_range){start, start + SD_MIN(timeline->slice_ns, timeline->end_ns - start)};
+}
+
+const struct sd_profile *sd_timed_profile(const struct sd_incident *incident)
+{
+    const struct sd_profile *profile = sd_profiles_find(incident->profiles, NULL);
+    for (size_t i = 0; profile && !profile->samples.count; i++)
+        profile = i < incident->profiles->events.count ? incident->profiles->events.at[i] : NULL;
+    return profile;
+}
+
+bool sd_has_timeline(const struct sd_incident *incident)
+{
+    return incident->spans.count || sd_timed_profile(incident);
+}
+
 static bool choose_source(struct sd_timeline *timeline, const sd_settings *settings,
                           struct sd_error *err)
 {
     const struct sd_incident *incident = timeline->incident;
     const char *event = sd_setting(settings, "event");
-    const struct sd_profile *profile = sd_profiles_find(incident->profiles, event);
+    const struct sd_profile *profile =
+        event ? sd_profiles_find(incident->profiles, event) : sd_timed_profile(incident);
     if (event && !profile)
         return sd_fail(err, "%s has no event '%s'", incident->name, event);
     if (sd_setting(settings, "spans"))
@@ -334,34 +363,4 @@ void sd_timeline_slice(const struct sd_timeline *timeline, uint32_t slice, sd_ro
             SD_PUSH(*rows, row);
     struct column column = {timeline, slice};
     SD_SORT(*rows, by_cell, &column);
-}
-
-struct sd_label sd_timeline_shape_text(const struct sd_timeline_row *row)
-{
-    struct sd_label label;
-    if (row->shape == SD_PERIODIC)
-        snprintf(label.text, sizeof label.text, "periodic, %.40s",
-                 sd_duration((double)row->period_ns).text);
-    else
-        snprintf(label.text, sizeof label.text, "%s", sd_shape_names[row->shape]);
-    return label;
-}
-
-struct sd_label sd_timeline_heading(const struct sd_timeline *timeline)
-{
-    return sd_label_of("%s %.24s in slices of %s", timeline->totals ? "total" : "self",
-                       timeline->profile ? sd_text(timeline->profile->event) : "time",
-                       sd_duration((double)timeline->slice_ns).text);
-}
-
-struct sd_label sd_timeline_tick(const struct sd_timeline *timeline, uint32_t slice)
-{
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    double time = (double)timeline->start_ns + (double)slice * (double)timeline->slice_ns;
-    size_t unit = 0;
-    for (int64_t end = timeline->end_ns; end >= 1000 && unit + 1 < SD_LENGTH(units); end /= 1000) {
-        time /= 1000;
-        unit++;
-    }
-    return sd_label_of("%.6g%s", time, units[unit]);
 }

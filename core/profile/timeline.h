@@ -44,9 +44,15 @@ struct sd_timeline {
 /* --event, --spans, --slice, --time, --total, --scale, --sort and --top. */
 extern const struct sd_option sd_timeline_options[];
 
+/* The default event if its samples have times, else the first whose do; or NULL. */
+const struct sd_profile *sd_timed_profile(const struct sd_incident *incident);
+bool sd_has_timeline(const struct sd_incident *incident);
+
 /* Makes the choices that the flags ask for, and does not update. Fails if nothing has times. */
 bool sd_timeline_open(struct sd_timeline *timeline, const struct sd_incident *incident,
                       const sd_settings *settings, struct sd_error *err);
+/* Sets the window to `most_slices` of the wanted length around a time, within the recording. */
+void sd_timeline_fit(struct sd_timeline *timeline, int64_t around_ns);
 /* Fails, changing nothing, when the window is empty or the slices are too many. */
 bool sd_timeline_update(struct sd_timeline *timeline, struct sd_error *err);
 void sd_timeline_free(struct sd_timeline *timeline);
@@ -56,6 +62,8 @@ const char *sd_timeline_unit(const struct sd_timeline *timeline);
  * weight, which keeps slight rows visible beside heavy ones. */
 int sd_timeline_shade(const struct sd_timeline *timeline, const struct sd_timeline_row *row,
                       uint32_t slice, int shades);
+/* Where a slice begins and the next does, counted from origin_ns. */
+struct sd_range sd_timeline_slice_range(const struct sd_timeline *timeline, uint32_t slice);
 /* Replaces `rows` with those that have weight in a slice, the heaviest first. */
 void sd_timeline_slice(const struct sd_timeline *timeline, uint32_t slice, sd_rows *rows);
 /* "self cpu-clock in slices of 500 ms". */

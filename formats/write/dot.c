@@ -21,13 +21,8 @@ static void write_text(FILE *out, const char *text)
 static void write_figure(FILE *out, const struct sd_stacks *stacks, const char *before, double a,
                          double b, bool estimated)
 {
-    fprintf(out, "%s%s", before, estimated ? "est. " : "");
-    if (sd_stacks_compared(stacks))
-        fprintf(out, "%s → %s", sd_stacks_text(stacks, SD_A, a).text,
-                sd_stacks_text(stacks, SD_B, b).text);
-    else
-        fprintf(out, "%s (%s)", sd_amount(a, sd_stacks_unit(stacks)).text,
-                sd_fine_percent(sd_stacks_share(stacks, SD_A, a)).text);
+    fprintf(out, "%s%s%s", before, estimated ? "est. " : "",
+            sd_stacks_pair_text(stacks, a, b).text);
 }
 
 static void write_function(FILE *out, const struct sd_stacks *stacks, uint32_t row, bool centre)
