@@ -21,7 +21,8 @@ def step(chance: random.Random, cpu: int) -> Events:
     if draw < 0.7:
         return [("syscall_entry_read", 3, 4096), ("syscall_exit_read", 4096, 0)]
     if draw < 0.75:
-        return [("syscall_entry_openat", -100, "/var/lib/shop/items", 0), ("syscall_exit_openat", 3)]
+        return [("syscall_entry_openat", -100, "/var/lib/shop/items", 0),
+                ("syscall_exit_openat", 3)]
     if draw < 0.9:
         return [("irq_softirq_raise", 1), ("irq_softirq_entry", 1), ("irq_softirq_exit", 1)]
     return [("syscall_entry_futex", 4096, 0, 0),

@@ -11,10 +11,9 @@ struct part {
     sd_rows rows;
     sd_buffer lines;
     struct sd_kernel_time time;
-    struct known_call {
-        sd_str name;
-        const char *family;
-    } calls[64];
+    struct sd_json_piece states[SD_STATES], reasons[SD_REASONS]; /* their keys */
+    SD_VEC(struct sd_json_piece) families;
+    struct sd_map family_rows; /* by system call */
 };
 
 struct sd_span_entry sd_span_entry_of(const struct sd_span_listing *listing, uint32_t row,
@@ -58,23 +57,36 @@ static void put_attributes(sd_buffer *line, const struct sd_spans *spans, uint32
     sd_emit_json(line, events);
 }
 
-static void put_times(sd_buffer *line, const char *const *names, const int64_t *ns, int count)
+static void make_keys(struct sd_json_piece *keys, const char *const *names, int count)
+{
+    for (int i = 0; i < count; i++)
+        keys[i] = sd_json_piece_of(sd_label_of("%s\"%s\": ", i ? ", " : "", names[i]).text);
+}
+
+static void put_times(sd_buffer *line, const struct sd_json_piece *keys, const int64_t *ns,
+                      int count)
 {
     for (int i = 0; i < count; i++) {
-        if (i)
-            SD_EMIT(line, ", ");
-        sd_emit_text(line, names[i]);
-        SD_EMIT(line, ": ");
+        sd_emit_piece(line, &keys[i]);
         sd_emit_integer(line, ns[i]);
     }
+}
+
+static const struct sd_json_piece *family_of(struct part *part, sd_str call)
+{
+    uint32_t *row = sd_map_slot(&part->family_rows, call, 0);
+    if (*row == SD_NONE) {
+        *row = (uint32_t)part->families.count;
+        SD_PUSH(
+            part->families,
+            sd_json_piece_of(sd_label_of(", \"family\": \"%s\"}", sd_syscall_family(call)).text));
+    }
+    return &part->families.at[*row];
 }
 
 static void put_syscall(struct part *part, const struct sd_syscall_time *call)
 {
     sd_buffer *line = &part->lines;
-    struct known_call *known = &part->calls[sd_mix(call->name) % SD_LENGTH(part->calls)];
-    if (!known->family || known->name != call->name)
-        *known = (struct known_call){call->name, sd_syscall_family(call->name)};
     sd_emit_text(line, sd_text(call->name));
     SD_EMIT(line, ": {\"count\": ");
     sd_emit_integer(line, (int64_t)call->count);
@@ -82,9 +94,7 @@ static void put_syscall(struct part *part, const struct sd_syscall_time *call)
     sd_emit_integer(line, call->ns);
     SD_EMIT(line, ", \"errors\": ");
     sd_emit_integer(line, (int64_t)call->errors);
-    SD_EMIT(line, ", \"family\": ");
-    sd_emit_text(line, known->family);
-    SD_EMIT(line, "}");
+    sd_emit_piece(line, family_of(part, call->name));
 }
 
 static void put_kernel_time(struct part *part, const struct sd_span_entry *e)
@@ -95,9 +105,9 @@ static void put_kernel_time(struct part *part, const struct sd_span_entry *e)
         return;
     }
     SD_EMIT(line, ", \"states_ns\": {");
-    put_times(line, sd_state_names, e->time->state_ns, SD_STATES);
+    put_times(line, part->states, e->time->state_ns, SD_STATES);
     SD_EMIT(line, "}, \"blocked_ns\": {");
-    put_times(line, sd_reason_names, e->time->blocked_ns, SD_REASONS);
+    put_times(line, part->reasons, e->time->blocked_ns, SD_REASONS);
     SD_EMIT(line, "}, \"syscalls\": {");
     SD_EACH (call, e->time->syscalls) {
         if (call != e->time->syscalls.at)
@@ -186,8 +196,11 @@ void sd_print_spans_json(const struct sd_span_listing *listing, FILE *out)
     struct sd_json_rows rows = sd_json_rows_begin(out, &listing->incident->warnings, NULL, "spans");
     size_t count = sd_jobs() > 1 ? sd_jobs() * PARTS_A_JOB : 1, filling = 0;
     struct part *parts = SD_NEW(struct part, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         parts[i].listing = listing;
+        make_keys(parts[i].states, sd_state_names, SD_STATES);
+        make_keys(parts[i].reasons, sd_reason_names, SD_REASONS);
+    }
     for (size_t i = 0; i < listing->roots.count && !ferror(out); i++) {
         for (uint32_t root = listing->roots.at[i], row = root; row < spans->subtree_end[root];
              row++) {
@@ -203,6 +216,8 @@ void sd_print_spans_json(const struct sd_span_listing *listing, FILE *out)
     for (struct part *part = parts; part < parts + count; part++) {
         SD_FREE(part->rows);
         SD_FREE(part->lines);
+        SD_FREE(part->families);
+        sd_map_free(&part->family_rows);
         SD_FREE(part->time.syscalls);
     }
     free(parts);

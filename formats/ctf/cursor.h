@@ -4,6 +4,8 @@
 #include "core/events/heap.h"
 #include "formats/ctf/trace.h"
 
+#define SD_CTF_PLACES 7
+
 /* Where a field lies in a skimmed event. All zeros for one that it lacks. */
 struct sd_ctf_place {
     uint64_t mask, sign;
@@ -18,11 +20,11 @@ struct sd_ctf_binding {
     const char *fields[SD_CTF_MAX_WANTED];
     size_t field_count;
     bool as_text;
-    bool skim;                   /* sd_ctf_skim may take it */
-    uint32_t tag;                /* the caller's own */
-    sd_str label;                /* likewise */
-    uint64_t present;            /* filled afterwards. Bit i: this kind of event has field i */
-    struct sd_ctf_place *places; /* likewise, if it can be skimmed */
+    bool skim;        /* it may be skimmed, for its first SD_CTF_PLACES fields: see skim.h */
+    uint32_t tag;     /* the caller's own */
+    sd_str label;     /* likewise */
+    uint64_t present; /* filled afterwards. Bit i: this kind of event has field i */
+    struct sd_ctf_place places[SD_CTF_PLACES]; /* likewise */
 };
 
 /* Called once a cursor for each kind of event, when the cursor first meets it. */
@@ -58,30 +60,6 @@ void sd_ctf_cursor_open(struct sd_ctf_cursor *cursor, struct sd_ctf_trace *trace
 void sd_ctf_cursor_seek(struct sd_ctf_cursor *cursor, int64_t time_ns);
 /* False at the end. What cannot be decoded becomes a hole and a problem. */
 bool sd_ctf_next(struct sd_ctf_cursor *cursor);
-/* An event whose fields are not decoded yet. Valid until sd_ctf_next. */
-struct sd_ctf_skimmed {
-    int64_t time_ns;
-    const struct sd_ctf_binding *binding;
-    const char *fields;
-};
-/* Passes over the events of a fixed size that come next, several times as fast as sd_ctf_next, and
- * lists those of which a field is wanted. Call sd_ctf_next for the event that it stops at. */
-size_t sd_ctf_skim(struct sd_ctf_cursor *cursor, struct sd_ctf_skimmed *events, size_t room);
-
-static inline uint64_t sd_ctf_skimmed_number(const struct sd_ctf_skimmed *event, size_t field)
-{
-    const struct sd_ctf_place *place = &event->binding->places[field];
-    uint64_t bits = sd_ctf_word_at(event->fields + place->offset) & place->mask;
-    return (bits ^ place->sign) - place->sign;
-}
-
-static inline struct sd_ctf_value sd_ctf_skimmed_text(const struct sd_ctf_skimmed *event,
-                                                      size_t field)
-{
-    const struct sd_ctf_place *place = &event->binding->places[field];
-    return (struct sd_ctf_value){place->text_bytes, event->fields + place->offset};
-}
-
 /* If it was indexing, this adds its counts and problems to the trace's. */
 void sd_ctf_cursor_close(struct sd_ctf_cursor *cursor);
 

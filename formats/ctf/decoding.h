@@ -6,15 +6,14 @@
 struct sd_ctf_event_kind {
     struct sd_ctf_plan plan;
     struct sd_ctf_step block; /* the whole plan, if `is_block` */
-    bool is_block;
+    bool is_block, can_skim;
     uint32_t first_slot;
     struct sd_ctf_binding binding;
 };
 
 struct sd_ctf_by_id {
     struct sd_ctf_event_kind *kind; /* NULL until it is met */
-    uint32_t skim_bytes;            /* with its header; 0 if it cannot be skimmed */
-    uint32_t is_wanted;
+    size_t skim_bytes;              /* with its header; 0 if it cannot be skimmed */
 };
 
 enum sd_ctf_stage { SD_CTF_BEFORE_PACKET, SD_CTF_AFTER_HOLE, SD_CTF_IN_PACKET };

@@ -1,4 +1,5 @@
 #include "formats/ctf/kernel_events.h"
+#include "formats/ctf/skim.h"
 #include "formats/kernel/syscall_names.h"
 #include <fnmatch.h>
 
@@ -8,6 +9,8 @@ enum { TID, CPU, FIRST };
 enum { NUMBERED_CALL = 0x40, IGNORED = 0xff };
 enum { FOREIGN = 1 };                /* a 32-bit program's call, whose numbers are others */
 enum { IN_HARD_OR_SOFT_IRQ = 0x18 }; /* of perf's common_flags */
+/* Bits of a tag above its type and detail, which the skimming loop adds to its pointers. */
+enum { KEPT_BIT = 16, SCHEDULING_BIT };
 #define SKIMMED_EVENTS 128
 #define TAG(type, detail) ((uint32_t)(type) | (uint32_t)(detail) << 8)
 
@@ -107,8 +110,10 @@ void sd_ctf_bind_kernel_event(void *context, struct sd_ctf_binding *binding)
         const char *name = colon && !strchr(row->pattern, ':') ? colon + 1 : whole;
         if (fnmatch(row->pattern, name, 0) != 0)
             continue;
-        binding->tag = row->tag;
+        binding->tag =
+            row->tag | 1U << KEPT_BIT | (uint32_t)(row->tag <= SD_EVENT_WAKEUP) << SCHEDULING_BIT;
         binding->label = label_of(row, name);
+
         binding->fields[TID] = "$tid|perf_tid";
         binding->fields[CPU] = "perf_cpu";
         memcpy(binding->fields + FIRST, row->fields, sizeof row->fields);
@@ -251,7 +256,7 @@ static inline void translate(struct sd_ctf_cursor *cursor, struct sd_ctf_transla
 }
 
 static void translate_scheduling(struct sd_ctf_cursor *cursor, struct sd_ctf_name_cache *names,
-                                 const struct sd_ctf_skimmed *from, struct sd_kernel_event *event)
+                                 struct sd_ctf_skimmed from, struct sd_kernel_event *event)
 {
     bool is_switch = event->type == SD_EVENT_SWITCH;
     event->other_tid = (int32_t)sd_ctf_skimmed_number(from, FIRST + is_switch);
@@ -270,28 +275,36 @@ static void translate_scheduling(struct sd_ctf_cursor *cursor, struct sd_ctf_nam
 static size_t translate_skimmed(struct sd_ctf_cursor *cursor, struct sd_ctf_name_cache *names,
                                 struct sd_kernel_event *events, size_t room)
 {
-    struct sd_ctf_skimmed skimmed[SKIMMED_EVENTS];
-    uint8_t scheduling[SKIMMED_EVENTS];
-    size_t count = sd_ctf_skim(cursor, skimmed, SD_MIN(room, SKIMMED_EVENTS)), unfinished = 0;
+    struct sd_ctf_skim skim;
+    if (!sd_ctf_skim_begin(&skim, cursor))
+        return 0;
+    struct unfinished {
+        struct sd_ctf_skimmed from;
+        struct sd_kernel_event *event;
+    } unfinished[SKIMMED_EVENTS], *last = unfinished;
+    struct sd_kernel_event *event = events, *end = events + SD_MIN(room, SKIMMED_EVENTS);
     uint32_t cpu = cursor->cpu;
-    for (size_t i = 0; i < count; i++) {
-        const struct sd_ctf_binding *binding = skimmed[i].binding;
-        events[i] = (struct sd_kernel_event){
-            .time_ns = skimmed[i].time_ns,
-            .value = (int64_t)sd_ctf_skimmed_number(&skimmed[i], FIRST),
+    for (struct sd_ctf_skimmed from; event < end && sd_ctf_skim_next(&skim, &from);) {
+        const struct sd_ctf_binding *binding = from.binding;
+        uint32_t tag = binding->tag;
+        *event = (struct sd_kernel_event){
+            .time_ns = sd_ctf_skim_time(&skim),
+            .value = (int64_t)sd_ctf_skimmed_number(from, FIRST),
             .cpu = cpu,
-            .tid = binding->present >> TID & 1 ? (int32_t)sd_ctf_skimmed_number(&skimmed[i], TID)
+            .tid = binding->present >> TID & 1 ? (int32_t)sd_ctf_skimmed_number(from, TID)
                                                : SD_TID_OF_CPU,
             .name = binding->label,
-            .type = (uint8_t)binding->tag,
-            .detail = (uint8_t)(binding->tag >> 8),
+            .type = (uint8_t)tag,
+            .detail = (uint8_t)(tag >> 8),
         };
-        scheduling[unfinished] = (uint8_t)i;
-        unfinished += (uint8_t)binding->tag <= SD_EVENT_WAKEUP;
+        *last = (struct unfinished){from, event};
+        last += tag >> SCHEDULING_BIT;
+        event += tag >> KEPT_BIT & 1;
     }
-    for (size_t i = 0; i < unfinished; i++)
-        translate_scheduling(cursor, names, &skimmed[scheduling[i]], &events[scheduling[i]]);
-    return count;
+    sd_ctf_skim_end(&skim, cursor);
+    for (const struct unfinished *next = unfinished; next < last; next++)
+        translate_scheduling(cursor, names, next->from, next->event);
+    return (size_t)(event - events);
 }
 
 size_t sd_ctf_read_kernel_events(struct sd_ctf_cursor *cursor, struct sd_ctf_translator *translator,

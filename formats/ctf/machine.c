@@ -138,62 +138,91 @@ static void show(const struct sd_ctf_machine *machine, const struct sd_ctf_step 
         show_value(machine, step->field, machine->slots[step->slot]);
 }
 
+/* A plan being run. */
+struct run {
+    size_t next;
+    struct loop *loop; /* the innermost */
+};
+
+static void enter_loop(const struct sd_ctf_machine *machine, const struct sd_ctf_step *step,
+                       struct run *run)
+{
+    uint64_t length = length_of(machine, step->field);
+    if (length)
+        *++run->loop = (struct loop){length, machine->at};
+    else
+        run->next = step->first;
+}
+
+/* After an element that takes no room, the others would all be the same. */
+static void repeat(const struct sd_ctf_machine *machine, const struct sd_ctf_step *step,
+                   struct run *run)
+{
+    if (--run->loop->left && run->loop->element_start != machine->at) {
+        run->loop->element_start = machine->at;
+        run->next = step->first;
+    } else {
+        run->loop--;
+    }
+}
+
+static bool choose(const struct sd_ctf_machine *machine, const struct sd_ctf_step *step,
+                   struct run *run)
+{
+    const struct sd_ctf_range *range =
+        range_of(machine->schema, step->field, machine->slots[step->field->source->slot].number);
+    run->next = step[1 + (range ? range->option : step->count)].first;
+    return range || step->field->optional;
+}
+
+static bool do_rare_step(struct sd_ctf_machine *machine, const struct sd_ctf_step *step,
+                         struct run *run)
+{
+    struct sd_ctf_value *slots = machine->slots;
+    switch (step->action) {
+    case SD_CTF_SKIP:
+        return skip(machine, step);
+    case SD_CTF_COPY:
+        slots[step->slot] = slots[step->first];
+        break;
+    case SD_CTF_TICK:
+        slots[SD_CTF_CLOCK].number =
+            sd_ctf_tick(slots[SD_CTF_CLOCK].number, slots[step->first].number, step->size);
+        break;
+    case SD_CTF_LOOP:
+        enter_loop(machine, step, run);
+        break;
+    case SD_CTF_REPEAT:
+        repeat(machine, step, run);
+        break;
+    default:
+        if (machine->text)
+            show(machine, step);
+    }
+    return true;
+}
+
+/* The usual steps are kept out of the switch, whose one jump is hard to predict. */
 enum sd_ctf_outcome sd_ctf_plan_run(const struct sd_ctf_plan *plan, struct sd_ctf_machine *machine)
 {
-    struct loop loops[SD_CTF_MAX_DEPTH + 2], *loop = loops;
-    *loop = (struct loop){0};
-    struct sd_ctf_value *slots = machine->slots;
-    for (size_t next = 0; next < plan->steps.count;) {
-        const struct sd_ctf_step *step = &plan->steps.at[next++];
-        const struct sd_ctf_range *range;
-        switch (step->action) {
-        case SD_CTF_BLOCK:
-            if (!sd_ctf_run_block(plan, step, machine))
-                return SD_CTF_SHORT;
-            break;
-        case SD_CTF_SCAN:
-            if (!scan(machine, step))
-                return SD_CTF_SHORT;
-            break;
-        case SD_CTF_SKIP:
-            if (!skip(machine, step))
-                return SD_CTF_SHORT;
-            break;
-        case SD_CTF_COPY:
-            slots[step->slot] = slots[step->first];
-            break;
-        case SD_CTF_TICK:
-            slots[SD_CTF_CLOCK].number =
-                sd_ctf_tick(slots[SD_CTF_CLOCK].number, slots[step->first].number, step->size);
-            break;
-        case SD_CTF_LOOP:
-            if (length_of(machine, step->field))
-                *++loop = (struct loop){length_of(machine, step->field), machine->at};
-            else
-                next = step->first;
-            break;
-        case SD_CTF_REPEAT:
-            /* After an element that takes no room, the others would all be the same. */
-            if (--loop->left && loop->element_start != machine->at) {
-                loop->element_start = machine->at;
-                next = step->first;
-            } else {
-                loop--;
-            }
-            break;
-        case SD_CTF_CHOOSE:
-            range = range_of(machine->schema, step->field, slots[step->field->source->slot].number);
-            if (!range && !step->field->optional)
-                return SD_CTF_NO_OPTION;
-            next = plan->steps.at[next + (range ? range->option : step->count)].first;
-            break;
-        case SD_CTF_JUMP:
-            next = step->first;
-            break;
-        default:
-            if (machine->text)
-                show(machine, step);
-        }
+    struct loop loops[SD_CTF_MAX_DEPTH + 2];
+    struct run run = {0, loops};
+    loops[0] = (struct loop){0};
+    while (run.next < plan->steps.count) {
+        const struct sd_ctf_step *step = &plan->steps.at[run.next++];
+        bool fits = true;
+        if (step->action == SD_CTF_BLOCK)
+            fits = sd_ctf_run_block(plan, step, machine);
+        else if (step->action == SD_CTF_JUMP)
+            run.next = step->first;
+        else if (step->action == SD_CTF_SCAN)
+            fits = scan(machine, step);
+        else if (step->action != SD_CTF_CHOOSE)
+            fits = do_rare_step(machine, step, &run);
+        else if (!choose(machine, step, &run))
+            return SD_CTF_NO_OPTION;
+        if (!fits)
+            return SD_CTF_SHORT;
     }
     return SD_CTF_DECODED;
 }

@@ -249,6 +249,16 @@ static void compile(struct compiler *compiler, const struct sd_ctf_field *field,
     }
 }
 
+/* Nested variants end in jumps to jumps. They all go forward. */
+static void shorten_jumps(struct sd_ctf_plan *plan)
+{
+    struct sd_ctf_step *steps = plan->steps.at;
+    for (size_t i = plan->steps.count; i--;)
+        if (steps[i].action == SD_CTF_JUMP && steps[i].first < plan->steps.count &&
+            steps[steps[i].first].action == SD_CTF_JUMP)
+            steps[i].first = steps[steps[i].first].first;
+}
+
 void sd_ctf_plan_compile(struct sd_ctf_plan *plan, const struct sd_ctf_schema *schema,
                          const struct sd_ctf_field *first, const struct sd_ctf_field *second,
                          const struct sd_ctf_field *third, const struct sd_ctf_wishes *wishes)
@@ -264,6 +274,7 @@ void sd_ctf_plan_compile(struct sd_ctf_plan *plan, const struct sd_ctf_schema *s
         else if (roots[i])
             compile(&compiler, roots[i], 0, compiler.wishes.as_text);
     }
+    shorten_jumps(plan);
 }
 
 void sd_ctf_plan_free(struct sd_ctf_plan *plan)

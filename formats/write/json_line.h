@@ -13,6 +13,22 @@ static inline void sd_emit_bytes(sd_buffer *line, const char *bytes, size_t leng
 }
 #define SD_EMIT(line, literal) sd_emit_bytes(line, "" literal, sizeof(literal) - 1)
 
+/* A piece that recurs in row after row, such as a key. */
+struct sd_json_piece {
+    char bytes[31];
+    uint8_t length;
+};
+
+/* `text` is cut to fit. */
+struct sd_json_piece sd_json_piece_of(const char *text);
+
+static inline void sd_emit_piece(sd_buffer *line, const struct sd_json_piece *piece)
+{
+    SD_RESERVE(*line, sizeof *piece);
+    memcpy(line->at + line->count, piece, sizeof *piece); /* a fixed size needs no call */
+    line->count += piece->length;
+}
+
 void sd_emit_integer(sd_buffer *line, int64_t value);
 void sd_emit_integer_or_null(sd_buffer *line, bool known, int64_t value);
 void sd_emit_boolean(sd_buffer *line, bool value);

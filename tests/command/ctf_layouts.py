@@ -124,7 +124,8 @@ def random_trace(chance, big, kinds, events):
     sizes.put(len(out.bits), 32)
     sizes.put(8 * len(out.bytes()), 32)
     word = "integer { size = 32; }"
-    tsdl = (f"/* CTF 1.8 */ trace {{ major = 1; minor = 8; byte_order = {'be' if big else 'le'}; }};\n"
+    tsdl = ("/* CTF 1.8 */\n"
+            f"trace {{ major = 1; minor = 8; byte_order = {'be' if big else 'le'}; }};\n"
             f"stream {{ packet.context := struct {{ {word} content_size; {word} packet_size; }};\n"
             f"event.header := struct {{ {number.tsdl} id; }}; }};\n")
     tsdl += "".join(f'event {{ name = "e"; id = {i}; fields := {layout.tsdl}; }};\n'

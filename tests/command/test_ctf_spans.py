@@ -6,8 +6,8 @@ import subprocess
 import pytest
 from ctf_writer import EPOCH_NS, THREAD, Trace
 
-QUERY = {"db:query_start": {"id": "I", "parent": "I", "sql": "string"}, "db:query_done": {"id": "I"},
-         "db:prepare": {"id": "I", "sql": "string"}}
+QUERY = {"db:query_start": {"id": "I", "parent": "I", "sql": "string"},
+         "db:query_done": {"id": "I"}, "db:prepare": {"id": "I", "sql": "string"}}
 
 
 def on(tid):
@@ -24,7 +24,8 @@ def outline(spandiff, *args):
 def queries(tmp_path):
     Trace(tmp_path, QUERY, THREAD).add([
         (5, "db:prepare", *on(1), 1, "first"),
-        (10, "db:query_start", *on(1), 1, 0, 'say "hi"'), (20, "db:query_start", *on(1), 2, 1, "in"),
+        (10, "db:query_start", *on(1), 1, 0, 'say "hi"'),
+        (20, "db:query_start", *on(1), 2, 1, "in"),
         (50, "db:query_done", *on(1), 1), (90, "db:query_done", *on(1), 2),
         (100, "db:query_start", *on(1), 1, 0, "again"), (107, "db:query_done", *on(2), 1),
         (200, "db:prepare", *on(1), 9, "last")])
@@ -46,7 +47,8 @@ def test_a_rule_pairs_by_id_across_threads(spandiff, queries):
 
 
 def test_a_rule_takes_names_from_earlier_events(spandiff, queries):
-    spans = outline(spandiff, queries, "--span-begin", r"start id=(?<key>\d+)", "--span-end", "done",
+    spans = outline(spandiff, queries, "--span-end", "done",
+                    "--span-begin", r"start id=(?<key>\d+)",
                     "--span-label", r'prepare id=(?<key>\d+) sql="(?<name>\w+)')
     assert [span[0] for span in spans] == ["first", "query", "first"]
 
@@ -100,12 +102,13 @@ def test_opentelemetry_resource_spans(spandiff, tmp_path):
 @pytest.mark.skipif(not (shutil.which("cc") and shutil.which("nm")), reason="needs cc and nm")
 @pytest.mark.parametrize("pie, dumped, fast", [(1, 1, 0), (1, 1, 1), (0, 1, 0), (0, 0, 1)])
 def test_functions_are_named_from_the_binary(spandiff, tmp_path, pie, dumped, fast):
-    subprocess.run(["cc", "-xc", "-", "-o", tmp_path / "app", "-fPIE", "-pie" if pie else "-no-pie"],
-                   input=b"void inner(void) {} int main(void) { inner(); }", check=True)
+    subprocess.run(["cc", "-xc", "-", "-o", "app", "-fPIE", "-pie" if pie else "-no-pie"],
+                   input=b"void inner(void) {} int main(void) { inner(); }", check=True,
+                   cwd=tmp_path)
     table = subprocess.check_output(["nm", "--defined-only", tmp_path / "app"], text=True)
     base = 0x550000000000 if pie else 0
     at = {row.split()[2]: base + int(row.split()[0], 16) for row in table.splitlines()}
-    entry, leave = (f"lttng_ust_cyg_profile{'_fast' * fast}:func_{end}" for end in ("entry", "exit"))
+    entry, leave = (f"lttng_ust_cyg_profile{'_fast' * fast}:func_{e}" for e in ("entry", "exit"))
     dump = "lttng_ust_statedump:bin_info"
     events = [(10, entry, *on(1), at["main"]), (20, entry, *on(1), at["inner"]),
               (25, leave, *on(1), *[at["inner"]][fast:]), (40, leave, *on(1), *[at["main"]][fast:]),
