@@ -2,6 +2,7 @@
 #include "core/base/timestamp.h"
 #include "core/compare/comparison_cache.h"
 #include "core/compare/filter.h"
+#include "core/kernel/kernel.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -183,6 +184,12 @@ static bool read_side(struct sd_comparison *c, enum sd_side side, const sd_setti
         sd_append_format(&filter, "%s%s", filter.count ? " " : "", text);
     if ((text = sd_setting(settings, side_flag(side, "filter").text)))
         sd_append_format(&filter, "%s%s", filter.count ? " " : "", text);
+    if (!filter.at && c->type == SD_NONE && sd_kernel_has_mixed_runs(c->incident[SD_A]) &&
+        sd_kernel_has_mixed_runs(c->incident[SD_B])) {
+        sd_append_format(&filter, "service:process");
+        sd_note(&c->warnings, "processes older than the recording last only as long as it does, "
+                              "and are left out; --filter service:background shows them");
+    }
     selection->filter = filter.at;
     for (size_t cursor = 0;
          (text = sd_setting_next(settings, side_flag(side, "untick").text, &cursor));)

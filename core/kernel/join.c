@@ -153,6 +153,46 @@ static void bind_resources(struct join *join)
         choose_way(join, row);
 }
 
+/* The name that a resource's threads should have: its first thread's, else its service's. */
+static sd_str thread_name_of(const struct join *join, const struct sd_resource *resource)
+{
+    sd_str name = sd_recording_thread_name(join->recording, resource->pid, INT64_MAX);
+    return name ? name
+                : sd_intern(sd_text(resource->service),
+                            SD_MIN(sd_text_length(resource->service), COMM_LENGTH));
+}
+
+/* ftrace and perf script give no pids. For spans that name only their process, its threads are
+ * taken to be those of its name, unless two processes share the name or, in containers, the pid. */
+static bool adopt_by_name(struct join *join)
+{
+    enum { BY_NAME, BY_PID, AMBIGUOUS = 0 };
+    struct sd_map claims = {0};
+    for (size_t row = 0; row < join->spans->resources.count; row++) {
+        const struct sd_resource *resource = &join->spans->resources.at[row];
+        if (!join->bindings[row].checked || resource->pid <= 1)
+            continue;
+        uint32_t name = thread_name_of(join, resource), pid = (uint32_t)resource->pid;
+        uint32_t *claim = sd_map_slot(&claims, name, BY_NAME);
+        bool free_to_claim = *claim == SD_NONE || *claim == pid;
+        *claim = free_to_claim && join->bindings[row].way == UNBOUND ? pid : AMBIGUOUS;
+        claim = sd_map_slot(&claims, pid, BY_PID);
+        *claim = *claim == SD_NONE || *claim == name ? name : AMBIGUOUS;
+    }
+    bool adopted = false;
+    SD_EACH (each, join->kernel->tasks) {
+        struct sd_thread *thread = &(*each)->thread;
+        uint32_t pid = sd_map_get(&claims, thread->name, BY_NAME);
+        if ((*each)->recording == join->recording && !thread->pid && thread->name &&
+            sd_map_get(&claims, pid, BY_PID) == thread->name) {
+            thread->pid = (int32_t)pid;
+            adopted = true;
+        }
+    }
+    sd_map_free(&claims);
+    return adopted;
+}
+
 void sd_name_recording(struct sd_incident *incident, struct sd_recording *recording)
 {
     const struct sd_spans *spans = &incident->spans;
@@ -292,6 +332,11 @@ static void join_recording(struct sd_incident *incident, struct sd_recording *re
                         .recording = recording,
                         .bindings = SD_NEW(struct binding, incident->spans.resources.count)};
     bind_resources(&join);
+    if (adopt_by_name(&join)) {
+        sd_name_processes(join.kernel);
+        sd_map_clear(&join.votes);
+        bind_resources(&join);
+    }
     index_threads(&join);
     assign_threads(&join);
     assign_processes(&join);

@@ -77,6 +77,9 @@ bool sd_kernel_finish(struct sd_incident *incident, const sd_settings *settings,
 void sd_kernel_join(struct sd_incident *incident);
 
 size_t sd_kernel_hosts(const struct sd_incident *incident, const struct sd_host **hosts);
+/* Whether the requests are processes' runs, of which some began in the recording (service
+ * "process") and some before it ("background"). */
+bool sd_kernel_has_mixed_runs(const struct sd_incident *incident);
 /* How many spans found their own thread. */
 uint32_t sd_kernel_matched(const struct sd_incident *incident);
 const struct sd_thread *sd_kernel_thread(const struct sd_kernel *kernel, uint32_t thread);

@@ -129,6 +129,7 @@ struct sd_kernel {
     uint16_t call_cache[SD_CALL_CACHE];
     SD_VEC(struct sd_host_note) notes;
     double throttled, stolen;
+    bool has_begun_runs, has_background_runs;
 
     /* The join, by span row. */
     uint32_t *span_thread, *span_end_thread;

@@ -163,30 +163,47 @@ static void infer_pid(const struct sd_kernel *kernel, struct sd_task *task)
             task->thread.pid = kernel->tasks.at[task->handoffs.at[i].thread]->thread.pid;
 }
 
+static uint64_t process_key(const struct sd_task *task)
+{
+    return sd_mix((uintptr_t)task->recording) ^ (uint64_t)task->thread.pid;
+}
+
+/* Threads inherit their name, so the commonest among them is probably the process's. */
+static void find_common_names(const struct sd_kernel *kernel, struct sd_map *common)
+{
+    struct sd_map counts = {0};
+    SD_EACH (each, kernel->tasks) {
+        const struct sd_task *task = *each;
+        if (!task->thread.name)
+            continue;
+        uint32_t *count = sd_map_slot(&counts, process_key(task), task->thread.name);
+        uint32_t *name = sd_map_slot(common, process_key(task), 0);
+        *count = *count == SD_NONE ? 1 : *count + 1;
+        if (*name == SD_NONE || *count > sd_map_get(&counts, process_key(task), *name))
+            *name = task->thread.name;
+    }
+    sd_map_free(&counts);
+}
+
 void sd_name_processes(struct sd_kernel *kernel)
 {
-    struct sd_map eldest = {0}; /* for a process whose first thread is not in the trace */
-    SD_EACH (each, kernel->tasks) {
-        struct sd_task *task = *each;
-        infer_pid(kernel, task);
-        uint32_t *row =
-            sd_map_slot(&eldest, (uintptr_t)task->recording, (uint64_t)task->thread.pid);
-        if (*row == SD_NONE || task->thread.tid < kernel->tasks.at[*row]->thread.tid)
-            *row = task->row;
-    }
+    struct sd_map common = {0};
+    SD_EACH (task, kernel->tasks)
+        infer_pid(kernel, *task);
+    find_common_names(kernel, &common);
     SD_EACH (each, kernel->tasks) {
         struct sd_task *task = *each, *leader = task;
         if (!task->recording)
             continue;
         if (task->thread.pid && task->thread.pid != task->thread.tid)
             leader = sd_task_at(task->recording, task->thread.pid, task->first_ns);
-        if (!leader || (task->thread.pid && !leader->thread.name))
-            leader = kernel->tasks.at[sd_map_get(&eldest, (uintptr_t)task->recording,
-                                                 (uint64_t)task->thread.pid)];
-        task->thread.process = leader->thread.name ? leader->thread.name : task->thread.name;
+        sd_str name = leader ? leader->thread.name : 0;
+        if (!name && task->thread.pid)
+            name = sd_map_get(&common, process_key(task), 0);
+        task->thread.process = name == SD_NONE ? 0 : name;
         task->thread.host = task->recording->host;
     }
-    sd_map_free(&eldest);
+    sd_map_free(&common);
 }
 
 /* ---- Missing events ---- */

@@ -46,10 +46,11 @@ static void add_run(struct sd_spans *spans, const struct sd_task *task, struct s
     int64_t end_ns = sd_recording_to_spans(task->recording, extent.to_ns);
     if (start_ns < -SD_MAX_TIME || end_ns > SD_MAX_TIME)
         return;
-    /* The length of one that was there before the recording says nothing of the process. */
-    const char *service = leader != task                             ? "thread"
-                          : task->program || task->parent != SD_NONE ? "process"
-                                                                     : "background";
+    struct sd_kernel *kernel = task->recording->kernel;
+    bool begun = task->program || task->parent != SD_NONE;
+    kernel->has_begun_runs |= leader == task && begun;
+    kernel->has_background_runs |= leader == task && !begun;
+    const char *service = leader != task ? "thread" : begun ? "process" : "background";
     sd_str name = task->program ? task->program : task->thread.name;
     uint32_t resource = sd_spans_resource(spans, sd_intern_text(service), task->thread.host,
                                           task->thread.pid, NULL, 0);
@@ -96,4 +97,10 @@ void sd_add_process_runs(struct sd_incident *incident)
                                     SD_CLAMP(own.to_ns, whole.from_ns, whole.to_ns)});
     }
     free(runs);
+}
+
+bool sd_kernel_has_mixed_runs(const struct sd_incident *incident)
+{
+    const struct sd_kernel *kernel = incident->kernel;
+    return kernel && kernel->has_begun_runs && kernel->has_background_runs;
 }

@@ -94,10 +94,12 @@ def test_a_missing_clock_reference_is_estimated(spandiff, shared, unpacked, name
     assert cpu_median <= 24 and cpu_p95 <= 60
 
 
-def test_spans_without_usable_thread_ids_get_their_process(spandiff, unpacked):
-    text = (unpacked("lock") / "spans.otlp.jsonl").read_text()
+@pytest.mark.parametrize("name, trace", [
+    ("lock", "lttng/kernel"), ("perf-lock", "perf.data"), ("ftrace-lock", "trace.txt")])
+def test_spans_without_usable_thread_ids_get_their_process(spandiff, unpacked, name, trace):
+    text = (unpacked(name) / "spans.otlp.jsonl").read_text()
     text, count = re.subn(r'("thread.id", ?"value": ?{"intValue": ?)"?\d+"?', r'\1"1"', text)
-    result = spandiff.json("spans", "-", unpacked("lock") / "lttng" / "kernel", stdin=text.encode())
+    result = spandiff.json("spans", "-", unpacked(name) / trace, stdin=text.encode())
     assert count == 1000 and any("whole process" in warning for warning in result["warnings"])
     lookups = [span for span in result["spans"] if span["name"] == "session-lookup"]
     assert sum(s["states_ns"]["blocked"] for s in lookups) > sum(s["duration_ns"] for s in lookups) / 2
