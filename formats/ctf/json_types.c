@@ -143,7 +143,10 @@ static bool read_fixed(const struct reading *reading)
     field->bits = (uint32_t)bits;
     bool big_endian = !strcmp(text_in(reading, "byte-order"), "big-endian");
     field->order = big_endian ? SD_CTF_BIG : SD_CTF_LITTLE;
-    reading->parser->schema->big_endian = big_endian;
+    /* Later fields may be in the network's order. */
+    if (!reading->parser->knows_order)
+        reading->parser->schema->big_endian = big_endian;
+    reading->parser->knows_order = true;
     if (!strcmp(text_in(reading, "bit-order"), big_endian ? "first-to-last" : "last-to-first"))
         return sd_fail(reading->parser->err, "numbers with their bits reversed are not read");
     return read_align(reading, "alignment") && read_meaning(reading);

@@ -8,6 +8,7 @@ struct sd_ctf_json {
     struct sd_error *err;
     SD_VEC(struct sd_ctf_field *) aliases;
     struct sd_map alias_rows; /* by name */
+    bool knows_order;
 };
 
 /* `type` is a field class or the name of an alias. NULL on an error. */

@@ -27,12 +27,20 @@ static bool read_schema(struct sd_ctf_schema *schema, const char *folder, const 
     return ok;
 }
 
+static bool same_clock(const struct sd_ctf_schema *a, const struct sd_ctf_schema *b)
+{
+    return a->streams.count && b->streams.count &&
+           sd_ctf_clock_ns(&a->streams.at[0].clock, 0) ==
+               sd_ctf_clock_ns(&b->streams.at[0].clock, 0);
+}
+
 /* Chunks of one session share a UUID, and a later chunk's metadata extends an earlier one's. */
 static struct sd_ctf_trace *trace_for(sd_ctf_traces *traces, struct sd_ctf_schema *schema)
 {
     SD_EACH (known, *traces) {
         struct sd_ctf_trace *trace = *known;
-        if (!schema->uuid || trace->schema.uuid != schema->uuid)
+        if (!schema->uuid || trace->schema.uuid != schema->uuid ||
+            !same_clock(&trace->schema, schema))
             continue;
         if (schema->fields.count > trace->schema.fields.count) {
             sd_ctf_schema_free(&trace->schema);

@@ -205,3 +205,11 @@ def test_other_files_in_its_folder_are_read_as_what_they_are(spandiff, tmp_path)
 def test_events_that_are_no_spans_get_a_hint(spandiff, tmp_path):
     Trace(tmp_path, TICK).add(ticks([1]))
     assert "pair them with --span-begin" in spandiff("spans", tmp_path).stderr
+
+
+def test_a_copy_counts_once_unless_its_clock_differs(spandiff, tmp_path):
+    for name in "abc":
+        Trace(tmp_path / name, TICK, uuid=9).add(ticks([1]))
+    moved = tmp_path / "c" / "metadata"
+    moved.write_text(moved.read_text().replace(str(EPOCH_NS), str(EPOCH_NS + 50)))
+    assert times_of(spandiff, tmp_path) == [1, 51]
