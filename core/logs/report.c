@@ -60,6 +60,20 @@ static double length_of(const struct sd_log_totals *totals)
     return totals->first_ns == SD_NO_TIME ? 0 : (double)(totals->last_ns - totals->first_ns);
 }
 
+/* The errors alone, say, are no measure of how busy a side was. */
+static double ratio_of_all_lines(const struct sd_log_groups *groups, struct sd_log_filter filter)
+{
+    struct sd_log_report all;
+    struct sd_error unused; /* its times were read already */
+    filter.level = SD_LEVEL_NONE;
+    filter.pattern = NULL;
+    filter.template_id = 0;
+    if (!sd_log_report_build(&all, groups, &filter, SD_DIGEST_WINDOW_NS, &unused))
+        return NAN;
+    sd_log_report_free(&all);
+    return all.expected_ratio;
+}
+
 /* How many times as much B should log if nothing changed: by requests if both have them, else by
  * the typical template, with the logs' lengths as one more vote. A flood of one template moves
  * neither. */
@@ -67,6 +81,10 @@ static double expected_ratio(const struct sd_log_report *report, const struct sd
                              const struct sd_log_filter *filter)
 {
     const struct sd_comparison *comparison = groups->comparison;
+    if (filter->level || filter->pattern || filter->template_id)
+        return ratio_of_all_lines(groups, *filter);
+    if (!report->totals[SD_A].records || !report->totals[SD_B].records)
+        return NAN;
     bool whole = !filter->from && !filter->to && !filter->has_range;
     if (whole && groups->logs[SD_A] != groups->logs[SD_B]) {
         size_t a = comparison->incident[SD_A]->spans.requests.count;
@@ -177,8 +195,9 @@ bool sd_log_report_build(struct sd_log_report *report, const struct sd_log_group
         return false;
     }
     drop_absent(report);
-    if (report->two_sided)
-        compare_rates(report, expected_ratio(report, groups, filter));
+    report->expected_ratio = report->two_sided ? expected_ratio(report, groups, filter) : NAN;
+    if (!isnan(report->expected_ratio))
+        compare_rates(report, report->expected_ratio);
     SD_SORT(report->templates, changed_first, NULL);
     return true;
 }

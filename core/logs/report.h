@@ -42,6 +42,7 @@ struct sd_log_report {
     struct sd_log_totals totals[SD_SIDES];
     struct sd_digest digest;
     bool two_sided;
+    double expected_ratio; /* of B's counts to A's, had nothing changed; NAN if a side is empty */
 };
 
 /* Fails on a bad filter, leaving nothing to free. */

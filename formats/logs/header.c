@@ -17,6 +17,12 @@ static bool is_number(struct sd_chars text)
     return text.length > 0;
 }
 
+static bool ends_with(struct sd_chars text, const char *end)
+{
+    size_t length = strlen(end);
+    return text.length >= length && memcmp(text.at + text.length - length, end, length) == 0;
+}
+
 /* Takes a word, or a group in square brackets, and the blanks after it. */
 static struct sd_chars take_field(struct sd_chars *rest)
 {
@@ -82,7 +88,12 @@ static bool is_logger(struct sd_chars field, struct sd_chars rest)
         return true;
     if (sd_holds(field, '/')) /* a caller: cart/add.go:42 */
         return sd_holds(field, ':') && sd_is_digit(sd_last_of(field)) && rest.at[-1] == '\t';
-    return (sd_holds(field, '.') || sd_chars_hold(field, "::")) && sd_last_of(field) != '.' &&
+    /* "app.conf is missing" and "java.io.IOException: closed" are messages. */
+    const char *dot = memrchr(field.at, '.', field.length);
+    bool subject = dot && !sd_is_upper(dot[1]) && !sd_holds(field, ':') && *rest.at >= 'a';
+    if (subject || ends_with(field, "Exception:") || ends_with(field, "Error:"))
+        return false;
+    return (dot || sd_chars_hold(field, "::")) && sd_last_of(field) != '.' &&
            sd_last_of(field) != ',';
 }
 
@@ -145,7 +156,8 @@ static bool read_level(struct sd_chars rest, struct sd_log_entry *entry)
         bool apart = field.at + field.length + 1 < rest.at || rest.at[-1] == '\t';
         bool lone = field.length == 1 || apart || !sd_is_upper(*field.at);
         if ((entry->level = level_of_field(field, expected && lone))) {
-            entry->message = skip_context(rest, entry);
+            /* With nothing after it, the word is all that the line says. */
+            entry->message = rest.length ? skip_context(rest, entry) : field;
             return true;
         }
         if (*field.at == '[')

@@ -62,6 +62,12 @@ def test_headers(read, level, service, line):
         "2026-03-01T12:00:00.000000000Z", level, service, "cart lost")
 
 
+@pytest.mark.parametrize("message", ["app.conf is missing", "java.io.IOException: closed",
+                                     "Error reading the cart", "retry at 14:05:09 or later"])
+def test_no_part_of_a_message_is_taken_for_its_header(read, message):
+    assert read(f"2026-03-01 12:00:00 WARN {message}\n")[0]["message"] == message
+
+
 def test_an_access_log_takes_its_level_from_the_status(read):
     line = '10.0.0.7 - - [01/Mar/2026:13:00:00 +0100] "GET /cart HTTP/1.1" {} 512\n'
     records = read("".join(line.format(status) for status in (200, 404, 503)))

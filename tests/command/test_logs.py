@@ -162,6 +162,15 @@ def test_two_groups_differ_only_beyond_noise(spandiff, tmp_path):
         "request": "same", "cache": "same", "session": "same", "retrying": "more",
         "heartbeat": "gone", "pool": "new"}
     assert report == spandiff.json("logs", "--compare", a, b)
+    [alone] = spandiff.json("logs", "-a", a, "-b", b, "--grep", "retrying")["templates"]
+    assert alone["change"] in [t["change"] for t in report["templates"] if t["status"] == "more"]
+
+
+def test_one_log_splits_at_a_time_within_it(spandiff, tmp_path):
+    log = write_log(tmp_path / "a.log", [(n, "INFO", "all is well") for n in range(120)] +
+                    [(n, "WARN", "disk is slow") for n in range(60, 90)])
+    new, usual = spandiff.json("logs", log, "--split-at", "10:01")["templates"]
+    assert (new["status"], usual["status"], usual["a"]["count"]) == ("new", "same", 60)
 
 
 def test_a_longer_log_of_the_same_kind_is_no_change(spandiff, tmp_path):

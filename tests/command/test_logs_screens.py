@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+import monkey
 from model_server import event, last_message, model, refusal, streamed  # noqa: F401
 from terminal import terminal  # noqa: F401
 from test_logs import write_incident, write_log
@@ -101,3 +102,8 @@ def test_a_long_conversation_is_summarised(terminal, log, model):  # noqa: F811
     assert "The gist." in model.chats[-1]["messages"][0]["content"]
     assert "marta" not in json.dumps(model.chats)
     screen.quit()
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_random_keys_do_no_harm(log, seed):
+    monkey.run(seed, 300, [log])
