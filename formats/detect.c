@@ -5,6 +5,8 @@
 /* Attributes and event indexes only refine these. */
 #define SUBSTANCE (SD_SPANS | SD_KERNEL | SD_PROFILES | SD_LOGS | SD_COUNTERS)
 
+#define FURTHEST_BYTES ((size_t)16 << 20)
+
 static int least_fit(const struct sd_load *load)
 {
     bool any_text = (load->wanted & SD_ANY_TEXT) || !(load->wanted & SD_SPANS);
@@ -35,12 +37,9 @@ static bool is_mistaken(const struct sd_load *load, const struct sd_head *head,
     return !sure && least_fit(load) > SD_FALLBACK && sd_is_mistake(head, &why);
 }
 
-struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source *source,
-                              const struct sd_reader *forced)
+static struct sd_detection detect_in(const struct sd_load *load, struct sd_head head,
+                                     const struct sd_reader *forced)
 {
-    if (forced && load->named)
-        return (struct sd_detection){{forced}, 1, SD_CERTAIN, NULL};
-    struct sd_head head = head_of(load, source);
     struct sd_detection found = {0};
     const struct sd_reader *certain[SD_LENGTH(found.readers)];
     size_t certain_count = 0;
@@ -60,7 +59,8 @@ struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source
             found.readers[0] = *r;
             found.fit = fit;
         }
-        if (fit >= SD_CERTAIN && certain_count < SD_LENGTH(certain))
+        if (fit >= ((*r)->standalone ? SD_AMID_TEXT : SD_CERTAIN) &&
+            certain_count < SD_LENGTH(certain))
             certain[certain_count++] = *r;
     }
     /* A file that the user named gets the benefit of the doubt. */
@@ -75,6 +75,51 @@ struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source
             yielded |= certain[i]->yields & SUBSTANCE;
         }
     }
+    return found;
+}
+
+static const struct sd_reader *span_reader_for(const struct sd_head *window)
+{
+    for (const struct sd_reader *const *r = sd_readers; *r; r++)
+        if ((*r)->standalone && (*r)->sniff(window) >= SD_AMID_TEXT)
+            return *r;
+    return NULL;
+}
+
+/* Spans may follow much metadata, or much of a program's other output. */
+static const struct sd_reader *find_spans_further_on(const struct sd_source *source)
+{
+    struct sd_error unreported;
+    struct sd_source *again = sd_source_open(sd_source_path(source), "", &unreported);
+    char *bytes = SD_NEW(char, SD_HEAD_BYTES + 1);
+    struct sd_head window = {bytes, .name = sd_source_name(source)};
+    const struct sd_reader *reader = NULL;
+    for (size_t passed = 0; again && !reader && passed < FURTHEST_BYTES; passed += window.length) {
+        if (!sd_source_read(again, bytes, SD_HEAD_BYTES, &window.length, &unreported) ||
+            !window.length)
+            break;
+        bytes[window.length] = 0;
+        reader = passed && strchr(bytes, '{') ? span_reader_for(&window) : NULL;
+    }
+    free(bytes);
+    sd_source_close(again);
+    return reader;
+}
+
+struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source *source,
+                              const struct sd_reader *forced)
+{
+    if (forced && load->named)
+        return (struct sd_detection){{forced}, 1, SD_CERTAIN, NULL};
+    struct sd_head head = head_of(load, source);
+    struct sd_detection found = detect_in(load, head, forced);
+    const struct sd_reader *best = found.count ? found.readers[0] : found.unwanted, *later = NULL;
+    bool may_hide_spans =
+        found.count < 2 && (!best || best->yields == SD_LOGS) && !head.whole && !head.binary;
+    if (may_hide_spans && load->named && load->wanted & SD_SPANS && sd_source_path(source))
+        later = find_spans_further_on(source);
+    if (later)
+        found.readers[found.count++] = later;
     return found;
 }
 

@@ -11,6 +11,7 @@ enum sd_fit {
     SD_FALLBACK = 10, /* any text could be this */
     SD_PLAUSIBLE = 40,
     SD_LIKELY = 70,
+    SD_AMID_TEXT = 90, /* certainly there, but other text comes first */
     SD_CERTAIN = 100,
 };
 

@@ -87,6 +87,11 @@ static bool inflate_gzip(struct sd_layer *self, char *bytes, size_t size, size_t
                 return true;
             if (!u->gzip.avail_in)
                 continue;
+            if (*u->gzip.next_in != 0x1f) {
+                self->cut = sd_format("the gzip data is cut off by other data at byte %llu",
+                                      (unsigned long long)(u->packed - u->gzip.avail_in));
+                return true;
+            }
             inflateReset(&u->gzip);
         }
         int status = inflate(&u->gzip, Z_NO_FLUSH);

@@ -255,6 +255,8 @@ static void read_object(struct sd_span_json *in)
             read_processes(in);
         } else if (SD_IS(key, "processMap") || SD_IS(key, "process_map")) {
             read_process_map(in);
+        } else if (SD_IS(key, "errors")) {
+            in->partial |= sd_chars_hold(sd_pull_raw(&in->json), "\"msg\"");
         } else if (SD_IS(key, "process") && first_row != SD_NONE) {
             batch_resource = sd_pull_shared_resource(in);
         } else if (!read_span_member(in, key, &process)) {

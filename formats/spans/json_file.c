@@ -40,7 +40,7 @@ bool sd_head_is_empty_list(const struct sd_head *head, const char *opening)
 
 int sd_json_fit(const struct sd_head *head)
 {
-    return starts_document(after_white(head->bytes)) ? SD_CERTAIN : SD_CERTAIN - 10;
+    return starts_document(after_white(head->bytes)) ? SD_CERTAIN : SD_AMID_TEXT;
 }
 
 void sd_span_json_trim(struct sd_span_json *in)
@@ -77,6 +77,17 @@ void sd_pull_records(struct sd_span_json *in)
     in->nesting--;
 }
 
+/* The format whose own key this is. */
+static const char *format_with(struct sd_chars key)
+{
+    if (SD_IS(key, "resourceSpans") || SD_IS(key, "resource_spans") || SD_IS(key, "batches"))
+        return "OTLP";
+    return SD_IS(key, "operationName")   ? "Jaeger"
+           : SD_IS(key, "localEndpoint") ? "Zipkin"
+           : SD_IS(key, "traceEvents")   ? "Chrome"
+                                         : NULL;
+}
+
 void sd_pull_other(struct sd_span_json *in, struct sd_chars key)
 {
     bool wraps = SD_IS(key, "data") || SD_IS(key, "result") || SD_IS(key, "results") ||
@@ -86,6 +97,7 @@ void sd_pull_other(struct sd_span_json *in, struct sd_chars key)
         sd_draft_discard(&in->draft);
         sd_pull_records(in);
     } else {
+        in->foreign = format_with(key) ? format_with(key) : in->foreign;
         sd_pull_skip(&in->json);
     }
 }
@@ -134,6 +146,12 @@ static void read_documents(struct sd_span_json *in, void *context)
         if (sd_pull_document(json) && (trusted || in->draft.added > before))
             check_after_document(json);
     }
+    if (in->foreign)
+        sd_load_warn(load, json->source,
+                     "skipped records in the format of %s: give each format a file of its own",
+                     in->foreign);
+    if (in->partial)
+        sd_load_warn(load, json->source, "the server that gave this said that it is incomplete");
     if (text_lines)
         sd_load_warn(load, json->source, "skipped %s line%s of text that is not JSON, from line %s",
                      sd_count(text_lines).text, sd_plural(text_lines),
@@ -176,7 +194,7 @@ bool sd_span_json_close(struct sd_json_in *json, struct sd_load *load, uint64_t 
                      "%s: the file is cut short; kept the %s span%s before that", json->error.place,
                      sd_count(kept).text, sd_plural(kept));
         json->failed = false;
-    } else if (!json->failed && !kept && load->named) {
+    } else if (!json->failed && !kept && load->named && !(load->wanted & SD_ANY_TEXT)) {
         sd_load_warn(load, json->source, "holds no spans");
     }
     return sd_json_in_close(json, err);

@@ -47,5 +47,5 @@ void sd_pull_other(struct sd_span_json *in, struct sd_chars key);
 bool sd_head_has_key(const struct sd_head *head, const char *quoted);
 /* Whether it is no more than a wrapper that starts so, white space aside, around an empty list. */
 bool sd_head_is_empty_list(const struct sd_head *head, const char *opening);
-/* SD_CERTAIN if the head starts as JSON does, and a little less if other text comes first. */
+/* SD_CERTAIN if the head starts as JSON does, and SD_AMID_TEXT if other text comes first. */
 int sd_json_fit(const struct sd_head *head);

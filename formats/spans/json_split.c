@@ -193,6 +193,8 @@ bool sd_split_take(struct sd_span_json *in, enum sd_record_run run)
             in->format->take(in, &part->in);
         else
             sd_spans_take(in->draft.spans, &part->spans);
+        in->partial |= part->in.partial;
+        in->foreign = part->in.foreign ? part->in.foreign : in->foreign;
         in->draft.added += part->in.draft.added;
         in->draft.incomplete += part->in.draft.incomplete;
         sd_pull_jump(&in->json, &part->stretch);

@@ -22,6 +22,8 @@ struct sd_span_json {
     const struct sd_span_json_format *format;
     void *state; /* the format's */
     unsigned nesting;
+    const char *foreign;    /* another format, whose records were passed over */
+    bool partial;           /* a server said that its answer lacks something */
     uint32_t first_row;     /* of this file */
     struct sd_split *split; /* see json_split.h */
 };

@@ -75,6 +75,8 @@ static void read_object(struct sd_span_json *in)
         } else if (SD_IS(key, "resourceSpans") || SD_IS(key, "resource_spans") ||
                    SD_IS(key, "batches")) {
             sd_pull_records(in);
+        } else if (SD_IS(key, "status")) {
+            in->partial |= sd_chars_equal_any_case(sd_pull_text(&in->json), "PARTIAL");
         } else {
             sd_pull_other(in, key);
         }

@@ -3,16 +3,14 @@
 #include "core/base/text.h"
 #include "formats/spans/draft.h"
 #include "formats/spans/otlp.h"
+#include "formats/spans/otlp_framing.h"
 #include <inttypes.h>
 
 #define MAX_VALUE_DEPTH 16
 #define MAX_MESSAGE_BYTES ((size_t)1 << 30)
 #define CHUNK_BYTES ((size_t)256 << 10)
-#define PREFIX_BYTES 4
 
-enum { TRACES_RESOURCE_SPANS = 1 };
-enum { BATCH_RESOURCE = 1, BATCH_SCOPES = 2, BATCH_OLD_SCOPES = 1000 };
-enum { RESOURCE_ATTRIBUTES = 1, SCOPE_SPANS = 2, PAIR_KEY = 1, PAIR_VALUE = 2 };
+enum { BATCH_RESOURCE = 1, RESOURCE_ATTRIBUTES = 1, PAIR_KEY = 1, PAIR_VALUE = 2 };
 enum { EVENT_TIME = 1, EVENT_NAME = 2, EVENT_ATTRIBUTES = 3 };
 enum { LINK_TRACE = 1, LINK_ID = 2, STATUS_MESSAGE = 2, STATUS_CODE = 3, STATUS_ERROR = 2 };
 enum { VALUE_STRING = 1, VALUE_BOOL, VALUE_INT, VALUE_DOUBLE, VALUE_ARRAY, VALUE_MAP, VALUE_BYTES };
@@ -186,6 +184,18 @@ static void read_span(struct decoder *decoder, struct sd_pb span)
         decoder->fault = (struct sd_pb_fault){.cause = sd_draft_add(&decoder->draft), .at = start};
 }
 
+/* The Collector writes logs and metrics to the same file, and nothing but their fields tells them
+ * from spans: those of a span's times are of other types there, or have other numbers. */
+static bool is_other_signal(struct sd_pb record)
+{
+    struct sd_pb_fault fault = {0};
+    record.fault = &fault;
+    for (struct sd_pb_field field; sd_pb_next(&record, &field);)
+        if (field.number == SPAN_START || field.number == SPAN_END)
+            return field.type != SD_PB_FIXED64;
+    return !fault.cause;
+}
+
 /* Like sd_pb_next, but when the input is known to be `cut` it also gives the field that the cut
  * went through, so that the whole spans within it are kept. */
 static bool next_maybe_cut(struct sd_pb *message, struct sd_pb_field *field, bool cut)
@@ -210,9 +220,10 @@ static void read_batch(struct decoder *decoder, struct sd_pb batch, bool cut)
         if (field.number == BATCH_RESOURCE) {
             read_attributes(decoder, message, RESOURCE_ATTRIBUTES, SD_OF_RESOURCE);
             resource = sd_draft_end_resource(draft);
-        } else if (field.number == BATCH_SCOPES || field.number == BATCH_OLD_SCOPES) {
+        } else if (field.number == SD_OTLP_SCOPES || field.number == SD_OTLP_OLD_SCOPES) {
             while (sd_pb_next(&message, &inner))
-                if (inner.number == SCOPE_SPANS)
+                if (inner.number == SD_OTLP_SPANS &&
+                    !is_other_signal(sd_pb_inner(&message, &inner)))
                     read_span(decoder, sd_pb_inner(&message, &inner));
         }
     }
@@ -223,7 +234,7 @@ static void read_batch(struct decoder *decoder, struct sd_pb batch, bool cut)
 static void read_traces(struct decoder *decoder, struct sd_pb traces, bool cut)
 {
     for (struct sd_pb_field field; next_maybe_cut(&traces, &field, cut);)
-        if (field.number == TRACES_RESOURCE_SPANS)
+        if (field.number == SD_OTLP_BATCHES)
             read_batch(decoder, sd_pb_inner(&traces, &field), cut);
 }
 
@@ -258,52 +269,6 @@ bool sd_otlp_add_resource_spans(struct sd_spans *spans, unsigned wanted, struct 
     return add(read_batch, sd_draft_for(spans, wanted), bytes, incomplete, err);
 }
 
-/* A file is read in pieces: each is a prefixed message, or one ResourceSpans of a plain one. */
-struct piece {
-    size_t skipped, length; /* its prefix, and what follows */
-    bool cut, packed;
-};
-
-static struct piece first_piece(struct sd_chars bytes, bool prefixed)
-{
-    if (prefixed) {
-        size_t skipped = SD_MIN(bytes.length, PREFIX_BYTES), left = bytes.length - skipped;
-        uint64_t length = sd_id_from_bytes((struct sd_chars){bytes.at, skipped}).low;
-        return (struct piece){skipped, (size_t)SD_MIN(length, left),
-                              skipped < PREFIX_BYTES || length > left,
-                              left >= 4 && !memcmp(bytes.at + skipped, "\x28\xb5\x2f\xfd", 4)};
-    }
-    struct sd_pb_fault fault = {0};
-    struct sd_pb message = sd_pb_over(bytes.at, bytes.length, &fault);
-    struct sd_pb_field field;
-    bool whole = sd_pb_next(&message, &field);
-    return (struct piece){.length = whole ? (size_t)(message.at - bytes.at) : bytes.length,
-                          .cut = fault.cut};
-}
-
-/* Of the piece that starts here; 0 if that cannot be told yet. */
-static uint64_t stated_length(struct sd_chars bytes, bool prefixed)
-{
-    uint64_t length = 0;
-    if (prefixed)
-        return bytes.length < PREFIX_BYTES
-                   ? 0
-                   : sd_id_from_bytes((struct sd_chars){bytes.at, PREFIX_BYTES}).low;
-    for (size_t i = 1; i < SD_MIN(bytes.length, (size_t)10); i++) { /* the varint after the tag */
-        length |= (uint64_t)(bytes.at[i] & 0x7f) << 7 * (i - 1);
-        if (!(bytes.at[i] & 0x80))
-            break;
-    }
-    return SD_MAX(length, bytes.length);
-}
-
-/* A plain message starts with its first field's tag; a length under 160 MiB starts lower. */
-static bool is_prefixed(const char *head)
-{
-    return *head != (TRACES_RESOURCE_SPANS << 3 | SD_PB_BYTES);
-}
-
-/* With `compression: zstd`, the Collector packs each message on its own. */
 static bool read_packed(struct decoder *decoder, struct sd_chars bytes, struct sd_error *err)
 {
     sd_buffer message = {0};
@@ -337,35 +302,45 @@ static bool read_more(struct sd_source *source, sd_buffer *window, bool *ended,
     return true;
 }
 
+static enum sd_framing framing_of(const struct sd_source *source)
+{
+    struct sd_chars head;
+    head.at = sd_source_head(source, &head.length);
+    enum sd_framing framing = sd_otlp_framing(head);
+    /* With --input-format, the first span may lie beyond the head. */
+    return framing < SD_FRAMINGS ? framing
+           : *head.at            ? SD_FRAMED_AS_FIELDS
+                                 : SD_FRAMED_BY_COLLECTOR;
+}
+
 /* Sets *cut_at to the size of a file that ends within a message. */
-static bool read_pieces(struct decoder *decoder, struct sd_source *source, sd_buffer *window,
+static bool read_frames(struct decoder *decoder, struct sd_source *source, sd_buffer *window,
                         uint64_t *cut_at, struct sd_error *err)
 {
-    size_t head_length;
-    bool prefixed = is_prefixed(sd_source_head(source, &head_length)), ended = false;
+    enum sd_framing framing = framing_of(source);
+    bool ended = false;
     for (uint64_t offset = 0; !ended;) {
-        if (stated_length((struct sd_chars){window->at, window->count}, prefixed) >
-            MAX_MESSAGE_BYTES)
-            return sd_fail_byte(err, offset, "a message is longer than the limit of 1 GiB");
         if (!read_more(source, window, &ended, err))
             return false;
         struct sd_chars rest = {window->at, window->count};
-        while (rest.length) {
-            struct piece piece = first_piece(rest, prefixed);
-            struct sd_chars bytes = {rest.at + piece.skipped, piece.length};
-            if (piece.cut && !ended)
+        for (struct sd_chars after = rest; rest.length; rest = after) {
+            struct sd_frame frame = sd_take_frame(&after, framing);
+            if (frame.stated_length > MAX_MESSAGE_BYTES)
+                return sd_fail_byte(err, offset + window->count - rest.length,
+                                    "a message is longer than the limit of 1 GiB");
+            if (frame.cut && !ended)
                 break;
-            if (!piece.packed)
-                read_traces(decoder, sd_pb_over(bytes.at, bytes.length, &decoder->fault),
-                            piece.cut);
-            else if (!piece.cut && !read_packed(decoder, bytes, err))
+            if (!frame.packed)
+                read_traces(decoder,
+                            sd_pb_over(frame.message.at, frame.message.length, &decoder->fault),
+                            frame.cut);
+            else if (!frame.cut && !read_packed(decoder, frame.message, err))
                 return false;
-            if (decoder->fault.cause && !(piece.cut && decoder->fault.cut))
+            if (decoder->fault.cause && !(frame.cut && decoder->fault.cut))
                 return fail_at(decoder, window->at, offset, err);
             if (sd_sample_is_due(decoder->draft.spans))
                 sd_sample_trim(decoder->draft.spans, NULL);
-            *cut_at = piece.cut ? offset + window->count : 0;
-            rest = sd_chars_from(rest, piece.skipped + piece.length);
+            *cut_at = frame.cut ? offset + window->count : 0;
         }
         offset += window->count - rest.length;
         memmove(window->at, rest.at, rest.length);
@@ -380,7 +355,7 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
     struct decoder decoder = {.draft = sd_draft_for(spans, load->wanted)};
     uint64_t cut_at = 0;
     sd_buffer window = {0};
-    bool ok = read_pieces(&decoder, source, &window, &cut_at, err);
+    bool ok = read_frames(&decoder, source, &window, &cut_at, err);
     uint64_t kept = decoder.draft.added;
     if (ok && cut_at && !kept && load->named)
         ok = sd_fail_byte(err, cut_at, "the file is cut short within its first span");
@@ -395,34 +370,10 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
     return ok;
 }
 
-/* Logs and metrics have the same shape, down to the record: a span starts with its two ids. */
-static bool holds_span(struct sd_chars bytes, int depth)
-{
-    static const uint32_t path[] = {TRACES_RESOURCE_SPANS, BATCH_SCOPES, SCOPE_SPANS};
-    struct sd_pb_fault fault = {0};
-    struct sd_pb message = sd_pb_over(bytes.at, bytes.length, &fault);
-    if (depth == SD_LENGTH(path)) {
-        size_t trace_length = field_of(message, SPAN_TRACE).bytes.length;
-        fault = (struct sd_pb_fault){0};
-        return trace_length == 16 && field_of(message, SPAN_ID).bytes.length == 8;
-    }
-    for (struct sd_pb_field field; next_maybe_cut(&message, &field, true);)
-        if ((field.number == path[depth] || (depth == 1 && field.number == BATCH_OLD_SCOPES)) &&
-            holds_span(field.bytes, depth + 1))
-            return true;
-    return false;
-}
-
 static int sniff(const struct sd_head *head)
 {
-    struct sd_chars bytes = {head->bytes, head->length};
-    if (!is_prefixed(head->bytes))
-        return holds_span(bytes, 0) ? SD_CERTAIN : SD_NO_FIT;
-    struct piece piece = first_piece(bytes, true);
-    if (piece.packed && !*head->bytes)
-        return SD_LIKELY;
-    bytes = (struct sd_chars){bytes.at + piece.skipped, piece.length};
-    return holds_span(bytes, 0) ? SD_CERTAIN : SD_NO_FIT;
+    return sd_otlp_framing((struct sd_chars){head->bytes, head->length}) < SD_FRAMINGS ? SD_CERTAIN
+                                                                                       : SD_NO_FIT;
 }
 
 const struct sd_reader sd_otlp_protobuf_reader = {

@@ -84,11 +84,14 @@ static int sniff_csv(const struct sd_head *head)
     return SD_MAX(fit, least);
 }
 
-/* The header again, where files were joined, or the row of types that ClickHouse can add. */
+/* The header again, where files were joined; a rule; or the row of types that ClickHouse can add.
+ */
 static bool is_heading(const struct sd_csv_in *csv, const struct sd_columns *columns)
 {
     struct sd_chars start = sd_csv_in_field(csv, columns->of[SD_COLUMN_START].column);
-    return sd_chars_equal_any_case(start, sd_column_name(columns, SD_COLUMN_START)) ||
+    struct sd_chars first = sd_csv_in_field(csv, !csv->fields.at[0].length);
+    return (first.length > 2 && !first.at[strspn(first.at, "-+:")]) ||
+           sd_chars_equal_any_case(start, sd_column_name(columns, SD_COLUMN_START)) ||
            SD_STARTS(start, "DateTime") || SD_STARTS(start, "UInt64") || SD_STARTS(start, "Int64");
 }
 
@@ -322,7 +325,7 @@ static int sniff_json(const struct sd_head *head)
     sd_columns_ask(&columns, head->settings, &err);
     while (columns.names.count < SNIFFED_KEYS && (at = strstr(at, "\":"))) {
         const char *quote = memrchr(head->bytes, '"', (size_t)(at - head->bytes));
-        if (quote)
+        if (quote && at[-1] != '\\') /* else it is JSON within a string */
             sd_columns_add(&columns, (struct sd_chars){quote + 1, (size_t)(at - quote - 1)});
         at += 2;
     }

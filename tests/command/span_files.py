@@ -139,9 +139,11 @@ def in_snake_case(value):
     return list(map(in_snake_case, value)) if isinstance(value, list) else value
 
 
+def varint(n):
+    return bytes([n]) if n < 128 else bytes([n & 127 | 128]) + varint(n >> 7)
+
+
 def field(number, content):
-    def varint(n):
-        return bytes([n]) if n < 128 else bytes([n & 127 | 128]) + varint(n >> 7)
     return varint(number << 3 | 2) + varint(len(content)) + content
 
 
@@ -160,9 +162,9 @@ def otlp_protobuf(spans):
                     for name, group in grouped(spans, lambda s: s.service).items())
 
 
-def otlp_prefixed(spans):
+def otlp_prefixed(spans, prefix=struct.Struct(">I").pack):
     messages = (otlp_protobuf(spans[i:i + 5]) for i in range(0, len(spans), 5))
-    return b"".join(struct.pack(">I", len(message)) + message for message in messages)
+    return b"".join(prefix(len(message)) + message for message in messages)
 
 
 def go_console(spans):
@@ -257,6 +259,9 @@ FORMS = {
         in_snake_case({"resourceSpans": otlp_batches(spans, number=int)})),
     "otlp-protobuf": otlp_protobuf,
     "otlp-protobuf, prefixed": otlp_prefixed,
+    "otlp-protobuf, delimited": lambda spans: otlp_prefixed(spans, varint),
+    "otlp-protobuf, gRPC": lambda spans: otlp_prefixed(spans, struct.Struct(">xI").pack),
+    "otlp-protobuf, little-endian": lambda spans: otlp_prefixed(spans, struct.Struct("<I").pack),
     "otel-console, go": go_console,
     "otel-console, python": python_console,
     "zipkin": zipkin,

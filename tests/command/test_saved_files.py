@@ -52,6 +52,7 @@ def in_halves(pack):
 
 PACKINGS = {
     "gzip": gzip.compress, "zstd": zstd, "xz": lzma.compress, "bzip2": bz2.compress,
+    "gzip and more": lambda content: gzip.compress(content) + b"done\n",
     "gzip members": in_halves(gzip.compress), "zstd frames": in_halves(zstd),
     "xz streams": in_halves(lzma.compress), "bzip2 streams": in_halves(bz2.compress),
     "tar": lambda content: tar({"a/b": content, "README": b"Taken on Monday.\n"}),
@@ -113,8 +114,12 @@ def with_prefix(prefix, content):
     with_prefix(b"2024-05-01T10:00:00.123456789Z ", FORMS["otel-console, go"](SPANS)),
     b"Spans of Monday\n\n" + table(SPANS, ";").replace(b"\n", b"\n;;;\n").replace(b"_id", b" ID"),
     table(SPANS[:12]) + table(SPANS[12:]),
+    table(SPANS, "|").replace(b"\n", b"\n---+---\n", 1),
+    b"2024-05-01T10:00:00Z INFO starting a worker\n" * 3000 + FORMS["otel-console, go"](SPANS),
+    b'{"otherData":"' + b"x" * 100_000 + b'",' + FORMS["chrome"](SPANS)[1:],
 ], ids=["back to back", "joined with marks", "prompt", "headers", "fence", "log", "container log",
-        "compose log", "log with times", "title and empty rows", "joined tables"])
+        "compose log", "log with times", "title and empty rows", "joined tables",
+        "a rule", "a long log first", "long metadata first"])
 def test_other_text_around_the_spans_is_passed_over(spandiff, saved, content):
     assert rows_read(spandiff.json("spans", saved(content))) == rows(SPANS)
     assert spandiff.json("info", saved(content))["spans"] == len(SPANS)

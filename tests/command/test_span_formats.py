@@ -2,8 +2,9 @@
 import pytest
 
 from conftest import DATA
-from span_files import (EPOCH_NS, FORMS, Span, delimited, dump, jaeger, jaeger_traces, lines, otlp,
-                        otlp_batches, otlp_lines, requests, rows, rows_read, zipkin, zipkin_span)
+from span_files import (EPOCH_NS, FORMS, Span, delimited, dump, field, jaeger, jaeger_traces,
+                        lines, otlp, otlp_batches, otlp_lines, requests, rows, rows_read, zipkin,
+                        zipkin_span)
 
 SPANS = requests(8)
 ROOT = Span(1 << 64, 1, 0, "shop", "root", EPOCH_NS, 9000)
@@ -133,10 +134,26 @@ def test_spans_may_follow_many_lines_of_other_signals(read):
     assert rows_read(read(logs + otlp_lines(SPANS))) == rows(SPANS)
 
 
+def test_metrics_in_a_protobuf_file_are_no_spans(read):
+    metric = field(1, field(2, field(2, field(1, b"load") + field(2, b"Its mean") + field(7, b""))))
+    report = read(len(metric).to_bytes(4, "big") + metric + FORMS["otlp-protobuf, prefixed"](SPANS))
+    assert (rows_read(report), report["warnings"]) == (rows(SPANS), [])
+
+
+def test_a_second_format_in_one_file_is_not_dropped_in_silence(read):
+    assert "records in the format of OTLP" in read(jaeger([ROOT]) + otlp([CHILD]))["warned"]
+
+
 def test_a_span_without_an_id_is_counted(read):
     batches = otlp_batches([ROOT, CHILD])
     del batches[0]["scopeSpans"][0]["spans"][1]["spanId"]
     assert "left out 1 span with no id" in read(dump({"resourceSpans": batches}))["warned"]
+
+
+def test_an_answer_that_the_server_called_incomplete_is_said_to_be(read):
+    lost = {"data": list(jaeger_traces(SPANS)), "errors": [{"msg": "trace not found"}]}
+    large = {"trace": {"resourceSpans": otlp_batches(SPANS)}, "status": "PARTIAL"}
+    assert all("it is incomplete" in read(dump(answer))["warned"] for answer in (lost, large))
 
 
 def event(phase, name, ts, **more):
