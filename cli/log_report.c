@@ -207,10 +207,11 @@ static json_t *sequence_json(const struct sd_log_report *report, const struct sd
                              "repeats", (json_int_t)step->repeats, "first",
                              time_json(step->first_ns), "last", time_json(step->last_ns)));
     }
-    json_t *object = json_pack(
-        "{sI sI so sI so}", "count", (json_int_t)(sequence->count[SD_A] + sequence->count[SD_B]),
-        "length", (json_int_t)sequence->length, "file", sd_json_text(sequence->file), "line",
-        (json_int_t)sequence->line, "steps", steps);
+    json_t *object =
+        json_pack("{sI sI so sI so}", "count",
+                  (json_int_t)sequence->count[SD_A] + (json_int_t)sequence->count[SD_B], "length",
+                  (json_int_t)sequence->length, "file", sd_json_text(sequence->file), "line",
+                  (json_int_t)sequence->line, "steps", steps);
     if (report->two_sided)
         json_object_update_new(object,
                                json_pack("{sI sI}", "a_count", (json_int_t)sequence->count[SD_A],
@@ -226,9 +227,9 @@ json_t *sd_log_report_json(const struct sd_log_output *output)
         json_array_append_new(templates, template_json(figures, report->two_sided));
     SD_EACH (sequence, report->digest.sequences)
         json_array_append_new(sequences, sequence_json(report, sequence));
-    return json_pack("{sI so sI so sI}", "records",
-                     (json_int_t)(report->totals[SD_A].records + report->totals[SD_B].records),
-                     "templates", templates, "window_ns", (json_int_t)output->window_ns,
-                     "sequences", sequences, "unlisted_sequences",
-                     (json_int_t)report->digest.unlisted);
+    return json_pack(
+        "{sI so sI so sI}", "records",
+        (json_int_t)report->totals[SD_A].records + (json_int_t)report->totals[SD_B].records,
+        "templates", templates, "window_ns", (json_int_t)output->window_ns, "sequences", sequences,
+        "unlisted_sequences", (json_int_t)report->digest.unlisted);
 }

@@ -1,8 +1,6 @@
 #include "core/ask/context.h"
-#include "core/ask/citations.h"
+#include "core/ask/writer.h"
 #include "core/base/text.h"
-#include "core/logs/report.h"
-#include <inttypes.h>
 
 #define MATCHES_SHOWN 8U
 #define SEQUENCES_SHOWN 5U
@@ -17,122 +15,10 @@
 #define GIST_BYTES 600
 
 /* Ever shorter ways to write a template. */
-static const struct detail {
-    int columns;
-    bool times;
-} details[] = {{300, true}, {160, true}, {100, true}, {90, false}, {60, false}};
+static const struct sd_digest_detail details[] = {
+    {300, true}, {160, true}, {100, true}, {90, false}, {60, false}};
 
-struct writer {
-    const struct sd_context_request *request;
-    const struct sd_log_report *report;
-    sd_buffer *out;
-    size_t limit; /* of out->count */
-    struct detail detail;
-    bool many_days;
-};
-
-void sd_append_private(sd_buffer *out, struct sd_aliases *aliases, struct sd_chars text,
-                       int columns)
-{
-    sd_buffer hidden = {0};
-    /* Aliases first: an address that was cut short would no longer be recognised. */
-    sd_aliases_hide(aliases, text, &hidden);
-    char *rest = sd_buffer_text(&hidden);
-    for (size_t i = 0; i < hidden.count; i++)
-        if (!rest[i] || rest[i] == '\t')
-            rest[i] = ' ';
-    for (char *fence = rest; (fence = strcasestr(fence, "</log"));)
-        *fence = '['; /* the prompts put the log between <log> and </log> */
-    for (const char *line; (line = strsep(&rest, "\n"));) {
-        sd_append_fitted(out, line, columns);
-        sd_append(out, "\n", rest != NULL);
-    }
-    SD_FREE(hidden);
-}
-
-static void write_text(struct writer *writer, struct sd_chars text)
-{
-    if (writer->request->aliases)
-        sd_append_private(writer->out, writer->request->aliases, text, writer->detail.columns);
-    else
-        for (size_t i = 0; i < text.length; i++)
-            sd_append(writer->out, text.at[i] && text.at[i] != '\t' ? &text.at[i] : " ", 1);
-}
-
-static void write_place(struct writer *writer, const char *file, uint32_t line)
-{
-    if (writer->request->aliases)
-        sd_append_citation(writer->out, writer->request->groups, file, line);
-    else
-        sd_append_format(writer->out, "  %s:%u", file + writer->request->groups->folder_length,
-                         line);
-}
-
-static void write_time(struct writer *writer, const char *before, int64_t ns)
-{
-    if (ns != SD_NO_TIME)
-        sd_append_format(writer->out, "%s%.*s", before, writer->many_days ? 14 : 8,
-                         sd_log_time_text(ns).text + (writer->many_days ? 5 : 11));
-}
-
-static void write_origin(struct writer *writer, enum sd_level level, sd_str service)
-{
-    if (level >= SD_LEVEL_WARN)
-        sd_append_format(writer->out, " %s", sd_level_names[level]);
-    sd_append_text(writer->out, " ");
-    if (service && writer->detail.times) {
-        write_text(writer, sd_chars_of(sd_text(service)));
-        sd_append_text(writer->out, ": ");
-    }
-}
-
-static void write_counts(struct writer *writer, uint64_t a, uint64_t b)
-{
-    if (writer->request->groups->two_sided)
-        sd_append_format(writer->out, " A %" PRIu64 "x B %" PRIu64 "x", a, b);
-    else
-        sd_append_format(writer->out, " %" PRIu64 "x", a);
-}
-
-/* Ends the line that began at `start`, or takes it back if it does not fit. */
-static bool end_line(struct writer *writer, size_t start)
-{
-    sd_append_text(writer->out, "\n");
-    if (writer->out->count <= writer->limit)
-        return true;
-    writer->out->count = start;
-    return false;
-}
-
-static struct sd_chars first_lines(struct sd_chars text, int lines)
-{
-    for (size_t at = 0; at < text.length; at++)
-        if (text.at[at] == '\n' && --lines == 0)
-            return (struct sd_chars){text.at, at};
-    return text;
-}
-
-/* Sets a record's further lines in, so that none passes for a line of the digest. */
-static void indent_from(sd_buffer *out, size_t start)
-{
-    char *text = sd_strdup(sd_buffer_text(out) + start), *rest = text;
-    out->count = start;
-    for (const char *line, *lead = ""; (line = strsep(&rest, "\n")); lead = "\n      ")
-        sd_append_format(out, "%s%s", lead, *lead ? line + strspn(line, " ") : line);
-    free(text);
-}
-
-static void write_record(struct writer *writer, struct sd_log_cursor *cursor, int lines)
-{
-    write_time(writer, " ", cursor->record.time_ns);
-    write_origin(writer, cursor->record.level, cursor->record.service);
-    /* In one piece, so that a secret of several lines is seen as one. */
-    size_t start = writer->out->count;
-    write_text(writer, first_lines(sd_log_message(cursor), lines));
-    indent_from(writer->out, start);
-}
-
-static void write_matches(struct writer *writer)
+static void write_matches(struct sd_digest_writer *writer)
 {
     const struct sd_search *search = writer->request->search;
     uint64_t lines = 0;
@@ -151,17 +37,18 @@ static void write_matches(struct writer *writer)
         size_t start = writer->out->count;
         const char *separator = " [";
         sd_log_next(&cursor);
-        write_place(writer, cursor.logs->files.at[cursor.record.file].name, cursor.record.line);
-        write_counts(writer, match->count[SD_A], match->count[SD_B]);
+        sd_digest_put_place(writer, cursor.logs->files.at[cursor.record.file].name,
+                            cursor.record.line);
+        sd_digest_put_counts(writer, match->count[SD_A], match->count[SD_B]);
         for (size_t word = 0; !writer->request->aliases && word < search->words.count; word++)
             if (match->words >> word & 1) {
                 sd_append_format(writer->out, "%s%s", separator, search->words.at[word]);
                 separator = " ";
             }
         sd_append(writer->out, "]", !writer->request->aliases);
-        write_record(writer, &cursor, 2);
+        sd_digest_put_record(writer, &cursor, 2);
         sd_log_cursor_free(&cursor);
-        if (!end_line(writer, start))
+        if (!sd_digest_end_line(writer, start))
             return;
     }
     if (search->matches.count > MATCHES_SHOWN)
@@ -169,22 +56,23 @@ static void write_matches(struct writer *writer)
                          search->matches.count - MATCHES_SHOWN);
 }
 
-static bool write_template(struct writer *writer, const struct sd_template_figures *figures)
+static bool write_template(struct sd_digest_writer *writer,
+                           const struct sd_template_figures *figures)
 {
     const struct sd_template_side *side = &figures->side[figures->side[SD_B].count ? SD_B : SD_A];
     size_t start = writer->out->count;
-    write_place(writer, side->file, side->line);
+    sd_digest_put_place(writer, side->file, side->line);
     sd_append_format(writer->out, " %s", sd_template_name(figures->template_row).text);
-    write_counts(writer, figures->side[SD_A].count, figures->side[SD_B].count);
+    sd_digest_put_counts(writer, figures->side[SD_A].count, figures->side[SD_B].count);
     if (figures->status != SD_AS_FREQUENT)
         sd_append_format(writer->out, " (%s)", sd_template_change_text(figures).text);
     if (writer->detail.times)
-        write_time(writer, " ", side->first_ns);
+        sd_digest_put_time(writer, " ", side->first_ns);
     if (writer->detail.times && side->last_ns != side->first_ns)
-        write_time(writer, "..", side->last_ns);
-    write_origin(writer, figures->level, figures->service);
-    write_text(writer, sd_chars_of(figures->text));
-    return end_line(writer, start);
+        sd_digest_put_time(writer, "..", side->last_ns);
+    sd_digest_put_origin(writer, figures->level, figures->service);
+    sd_digest_put_text(writer, sd_chars_of(figures->text));
+    return sd_digest_end_line(writer, start);
 }
 
 /* The report has the changed and the frequent first; after those, the worse the sooner. */
@@ -200,7 +88,7 @@ static int by_importance(const void *left, const void *right, void *context)
     return weights[0] != weights[1] ? SD_ORDER(weights[1], weights[0]) : SD_ORDER(rows[0], rows[1]);
 }
 
-static void write_templates(struct writer *writer)
+static void write_templates(struct sd_digest_writer *writer)
 {
     const struct sd_log_report *report = writer->report;
     size_t count = report->templates.count, written = 0;
@@ -211,7 +99,7 @@ static void write_templates(struct writer *writer)
     sd_sort(order, count, sizeof *order, by_importance, report->templates.at);
     sd_append_text(writer->out, "\nTemplates (first line, id, count, times; <*> varies)\n");
     size_t start = writer->out->count;
-    for (const struct detail *detail = details;
+    for (const struct sd_digest_detail *detail = details;
          written < most && detail < details + SD_LENGTH(details); detail++) {
         writer->detail = *detail;
         writer->out->count = start;
@@ -230,7 +118,7 @@ static void write_templates(struct writer *writer)
     free(order);
 }
 
-static void write_sequences(struct writer *writer)
+static void write_sequences(struct sd_digest_writer *writer)
 {
     const struct sd_digest *digest = &writer->report->digest;
     sd_buffer steps = {0};
@@ -238,8 +126,8 @@ static void write_sequences(struct writer *writer)
                      sd_duration((double)SD_DIGEST_WINDOW_NS).text);
     for (size_t i = 0; i < SD_MIN(digest->sequences.count, SEQUENCES_SHOWN); i++) {
         const struct sd_sequence *sequence = &digest->sequences.at[i];
-        write_place(writer, sequence->file, sequence->line);
-        write_counts(writer, sequence->count[SD_A], sequence->count[SD_B]);
+        sd_digest_put_place(writer, sequence->file, sequence->line);
+        sd_digest_put_counts(writer, sequence->count[SD_A], sequence->count[SD_B]);
         steps.count = 0;
         sd_append_sequence(&steps, digest, sequence, STEPS_SHOWN);
         sd_append_text(writer->out, " ");
@@ -250,7 +138,8 @@ static void write_sequences(struct writer *writer)
 }
 
 /* Writes the scan's lines up to a rank, with the repeats of a template as a count. */
-static void write_lines(struct writer *writer, struct sd_log_scan *scan, uint64_t end, int most)
+static void write_lines(struct sd_digest_writer *writer, struct sd_log_scan *scan, uint64_t end,
+                        int most)
 {
     struct sd_log_cursor *cursor = &scan->cursor;
     bool more = sd_log_scan_next(scan) && cursor->next <= end;
@@ -258,13 +147,14 @@ static void write_lines(struct writer *writer, struct sd_log_scan *scan, uint64_
         size_t start = writer->out->count;
         uint32_t row = scan->template_row;
         uint64_t repeats = 0;
-        write_place(writer, cursor->logs->files.at[cursor->record.file].name, cursor->record.line);
-        write_record(writer, cursor, TRACE_LINES);
+        sd_digest_put_place(writer, cursor->logs->files.at[cursor->record.file].name,
+                            cursor->record.line);
+        sd_digest_put_record(writer, cursor, TRACE_LINES);
         while ((more = sd_log_scan_next(scan) && cursor->next <= end) && scan->template_row == row)
             repeats++;
         if (repeats)
             sd_append_format(writer->out, " (and %s like it)", sd_count(repeats).text);
-        if (!end_line(writer, start)) {
+        if (!sd_digest_end_line(writer, start)) {
             more = true;
             break;
         }
@@ -273,7 +163,7 @@ static void write_lines(struct writer *writer, struct sd_log_scan *scan, uint64_
         sd_append_text(writer->out, "  and more\n");
 }
 
-static bool write_stretch(struct writer *writer, const char *title, struct sd_chunk chunk,
+static bool write_stretch(struct sd_digest_writer *writer, const char *title, struct sd_chunk chunk,
                           int user_lines, struct sd_error *err)
 {
     const struct sd_context_request *request = writer->request;
@@ -291,7 +181,7 @@ static bool write_stretch(struct writer *writer, const char *title, struct sd_ch
 }
 
 /* With two groups, what changed bears on any question. The report has those first. */
-static void write_changes(struct writer *writer)
+static void write_changes(struct sd_digest_writer *writer)
 {
     const struct sd_log_report *report = writer->report;
     writer->limit = writer->request->most_bytes / 2;
@@ -304,7 +194,7 @@ static void write_changes(struct writer *writer)
     }
 }
 
-static bool write_chunks(struct writer *writer, struct sd_error *err)
+static bool write_chunks(struct sd_digest_writer *writer, struct sd_error *err)
 {
     const struct sd_context_request *request = writer->request;
     size_t end = SD_MIN(request->first_chunk + SD_CHUNKS_AT_A_TIME, request->search->chunks.count);
@@ -333,7 +223,7 @@ static uint64_t first_rank(const struct sd_context_request *request, enum sd_sid
     return cursor.next - SD_MIN(cursor.next, LINES_BEFORE_MOMENT);
 }
 
-static bool write_digest(struct writer *writer, struct sd_error *err)
+static bool write_digest(struct sd_digest_writer *writer, struct sd_error *err)
 {
     const struct sd_context_request *request = writer->request;
     const struct sd_log_totals *totals = writer->report->totals;
@@ -397,7 +287,7 @@ bool sd_context_build(struct sd_context *context, const struct sd_context_reques
     if (!sd_log_report_build(&report, request->groups, &request->scope->filter, SD_DIGEST_WINDOW_NS,
                              err))
         return false;
-    struct writer writer = {
+    struct sd_digest_writer writer = {
         request, &report, &context->body, request->most_bytes / 4, details[1], spans_days(&report)};
     write_heading(&context->heading, request, &report);
     if (report.templates.count > 0) {

@@ -1,9 +1,8 @@
 #include "core/ask/context.h"
-#include "core/ask/exchange.h"
+#include "core/ask/embeddings.h"
 #include "core/ask/findings.h"
 #include "core/ask/terms.h"
 #include <limits.h>
-#include <math.h>
 
 #define MAX_RETRIES 3
 #define MAX_PARTS 8U
@@ -13,7 +12,6 @@
 #define SMALLEST_CONTEXT 1000U
 #define BYTES_A_TOKEN 2 /* of a digest, at the least */
 #define SMALLEST_ROOM 250
-#define EMBEDDED_CHUNKS 24U
 
 struct sd_conversation *sd_conversation_new(const struct sd_ask_setup *setup)
 {
@@ -179,63 +177,6 @@ static bool settle_scope(struct inquiry *inquiry)
     return true;
 }
 
-static double cosine(const double *a, const double *b, size_t length)
-{
-    double product = 0, squares_a = 0, squares_b = 0;
-    for (size_t i = 0; i < length; i++) {
-        product += a[i] * b[i];
-        squares_a += a[i] * a[i];
-        squares_b += b[i] * b[i];
-    }
-    double value = product / sqrt(squares_a * squares_b);
-    return isfinite(value) ? value : 0;
-}
-
-/* Brings chunks from all over the log into the places that no lexical match has taken. */
-static void spread_candidates(struct sd_search *search, size_t count)
-{
-    size_t matched = 0;
-    while (matched < count && search->chunks.at[matched].score > 0)
-        matched++;
-    for (size_t i = matched; i < count; i++) {
-        size_t from =
-            matched + (i - matched) * (search->chunks.count - matched) / (count - matched);
-        struct sd_chunk displaced = search->chunks.at[i];
-        search->chunks.at[i] = search->chunks.at[from];
-        search->chunks.at[from] = displaced;
-    }
-}
-
-/* Only the best candidates are embedded: to embed every chunk would send the whole log. */
-static void rank_by_embeddings(struct inquiry *inquiry)
-{
-    struct sd_model *model = inquiry->setup->model;
-    struct sd_search *search = &inquiry->search;
-    size_t count = SD_MIN(search->chunks.count, EMBEDDED_CHUNKS);
-    const char *texts[EMBEDDED_CHUNKS + 1] = {inquiry->exchange.question};
-    sd_buffer gists[EMBEDDED_CHUNKS] = {0};
-    sd_numbers vectors = {0};
-    struct sd_error why;
-    spread_candidates(search, count);
-    for (size_t i = 0; i < count; i++) {
-        sd_append_chunk_gist(&gists[i], &inquiry->request, &search->chunks.at[i]);
-        texts[i + 1] = sd_buffer_text(&gists[i]);
-    }
-    for (size_t i = 0; i <= count; i++)
-        sd_exchange_count(&inquiry->exchange, texts[i]);
-    inquiry->exchange.answer->requests++;
-    if (!model->embed(model, texts, count + 1, inquiry->exchange.listener->cancel, &vectors, &why))
-        sd_exchange_notify(&inquiry->exchange, "ranking by words, for want of embeddings: %s",
-                           why.cause);
-    size_t length = vectors.count / (count + 1);
-    for (size_t i = 0; length > 0 && i < count; i++)
-        search->chunks.at[i].score = cosine(vectors.at, vectors.at + (i + 1) * length, length);
-    sd_search_rank(search, count);
-    for (size_t i = 0; i < count; i++)
-        SD_FREE(gists[i]);
-    SD_FREE(vectors);
-}
-
 static uint64_t bytes_allowed(const struct sd_log_groups *groups)
 {
     uint64_t bytes = 0, records = 0;
@@ -360,7 +301,7 @@ static bool answer_with_model(struct inquiry *inquiry)
     bool done = summarise_if_long(exchange) && settle_scope(inquiry), accepted = true;
     if (done && inquiry->scope.kind == SD_SCOPE_RELEVANT && setup->model->embed &&
         inquiry->search.chunks.count > SD_CHUNKS_AT_A_TIME)
-        rank_by_embeddings(inquiry);
+        sd_rank_by_embeddings(exchange, &inquiry->request, &inquiry->search);
     for (int retries = 0; done && (done = attempt(inquiry)); retries++) {
         free(reply);
         reply = sd_strdup(sd_buffer_text(&exchange->reply));

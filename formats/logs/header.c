@@ -90,7 +90,8 @@ static bool is_logger(struct sd_chars field, struct sd_chars rest)
         return sd_holds(field, ':') && sd_is_digit(sd_last_of(field)) && rest.at[-1] == '\t';
     /* "app.conf is missing" and "java.io.IOException: closed" are messages. */
     const char *dot = memrchr(field.at, '.', field.length);
-    bool subject = dot && !sd_is_upper(dot[1]) && !sd_holds(field, ':') && *rest.at >= 'a';
+    bool subject = dot && dot == memchr(field.at, '.', field.length) && !sd_is_upper(dot[1]) &&
+                   !sd_holds(field, ':') && *rest.at >= 'a';
     if (subject || ends_with(field, "Exception:") || ends_with(field, "Error:"))
         return false;
     return (dot || sd_chars_hold(field, "::")) && sd_last_of(field) != '.' &&
