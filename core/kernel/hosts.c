@@ -1,6 +1,6 @@
 /* Puts all hosts on the clock of one, from the messages between them: TCP segments if the kernel
  * traces have them, else calls from one host's spans to another's. */
-#include "core/kernel/model.h"
+#include "core/kernel/crossings.h"
 #include <math.h>
 
 enum { MAX_CALLS = 20000, TRIMMED_PERCENT = 5 };
@@ -286,71 +286,11 @@ static bool apply_fits(struct sd_incident *incident, const uint32_t *host_of)
 
 /* ---- Packets ---- */
 
-/* A segment as one host sent it and another received it. */
-struct crossing {
-    const struct sd_recording *source;
-    struct sd_recording *destination;
-    const struct sd_packet *sent;
-    struct sd_packet *received;
-    bool repeated; /* there is no telling which copy was which */
-};
-typedef SD_VEC(struct crossing) crossings;
-
-static void find_crossings(const struct sd_kernel *kernel, crossings *found)
+static void find_segments(struct sd_incident *incident, messages *talk)
 {
-    struct sd_map rows = {0};
-    SD_EACH (recording, kernel->recordings)
-        SD_EACH (packet, (*recording)->sent) {
-            uint32_t *row = sd_map_slot(&rows, (uint64_t)packet->key, 0);
-            if (*row == SD_NONE) {
-                *row = (uint32_t)found->count;
-                SD_PUSH(*found, (struct crossing){.source = *recording, .sent = packet});
-            } else {
-                found->at[*row].repeated = true;
-            }
-        }
-    SD_EACH (recording, kernel->recordings)
-        SD_EACH (packet, (*recording)->received) {
-            uint32_t row = sd_map_get(&rows, (uint64_t)packet->key, 0);
-            if (row == SD_NONE || found->at[row].source == *recording)
-                continue;
-            found->at[row].repeated |= found->at[row].received != NULL;
-            found->at[row].destination = *recording;
-            found->at[row].received = packet;
-        }
-    sd_map_free(&rows);
-}
-
-static void link_threads(struct sd_kernel *kernel, const struct crossing *crossing)
-{
-    uint32_t sender = crossing->sent->thread;
-    if (sender & SD_FROM_PACKET) /* nobody, or a router's forwarding */
-        return;
-    crossing->received->sender = sender;
-    crossing->received->sent_ns = crossing->sent->time_ns;
-    if (crossing->received->thread != SD_NONE)
-        SD_PUSH(kernel->tasks.at[sender]->handoffs,
-                (struct sd_handoff){crossing->sent->time_ns, crossing->received->thread,
-                                    SD_HANDOFF_PACKET});
-}
-
-static int by_handoff_time(const void *a, const void *b, void *context)
-{
-    const struct sd_handoff *x = a, *y = b;
-    (void)context;
-    return x->time_ns != y->time_ns ? SD_ORDER(x->time_ns, y->time_ns)
-                                    : SD_ORDER(x->thread, y->thread);
-}
-
-static void match_packets(struct sd_incident *incident, messages *talk)
-{
-    struct sd_kernel *kernel = incident->kernel;
-    crossings found = {0};
-    find_crossings(kernel, &found);
+    sd_crossings found = {0};
+    sd_match_packets(incident->kernel, &found);
     SD_EACH (crossing, found) {
-        if (!crossing->received || crossing->repeated)
-            continue;
-        link_threads(kernel, crossing);
         struct message message = {
             .from = host_row(incident, crossing->source->host),
             .to = host_row(incident, crossing->destination->host),
@@ -360,8 +300,6 @@ static void match_packets(struct sd_incident *incident, messages *talk)
         if (message.from != SD_NONE && message.to != SD_NONE && message.from != message.to)
             SD_PUSH(*talk, message);
     }
-    SD_EACH (task, kernel->tasks)
-        SD_SORT((*task)->handoffs, by_handoff_time, NULL);
     SD_FREE(found);
 }
 
@@ -371,7 +309,7 @@ void sd_sync_by_packets(struct sd_incident *incident)
     SD_EACH (recording, incident->kernel->recordings)
         host_row(incident, (*recording)->host);
     if (incident->kernel->recordings.count > 1)
-        match_packets(incident, &talk);
+        find_segments(incident, &talk);
     if (talk.count) {
         uint32_t *host_of = resource_hosts(incident);
         place_hosts(incident, host_of, &talk, false);

@@ -1,11 +1,9 @@
 /* The state machine: turns a recording's events into each thread's timeline. */
-#include "core/kernel/model.h"
+#include "core/kernel/wakers.h"
 
 enum {
     MAX_ERRNO = 4095,
     CLONE_MAKES_THREAD = 0x10000,
-    /* A soft interrupt this soon after a hard one is the device's, not the running thread's. */
-    SOFT_IRQ_DELAY_NS = 20000,
 };
 
 /* ---- Threads and their open pieces ---- */
@@ -39,39 +37,13 @@ static struct sd_task *living_task_of(struct sd_recording *recording, int32_t ti
     return task && task->ended ? replace_task(recording, tid) : task;
 }
 
-static enum sd_call_kind open_call_kind(const struct sd_task *task)
-{
-    return task->exiting ? SD_CALL_EXIT : task->recording->kernel->calls.at[task->call].kind;
-}
-
-static void describe_wait(struct sd_task *task, int64_t end_ns)
-{
-    const struct sd_waking *waking = &task->waking;
-    struct sd_wake_facts facts = {.call = open_call_kind(task),
-                                  .uninterruptible = task->uninterruptible};
-    struct sd_wait wait = {.waker = SD_NONE,
-                           .address = facts.call == SD_CALL_FUTEX ? task->argument : 0};
-    if (waking->pending) {
-        facts.source = waking->source;
-        facts.waker_call = waking->waker_call;
-        facts.same_process = waking->same_process;
-        wait.waker = waking->waker;
-        wait.lag_ns = end_ns - waking->acted_ns;
-    }
-    wait.reason = sd_wait_reason(&facts);
-    /* Where interrupts are not traced, whoever a timer interrupts seems to be the waker. */
-    if (wait.reason == SD_FOR_TIMER)
-        wait.waker = SD_NONE;
-    sd_timeline_add_wait(&task->timeline, &wait);
-}
-
 /* Ends the open piece and opens one in `state`. */
 static inline void change(struct sd_kernel *kernel, struct sd_task *task, int64_t time_ns,
                           enum sd_state state)
 {
     sd_timeline_add(&task->timeline, &kernel->pool, time_ns, task->state, task->flags, task->call);
     if (task->state == SD_BLOCKED)
-        describe_wait(task, time_ns);
+        sd_describe_wait(task, time_ns);
     task->flags = 0;
     task->state = state;
 }
@@ -206,56 +178,6 @@ static void on_switch(struct sd_recording *recording, struct sd_cpu *cpu,
     start_running(recording, cpu, next);
 }
 
-static enum sd_wake_source interrupt_source(const struct sd_cpu *cpu)
-{
-    enum sd_wake_source source = cpu->interrupts[cpu->depth - 1].source;
-    sd_str handler = cpu->interrupts[cpu->depth - 1].handler;
-    return source == SD_BY_UNKNOWN && handler ? sd_hard_irq_source(sd_text(handler)) : source;
-}
-
-static void hand_off(struct sd_task *from, const struct sd_task *to, int64_t time_ns,
-                     enum sd_handoff_kind kind)
-{
-    SD_PUSH(from->handoffs, (struct sd_handoff){time_ns, to->row, kind});
-}
-
-static void credit_sender(struct sd_recording *recording, const struct sd_cpu *cpu,
-                          struct sd_task *task)
-{
-    if (cpu->sender == SD_NONE || cpu->sender == task->row)
-        return;
-    task->waking.waker = cpu->sender;
-    task->waking.acted_ns = cpu->sent_ns;
-    if (cpu->sender & SD_FROM_PACKET)
-        recording->received.at[cpu->sender & ~SD_FROM_PACKET].thread = task->row;
-    else
-        hand_off(recording->kernel->tasks.at[cpu->sender], task, cpu->sent_ns, SD_HANDOFF_PACKET);
-}
-
-static void note_waker(struct sd_recording *recording, const struct sd_cpu *cpu,
-                       struct sd_task *task, const struct sd_kernel_event *event)
-{
-    struct sd_waking *waking = &task->waking;
-    struct sd_task *waker = cpu->task;
-    int64_t now = recording->last_ns;
-    *waking =
-        (struct sd_waking){.pending = true, .time_ns = now, .acted_ns = now, .waker = SD_NONE};
-    if (cpu->depth) {
-        waking->source = interrupt_source(cpu);
-        if (waking->source == SD_BY_NETWORK)
-            credit_sender(recording, cpu, task);
-    } else if (waker && waker != task && event->detail != SD_FROM_INTERRUPT) {
-        waking->source = SD_BY_THREAD;
-        waking->waker = waker->row;
-        waking->waker_call = open_call_kind(waker);
-        waking->same_process = task->thread.pid && task->thread.pid == waker->thread.pid;
-        hand_off(waker, task, now,
-                 waking->waker_call == SD_CALL_SOCKET  ? SD_HANDOFF_PACKET
-                 : waking->waker_call == SD_CALL_FUTEX ? SD_HANDOFF_FUTEX
-                                                       : SD_HANDOFF_WAKE);
-    }
-}
-
 static void on_wake(struct sd_recording *recording, const struct sd_cpu *cpu,
                     const struct sd_kernel_event *event)
 {
@@ -265,7 +187,7 @@ static void on_wake(struct sd_recording *recording, const struct sd_cpu *cpu,
     if (event->other_name)
         task->thread.name = event->other_name;
     if (event->type == SD_EVENT_WAKING || (!task->waking.pending && task->state != SD_WAIT_FORK))
-        note_waker(recording, cpu, task, event);
+        sd_note_waker(recording, cpu, task, event);
     if (event->type == SD_EVENT_WAKING)
         return;
     recording->has_wakeups |= task->state == SD_BLOCKED;
@@ -274,17 +196,7 @@ static void on_wake(struct sd_recording *recording, const struct sd_cpu *cpu,
     task->waking.pending = false;
 }
 
-/* ---- Interrupts and packets ---- */
-
-/* Over loopback, a packet is delivered by a soft interrupt within its sender's system call. */
-static bool is_sending(const struct sd_cpu *cpu, int64_t time_ns)
-{
-    if (!cpu->task || cpu->depth || time_ns - cpu->interrupt_end_ns < SOFT_IRQ_DELAY_NS / 4)
-        return false;
-    enum sd_call_kind call = open_call_kind(cpu->task);
-    return call == SD_CALL_SOCKET ||
-           (call == SD_CALL_STREAM && time_ns - cpu->interrupt_end_ns >= SOFT_IRQ_DELAY_NS);
-}
+/* ---- Interrupts ---- */
 
 static void on_interrupt_in(struct sd_recording *recording, struct sd_cpu *cpu,
                             const struct sd_kernel_event *event)
@@ -293,7 +205,7 @@ static void on_interrupt_in(struct sd_recording *recording, struct sd_cpu *cpu,
                                  : event->detail == SD_SOFT_IRQ ? sd_soft_irq_source(event->value)
                                                                 : SD_BY_UNKNOWN;
     if (source == SD_BY_NETWORK) {
-        cpu->sender = is_sending(cpu, recording->last_ns) ? cpu->task->row : SD_NONE;
+        cpu->sender = sd_cpu_is_sending(cpu, recording->last_ns) ? cpu->task->row : SD_NONE;
         cpu->sent_ns = recording->last_ns;
     }
     if (cpu->depth == SD_MAX_NESTING) /* exits are missing */
@@ -317,39 +229,6 @@ static void on_interrupt_out(struct sd_recording *recording, struct sd_cpu *cpu,
     cpu->depth = depth - 1;
     if (!cpu->depth && cpu->task)
         change(recording->kernel, cpu->task, recording->last_ns, running_state(cpu->task));
-}
-
-static void on_packet_out(struct sd_recording *recording, const struct sd_cpu *cpu, int64_t key)
-{
-    struct sd_packet *slot = &recording->in_flight[(uint64_t)key % SD_PACKETS_IN_FLIGHT];
-    if (slot->key)
-        SD_PUSH(recording->sent, *slot);
-    *slot = (struct sd_packet){.key = key, .time_ns = recording->last_ns, .thread = SD_NONE};
-    if (cpu->depth && key == cpu->packet_key) /* passed on, as to or from a container */
-        slot->thread = cpu->sender;
-    else if (!cpu->depth && cpu->task)
-        slot->thread = cpu->task->row;
-}
-
-static void on_packet_in(struct sd_recording *recording, struct sd_cpu *cpu, int64_t key)
-{
-    if (cpu->depth)
-        cpu->interrupts[cpu->depth - 1].source = SD_BY_NETWORK;
-    if (!key)
-        return;
-    struct sd_packet *slot = &recording->in_flight[(uint64_t)key % SD_PACKETS_IN_FLIGHT];
-    cpu->packet_key = key;
-    if (slot->key == key) {
-        cpu->sender = slot->thread;
-        cpu->sent_ns = slot->time_ns;
-        slot->key = 0;
-        return;
-    }
-    cpu->sender = SD_FROM_PACKET | (uint32_t)recording->received.count;
-    cpu->sent_ns = recording->last_ns;
-    SD_PUSH(recording->received,
-            (struct sd_packet){
-                .key = key, .time_ns = recording->last_ns, .thread = SD_NONE, .sender = SD_NONE});
 }
 
 /* ---- System calls and the lives of threads ---- */
@@ -423,13 +302,13 @@ static void on_fork(struct sd_recording *recording, struct sd_task *parent,
     child->first_ns = child->timeline.end_ns = recording->last_ns;
     child->state = SD_WAIT_FORK;
     if (parent) {
-        enum sd_call_kind call = open_call_kind(parent);
+        enum sd_call_kind call = sd_open_call_kind(parent);
         if (call == SD_CALL_FORK ||
             (call == SD_CALL_CLONE && parent->argument && !(parent->argument & CLONE_MAKES_THREAD)))
             child->thread.pid = child->thread.tid;
         child->parent = parent->row;
         child->thread.name = parent->thread.name;
-        hand_off(parent, child, recording->last_ns, SD_HANDOFF_FORK);
+        sd_hand_off(parent, child, recording->last_ns, SD_HANDOFF_FORK);
     }
     identify(child, event);
 }
@@ -507,10 +386,10 @@ static inline void step(struct sd_recording *recording, struct sd_cpu *cpu,
         on_interrupt_out(recording, cpu, event->detail);
         break;
     case SD_EVENT_PACKET_OUT:
-        on_packet_out(recording, cpu, event->value);
+        sd_note_packet_out(recording, cpu, event->value);
         break;
     case SD_EVENT_PACKET_IN:
-        on_packet_in(recording, cpu, event->value);
+        sd_note_packet_in(recording, cpu, event->value);
         break;
     case SD_EVENT_DISK_ISSUE:
         break;

@@ -174,9 +174,9 @@ void sd_add_process_runs(struct sd_incident *incident);
 /* process.c: the row of a new thread that stands for all of `threads`. */
 uint32_t sd_merge_threads(struct sd_kernel *kernel, const uint32_t *threads, size_t count);
 
-/* join.c */
-/* Calls a recording that names no host after the host of the spans that ran in it. */
+/* binding.c: calls a recording that names no host after the host of the spans that ran in it. */
 void sd_name_recording(struct sd_incident *incident, struct sd_recording *recording);
+/* join.c */
 void sd_join_spans(struct sd_incident *incident);
 /* thread_spans.c: once joined. */
 void sd_index_thread_spans(struct sd_incident *incident);

@@ -94,7 +94,7 @@ static inline void add_step(struct tally *tally, int64_t start_ns, int64_t end_n
     const struct sd_walk *walk = &tally->walk;
     struct sd_kernel_time *sum = tally->sum;
     int64_t ns = SD_MIN(walk->end_ns, end_ns) - SD_MAX(walk->start_ns, start_ns);
-    sum->state_ns[walk->state] += ns;
+    sum->state_ns[walk->state] = sd_saturating_add(sum->state_ns[walk->state], ns);
     if (!walk->recorded)
         return;
     if (walk->state == SD_BLOCKED)
@@ -149,7 +149,8 @@ static void add_leg(const struct sd_kernel *kernel, const struct sd_task *task,
         if (task)
             add_stretch(&tally, start_ns, end_ns);
         else if (start_ns < end_ns)
-            sum->state_ns[SD_UNKNOWN] += end_ns - start_ns;
+            sum->state_ns[SD_UNKNOWN] =
+                sd_saturating_add(sum->state_ns[SD_UNKNOWN], end_ns - start_ns);
     }
 }
 

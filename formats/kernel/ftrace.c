@@ -126,7 +126,7 @@ static int sniff(const struct sd_head *head)
 {
     enum { LINES_TO_SEE = 50 };
     int entries = 0, others = 0;
-    struct sd_chars rest = {head->bytes, head->binary ? 0 : head->length}, line;
+    struct sd_chars rest = sd_chars_of(head->bytes), line;
     bool has_title = false;
     while (entries + others < LINES_TO_SEE && sd_take_line(&rest, &line)) {
         struct sd_entry entry = sd_entry_at(0, -1);

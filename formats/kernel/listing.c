@@ -45,7 +45,9 @@ static bool show_entry(void *context, const struct sd_entry *entry)
         sd_append_fields(&scan->fields, entry->format, entry->raw);
     else
         sd_append_chars(&scan->fields, entry->text);
-    sd_str thread_name = sd_recording_thread_name(source->recording, entry->tid, entry->time_ns);
+    sd_str thread_name =
+        entry->tid ? sd_recording_thread_name(source->recording, entry->tid, entry->time_ns)
+                   : sd_intern_text("<idle>");
     struct sd_event event = {
         .time_ns = scan->latest_ns,
         .name = entry->name,

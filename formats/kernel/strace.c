@@ -303,7 +303,7 @@ static int sniff(const struct sd_head *head)
 {
     enum { LINES_TO_SEE = 50 };
     int lines = 0, calls = 0, results = 0, timed = 0;
-    for (struct sd_chars rest = {head->bytes, head->binary ? 0 : head->length}, text;
+    for (struct sd_chars rest = sd_chars_of(head->bytes), text;
          lines < LINES_TO_SEE && sd_take_line(&rest, &text); lines += text.length != 0) {
         struct sd_strace_line line;
         struct sd_strace_result result;

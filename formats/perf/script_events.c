@@ -46,7 +46,7 @@ static void parse_header(struct sd_chars line, struct sd_entries *entries)
 static int sniff(const struct sd_head *head)
 {
     int tracepoints = 0, unreadable = 0;
-    for (struct sd_chars rest = {head->bytes, head->binary ? 0 : head->length}, line;
+    for (struct sd_chars rest = sd_chars_of(head->bytes), line;
          sd_take_line(&rest, &line) && unreadable < tracepoints + 20;) {
         struct sd_entry entry = sd_entry_at(0, -1);
         /* A header that describes many events can be longer than the head. */

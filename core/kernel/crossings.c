@@ -1,0 +1,61 @@
+#include "core/kernel/crossings.h"
+
+static void find_crossings(const struct sd_kernel *kernel, sd_crossings *found)
+{
+    struct sd_map rows = {0};
+    SD_EACH (recording, kernel->recordings)
+        SD_EACH (packet, (*recording)->sent) {
+            uint32_t *row = sd_map_slot(&rows, (uint64_t)packet->key, 0);
+            if (*row == SD_NONE) {
+                *row = (uint32_t)found->count;
+                SD_PUSH(*found, (struct sd_crossing){.source = *recording, .sent = packet});
+            } else {
+                found->at[*row].repeated = true;
+            }
+        }
+    SD_EACH (recording, kernel->recordings)
+        SD_EACH (packet, (*recording)->received) {
+            uint32_t row = sd_map_get(&rows, (uint64_t)packet->key, 0);
+            if (row == SD_NONE || found->at[row].source == *recording)
+                continue;
+            found->at[row].repeated |= found->at[row].received != NULL;
+            found->at[row].destination = *recording;
+            found->at[row].received = packet;
+        }
+    sd_map_free(&rows);
+}
+
+static void link_threads(struct sd_kernel *kernel, const struct sd_crossing *crossing)
+{
+    uint32_t sender = crossing->sent->thread;
+    if (sender & SD_FROM_PACKET) /* nobody, or a router's forwarding */
+        return;
+    crossing->received->sender = sender;
+    crossing->received->sent_ns = crossing->sent->time_ns;
+    if (crossing->received->thread != SD_NONE)
+        SD_PUSH(kernel->tasks.at[sender]->handoffs,
+                (struct sd_handoff){crossing->sent->time_ns, crossing->received->thread,
+                                    SD_HANDOFF_PACKET});
+}
+
+static int by_handoff_time(const void *a, const void *b, void *context)
+{
+    const struct sd_handoff *x = a, *y = b;
+    (void)context;
+    return x->time_ns != y->time_ns ? SD_ORDER(x->time_ns, y->time_ns)
+                                    : SD_ORDER(x->thread, y->thread);
+}
+
+void sd_match_packets(struct sd_kernel *kernel, sd_crossings *found)
+{
+    find_crossings(kernel, found);
+    size_t kept = 0;
+    SD_EACH (crossing, *found)
+        if (crossing->received && !crossing->repeated) {
+            link_threads(kernel, crossing);
+            found->at[kept++] = *crossing;
+        }
+    found->count = kept;
+    SD_EACH (task, kernel->tasks)
+        SD_SORT((*task)->handoffs, by_handoff_time, NULL);
+}
