@@ -56,6 +56,7 @@ static void take_batch(void *context, const struct sd_batch *batch, const struct
     SD_EACH (row, rows)
         judge(feed, spans, *row);
     SD_FREE(rows);
+    feed->latest_ns = SD_MAX(feed->latest_ns, kept.latest_ns);
     sd_batches_add(&feed->ring, &kept, feed->ring_bytes);
 }
 

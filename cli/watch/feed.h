@@ -12,8 +12,9 @@ struct sd_feed {
     struct sd_batches ring;
     /* Spans that overlap this time are kept but not judged: our own tracing slowed them. */
     int64_t muted_from_ns, muted_to_ns;
-    bool catching_up; /* with what the file held already */
-    bool busy;        /* run it again without a pause */
+    int64_t latest_ns; /* the last end of any span */
+    bool catching_up;  /* with what the file held already */
+    bool busy;         /* run it again without a pause */
     bool ended;
 
     uint64_t ring_bytes;

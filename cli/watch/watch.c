@@ -22,16 +22,24 @@ struct display {
     struct sd_live *live; /* while the screens are up */
     struct sd_watch_report report;
     sd_notes commands; /* that open the incidents which the screens showed */
+    size_t unprinted;  /* events that only the screens showed */
     sd_buffer status;
     bool ready, asked, failed;
     struct sd_error failure;
 };
 
+static void print_event(const struct sd_watch_event *event)
+{
+    sd_print(stderr, "%s%s\n", event->warning ? "spandiff: warning: " : "", event->text);
+}
+
 static void tell(struct display *self, const char *text, bool warning)
 {
     sd_watch_report_event(&self->report, sd_realtime_ns(), text, warning);
-    if (!self->live)
-        sd_print(stderr, "%s%s\n", warning ? "spandiff: warning: " : "", text);
+    if (self->live)
+        self->unprinted++;
+    else
+        print_event(&SD_LAST(self->report.events));
 }
 
 /* Appends the command that opens the same. Without a baseline there is one group. */
@@ -59,15 +67,14 @@ static struct sd_comparison *open_incident(const char *folder, sd_buffer *comman
     return NULL;
 }
 
-static bool print_why(const struct display *self, const struct sd_comparison *comparison,
+static bool print_why(const struct display *self, struct sd_comparison *comparison,
                       struct sd_error *err)
 {
-    struct sd_why why = {0};
+    /* The watch's own flags mean nothing to `why`. */
+    struct sd_arguments plain = {.command = self->arguments->command,
+                                 .format = self->arguments->format};
     sd_print_warnings(&comparison->warnings);
-    bool explained = sd_explain(comparison, NULL, &why, err);
-    if (explained)
-        sd_print_why(stdout, &why, comparison, self->arguments->format);
-    sd_why_free(&why);
+    bool explained = sd_report_why(&plain, comparison, err);
     fflush(stdout);
     return explained;
 }
@@ -181,6 +188,9 @@ static bool show_screens(struct display *self, struct sd_error *err)
     poll_watcher(&live);
     bool shown = sd_tui_run(&setup, err);
     self->live = NULL;
+    size_t count = self->report.events.count;
+    for (size_t i = count - SD_MIN(count, self->unprinted); i < count; i++)
+        print_event(&self->report.events.at[i]);
     if (live.fresh)
         sd_comparison_free(live.fresh);
     sd_channel_hang_up(&self->channel);

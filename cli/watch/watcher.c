@@ -219,7 +219,9 @@ static bool save_incident(struct watcher *self, struct sd_error *err)
     sd_say(self->channel, SD_SAID_INCIDENT, "%s", folder);
     free(folder);
     self->incidents++;
-    self->covered_ns = SD_MAX(take->to_ns, self->alarm.time_ns) + self->rules.window_ns;
+    /* Spans may lag far behind the wall clock, as when a file is replayed. */
+    int64_t seen_ns = SD_MIN(take->to_ns, self->feed.latest_ns);
+    self->covered_ns = SD_MAX(seen_ns, self->alarm.time_ns) + self->rules.window_ns;
     self->next_incident_ns = sd_monotonic_ns() + self->rest_ns;
     return true;
 }

@@ -10,7 +10,7 @@ enum { CLOCK_WIDTH = 10 };
 
 static const struct sd_column columns[] = {
     [NAME] = {"Operation", 24, .grows = true},
-    [HEALTH] = {"State", 9},
+    [HEALTH] = {"State", .width = 9},
     [NORMAL] = {"Normal", 8, .right = true},
     [NOW] = {"Now", 8, .right = true},
     [CHANGE] = {"Change", 11, .right = true},
