@@ -11,25 +11,33 @@ static struct sd_ranges during(struct sd_range time)
     return (struct sd_ranges){time, SD_ANY_RANGE, SD_ANY_RANGE};
 }
 
-/* The shortest of each type's slow examples. */
+static int by_falling_duration(const void *a, const void *b, void *context)
+{
+    const struct sd_spans *spans = context;
+    return SD_ORDER(spans->duration_ns[*(const uint32_t *)b],
+                    spans->duration_ns[*(const uint32_t *)a]);
+}
+
+/* Examples may be slow for one operation's sake, which a store cannot tell. Each type gets the
+ * duration that as many examples reach as were found slow. */
 static void find_limits(const struct sd_comparison *c, struct sd_population *population)
 {
     const struct sd_group *group = &c->selection[SD_A].group;
     const struct sd_spans *spans = &group->incident->spans;
-    struct sd_map rows = {0};
+    uint32_t *slow = SD_NEW(uint32_t, c->tree.nodes.count);
+    sd_rows roots = {0};
     for (size_t request = 0; request < spans->requests.count; request++) {
-        uint32_t root = spans->requests.at[request].root;
-        if (!c->abnormal.slow[request])
-            continue;
-        uint32_t *row = sd_map_slot(&rows, group->node[root], 0);
-        if (*row == SD_NONE) {
-            *row = (uint32_t)population->limits.count;
-            SD_PUSH(population->limits, (struct sd_slow_limit){group->node[root], INT64_MAX});
-        }
-        int64_t *limit = &population->limits.at[*row].duration_ns;
-        *limit = SD_MIN(*limit, spans->duration_ns[root]);
+        SD_PUSH(roots, spans->requests.at[request].root);
+        slow[group->node[SD_LAST(roots)]] += c->abnormal.slow[request];
     }
-    sd_map_free(&rows);
+    SD_SORT(roots, by_falling_duration, (void *)spans);
+    SD_EACH (root, roots) {
+        uint32_t type = group->node[*root];
+        if (slow[type] && --slow[type] == 0)
+            SD_PUSH(population->limits, (struct sd_slow_limit){type, spans->duration_ns[*root]});
+    }
+    SD_FREE(roots);
+    free(slow);
 }
 
 void sd_group_population(const struct sd_comparison *c, enum sd_side side,
@@ -44,7 +52,7 @@ void sd_group_population(const struct sd_comparison *c, enum sd_side side,
     } else if (c->grouping == SD_SLOW_AND_REST && c->abnormal.by_change) {
         int64_t from = c->abnormal.change_ns, until = c->abnormal.recovery_ns;
         *(second ? &population->within : &population->exception) =
-            during((struct sd_range){from, until > from ? until - 1 : INT64_MAX});
+            during((struct sd_range){from, until - 1});
         population->has_exception = !second;
     } else if (c->grouping == SD_SLOW_AND_REST) {
         population->speed = second ? SD_ONLY_SLOW : SD_ONLY_NORMAL;

@@ -41,12 +41,13 @@ def test_pushdown_follows_the_choices(spandiff, choices):
                      from_file(spandiff, *choices))
 
 
-def test_pushdown_divides_one_input_into_slow_and_rest(spandiff):
-    report = spandiff.json("diff", TABLES["by trace"], *SHOP, *between(0, 50), "--pushdown")
+@pytest.mark.parametrize("seconds", [50, 100], ids=["steady", "with a change"])
+def test_pushdown_divides_one_input_into_slow_and_rest(spandiff, seconds):
+    report = spandiff.json("diff", NEW, *SHOP, *between(0, seconds), "--pushdown")
     assert report["a"]["requests"] + report["b"]["requests"] == sum(
-        trace[0].start < START + 50 * SECOND for trace in TRACES)
-    roots = [n for n in report["nodes"] if n["parent"] is None and n["b"]]
-    assert roots and all(n["b"]["mean_ns"] > n["a"]["mean_ns"] for n in roots)
+        trace[0].start < START + seconds * SECOND for trace in TRACES)
+    checkout = next(node for node in report["nodes"] if node["name"] == "get /checkout")
+    assert checkout["b"]["mean_ns"] > checkout["a"]["mean_ns"]
 
 
 def tangled(rng, start):
