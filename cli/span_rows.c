@@ -1,6 +1,7 @@
 #include "cli/span_rows.h"
 #include "core/base/parallel.h"
 #include "core/compare/node_kernel.h"
+#include "core/view/node_states.h"
 #include "formats/write/json_line.h"
 
 /* Rows are written on several threads, a part each, and printed in order. */
@@ -118,6 +119,28 @@ static void put_kernel_time(struct part *part, const struct sd_span_entry *e)
     sd_emit_text(line, e->thread->whole_process ? "process" : "thread");
 }
 
+/* The threads that the span set going, with their states while it lasted. */
+static void put_helpers(struct part *part, uint32_t row)
+{
+    const struct sd_incident *incident = part->listing->incident;
+    sd_buffer *line = &part->lines;
+    sd_rows helpers = {0};
+    sd_span_helpers(incident, row, &helpers);
+    SD_EMIT(line, ", \"helpers\": [");
+    SD_EACH (helper, helpers) {
+        const struct sd_thread *thread = sd_kernel_thread(incident->kernel, *helper);
+        struct sd_kernel_time time = sd_states_during(incident, *helper, row);
+        sd_append_format(line, "%s{\"tid\": %d, \"thread\": ", helper == helpers.at ? "" : ", ",
+                         thread->tid);
+        sd_emit_str(line, thread->name);
+        SD_EMIT(line, ", \"states_ns\": {");
+        put_times(line, part->states, time.state_ns, SD_STATES);
+        SD_EMIT(line, "}}");
+    }
+    SD_EMIT(line, "]");
+    SD_FREE(helpers);
+}
+
 static void put_ids(sd_buffer *line, const struct sd_spans *spans, uint32_t row)
 {
     struct sd_trace_id trace = spans->trace_ids.at[spans->trace[row]];
@@ -176,8 +199,10 @@ static void write_part(void *parts, size_t index)
         put_ids(&part->lines, spans, *row);
         put_span(&part->lines, spans, &entry);
         put_kernel_time(part, &entry);
-        if (part->listing->attributes)
+        if (part->listing->attributes) {
             put_attributes(&part->lines, spans, *row);
+            put_helpers(part, *row);
+        }
         SD_EMIT(&part->lines, "}");
     }
     part->rows.count = 0;

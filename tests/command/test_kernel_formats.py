@@ -22,7 +22,8 @@ def span(start, end, host="box", number=1, parent=None, tid=10):
         "scopeSpans": [{"spans": [{
             "traceId": "1" * 32, "spanId": f"{number:016x}", "name": "GET",
             "parentSpanId": f"{parent:016x}" if parent else "",
-            "startTimeUnixNano": str(WALL_OFFSET + start), "endTimeUnixNano": str(WALL_OFFSET + end),
+            "startTimeUnixNano": str(WALL_OFFSET + start),
+            "endTimeUnixNano": str(WALL_OFFSET + end),
             "attributes": attributes(thread_id=tid)}]}]}]}) + "\n"
 
 
@@ -95,7 +96,7 @@ def test_arm64_numbers_are_told_from_the_header_or_from_the_calls(spandiff, inci
 
 
 @pytest.mark.skipif(not shutil.which("trace-cmd"), reason="trace-cmd is not installed")
-def test_trace_cmd_converts_the_sample_to_one_with_the_same_story(spandiff, incident, tmp_path_factory):
+def test_a_sample_that_trace_cmd_converted(spandiff, incident, tmp_path_factory):
     six = tmp_path_factory.mktemp("dat") / "six.dat"
     six.write_bytes(files.trace_dat_6(story()))
     folder = incident()
@@ -123,7 +124,8 @@ def test_the_clock_offset_can_be_given(spandiff, incident):
     folder = incident(files.ftrace_text([event for event in story() if event[3] != "print"]))
     assert "--clock-offset" in spandiff("info", folder).stderr
     assert only_span(spandiff, folder, "--clock-offset", "1700000000s") == STORY
-    assert "--clock-offset takes" in spandiff("info", folder, "--clock-offset", "x", status=2).stderr
+    refused = spandiff("info", folder, "--clock-offset", "x", status=2)
+    assert "--clock-offset takes" in refused.stderr
 
 
 def test_atrace_slices_are_spans_with_states(spandiff):
@@ -189,7 +191,18 @@ def test_straces_own_standard_error(spandiff):
 def test_without_packets_hosts_are_placed_by_their_calls(spandiff):
     ahead = 40_000_000
     text = span(at(0), at(1000), "near") + span(at(100) + ahead, at(700) + ahead, "far", 2, 1)
-    hosts = {host["name"]: host for host in spandiff.json("info", "-", stdin=text.encode())["hosts"]}
+    info = spandiff.json("info", "-", stdin=text.encode())
+    hosts = {host["name"]: host for host in info["hosts"]}
     assert hosts["far"]["method"] == "spans" and hosts["near"]["offset_ns"] == 0
     assert hosts["far"]["offset_ns"] == pytest.approx(ahead - 100_000, abs=2)
     assert hosts["far"]["bound_ns"] == pytest.approx(200_000, abs=1000)
+
+
+def test_a_thread_that_a_span_woke_is_listed_with_its_states(spandiff, tmp_path):
+    (tmp_path / "spans").write_text(span(at(1000), at(1600), tid=11))
+    (tmp_path / "trace").write_text(files.ftrace_text(story()))
+    row, = spandiff.json("spans", tmp_path, "--attributes")["spans"]
+    helper, = row["helpers"]
+    assert (helper["thread"], helper["tid"]) == ("web app", 10)
+    assert {state: ns for state, ns in helper["states_ns"].items() if ns} == {
+        "blocked": 210_000, "wait_cpu": 300_000, "syscall": 10_000, "user": 80_000}

@@ -34,7 +34,8 @@ def errors_us(pairs):
     """The median and the 95th percentile of the errors in CPU time, then in waiting for a CPU."""
     cpu = sorted(abs(sum(own[s] for s in RUNNING) - int(true["cpu_ns"])) for own, true in pairs)
     wait = sorted(abs(own["wait_cpu"] - int(true["runq_wait_ns"])) for own, true in pairs)
-    return [errors[int(len(errors) * share)] / 1000 for errors in (cpu, wait) for share in (.5, .95)]
+    return [errors[int(len(errors) * share)] / 1000
+            for errors in (cpu, wait) for share in (.5, .95)]
 
 
 # The limits for LTTng are those that the recordings state. ftrace's and perf's are looser by what
@@ -59,7 +60,8 @@ def test_states_agree_with_the_kernels_counters(spandiff, shared, unpacked, name
     ("lock", "session-lookup", "lock", "futex"), ("disk", "COMMIT", "disk", "fsync"),
     ("sleep", "fetch-price", "timer", "clock_nanosleep"),
     ("perf-lock", "session-lookup", "lock", "futex"), ("ftrace-lock", "COMMIT", "disk", "fsync"),
-    ("two-hosts-disk", "COMMIT", "disk", "fsync"), ("two-hosts-disk", "place-order", "network", "recvfrom"),
+    ("two-hosts-disk", "COMMIT", "disk", "fsync"),
+    ("two-hosts-disk", "place-order", "network", "recvfrom"),
 ])
 def test_waits_have_the_reason_that_was_injected(spandiff, unpacked, name, operation, reason, call):
     spans = [s for s in spandiff.json("spans", unpacked(name))["spans"] if s["name"] == operation]
@@ -102,7 +104,8 @@ def test_spans_without_usable_thread_ids_get_their_process(spandiff, unpacked, n
     result = spandiff.json("spans", "-", unpacked(name) / trace, stdin=text.encode())
     assert count == 1000 and any("whole process" in warning for warning in result["warnings"])
     lookups = [span for span in result["spans"] if span["name"] == "session-lookup"]
-    assert sum(s["states_ns"]["blocked"] for s in lookups) > sum(s["duration_ns"] for s in lookups) / 2
+    blocked = sum(s["states_ns"]["blocked"] for s in lookups)
+    assert blocked > sum(s["duration_ns"] for s in lookups) / 2
 
 
 @pytest.mark.parametrize("name", ["two-hosts", "two-hosts-disk"])
@@ -113,7 +116,8 @@ def test_hosts_are_synchronised_within_the_stated_bound(spandiff, shared, unpack
     sent, received = {}, {}
     for event in spandiff.json("events", unpacked(name), "--grep", "eth0.*source_port")["events"]:
         segment = re.search(r"source_port=.*flags=\w+", event["fields"]).group()
-        (sent if event["name"] == "net_dev_queue" else received).setdefault(segment, int(event["time"]))
+        times = sent if event["name"] == "net_dev_queue" else received
+        times.setdefault(segment, int(event["time"]))
     delays = [received[segment] - sent[segment] for segment in sent if segment in received]
     assert len(delays) > 400 and min(delays) > 0
 
@@ -121,10 +125,9 @@ def test_hosts_are_synchronised_within_the_stated_bound(spandiff, shared, unpack
 @pytest.mark.skipif(not shutil.which("trace-cmd"), reason="trace-cmd is not installed")
 def test_trace_dat_of_each_version_reads_as_trace_cmd_reports_it(spandiff, unpacked, tmp_path):
     seven = unpacked("ftrace-lock") / "trace.dat"
-    subprocess.run(["trace-cmd", "convert", "-i", seven, "-o", tmp_path / "six", "--file-version", "6",
-                    "--compression", "none"], check=True, capture_output=True)
-    (tmp_path / "report").write_bytes(
-        subprocess.run(["trace-cmd", "report", "-t", seven], check=True, capture_output=True).stdout)
+    subprocess.run(["trace-cmd", "convert", "-i", seven, "-o", tmp_path / "six", "--file-version",
+                    "6", "--compression", "none"], check=True, capture_output=True)
+    (tmp_path / "report").write_bytes(subprocess.check_output(["trace-cmd", "report", "-t", seven]))
     found = [[(span["start"], span["states_ns"], span["syscalls"]) for span in
               spandiff.json("spans", seven.with_name("spans.otlp.jsonl"), form)["spans"]]
              for form in (seven, tmp_path / "six", tmp_path / "report")]
@@ -156,5 +159,6 @@ def test_straces_durations_add_up(spandiff, shared):
 def test_without_spans_a_process_is_a_request_from_exec_to_exit(spandiff, shared):
     spans = spandiff.json("spans", shared / "corpus/ctf/kernel-wget-first.tar.zst")["spans"]
     wget, = [span for span in spans if span["name"] == "wget"]
-    assert (wget["tid"], wget["parent_id"], round(wget["duration_ns"] / 1e6, 1)) == (12243, None, 205.9)
+    assert (wget["tid"], wget["parent_id"]) == (12243, None)
+    assert round(wget["duration_ns"] / 1e6, 1) == 205.9
     assert wget["blocked_ns"]["network"] > 0.8 * wget["duration_ns"]
