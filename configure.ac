@@ -34,8 +34,7 @@ m4_define([SD_OPTIONAL], [
 SD_OPTIONAL([libarchive], [LIBARCHIVE], [libarchive zlib], [compressed files and archives])
 SD_OPTIONAL([libcurl], [LIBCURL], [libcurl], [servers and models])
 SD_OPTIONAL([libdw], [LIBDW], [libdw libelf], [function names from programs])
-SD_OPTIONAL([libtraceevent], [LIBTRACEEVENT], [libtraceevent], [binary kernel events])
-SD_OPTIONAL([libtracecmd], [LIBTRACECMD], [libtracecmd libtraceevent], [trace.dat])
+SD_OPTIONAL([libtraceevent], [LIBTRACEEVENT], [libtraceevent], [kernel events in perf.data and trace.dat])
 SD_OPTIONAL([libmicrohttpd], [LIBMICROHTTPD], [libmicrohttpd zlib], [the OTLP receiver])
 
 # Warnings in a library's headers are not ours to mend.

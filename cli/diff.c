@@ -4,30 +4,29 @@
 #include "cli/inputs.h"
 #include "cli/profile.h"
 #include "cli/tree_output.h"
+#include "core/view/palette.h"
 
 enum { DEFAULT_ROWS = 60 };
 
 const struct sd_option sd_diff_options[] = {
     {"flat", NULL, "a row for each operation, wherever it is called from", 0},
     {"top", "N", "list at most this many nodes as text or Markdown (default 60; 0 for all)", 0},
+    {"theme", "NAME", "default (blue and orange) or classic (green and red)", 0},
     {0},
 };
 
-static void print_report(const struct sd_diff_report *report)
+static bool print_report(const struct sd_diff_report *report, struct sd_error *err)
 {
-    const struct sd_comparison *c = report->comparison;
     enum sd_output_format format = report->arguments->format;
-    if (format == SD_JSON) {
+    if (format & SD_TREE_FORMATS)
+        return sd_print_comparison_tree(report->arguments, report->comparison, report->diff, err);
+    if (format == SD_JSON)
         sd_print_diff_json(report);
-    } else if (format == SD_CSV) {
+    else if (format == SD_CSV)
         sd_print_diff_csv(report);
-    } else if (format & SD_TREE_FORMATS) {
-        char *title = sd_format("%s against %s", c->label[SD_B], c->label[SD_A]);
-        sd_print_tree(report->arguments, report->diff, title);
-        free(title);
-    } else {
+    else
         sd_print_diff_text(report);
-    }
+    return true;
 }
 
 static bool report_comparison(const struct sd_arguments *arguments, struct sd_comparison *c,
@@ -44,10 +43,10 @@ static bool report_comparison(const struct sd_arguments *arguments, struct sd_co
             return false;
         report.columns = &columns;
     }
-    print_report(&report);
+    bool ok = print_report(&report, err);
     sd_split_table_free(&columns);
     sd_diff_free(&flat);
-    return true;
+    return ok;
 }
 
 static bool has_profiles_only(const struct sd_comparison *c)
@@ -68,15 +67,19 @@ static enum sd_exit run_diff(struct sd_arguments *arguments, struct sd_error *er
 {
     const sd_settings *settings = &arguments->settings;
     int64_t top = DEFAULT_ROWS;
+    int palette;
     if (!sd_check_gate(settings, err) ||
+        !sd_setting_choice(settings, "theme", sd_palette_names, &palette, err) ||
         !sd_setting_integer(settings, "top", 0, UINT32_MAX, &top, err))
         return SD_EXIT_ERROR;
-    struct sd_comparison *c =
-        sd_open_comparison(arguments, SD_SPANS | SD_KERNEL | SD_PROFILES, err);
+    unsigned wanted = arguments->format == SD_HTML ? SD_EVERYTHING & ~SD_EVENTS
+                                                   : SD_SPANS | SD_KERNEL | SD_PROFILES;
+    struct sd_comparison *c = sd_open_comparison(arguments, wanted, err);
     enum sd_exit status = SD_EXIT_ERROR;
     if (c && has_profiles_only(c))
         status = sd_exit_of(report_profiles(arguments, c, err));
-    else if (c && report_comparison(arguments, c, top ? (size_t)top : SIZE_MAX, err))
+    else if (c && sd_check_has_spans(c, err) &&
+             report_comparison(arguments, c, top ? (size_t)top : SIZE_MAX, err))
         status = sd_apply_gate(c, settings, err);
     sd_comparison_free(c);
     return status;

@@ -115,9 +115,9 @@ bool sd_check_has_spans(const struct sd_comparison *comparison, struct sd_error 
         const struct sd_incident *incident = comparison->incident[side];
         const char *other = incident->profiles   ? "profile"
                             : incident->counters ? "counters"
-                            : incident->logs     ? "logs"
-                                                 : "info";
-        if (!incident->spans.count) {
+                                                 : "logs";
+        if (!incident->spans.count && !incident->aggregator &&
+            (incident->profiles || incident->counters || incident->logs)) {
             sd_fail(err, "has no spans; try 'spandiff %s'", other);
             return sd_fail_in(err, incident->name);
         }

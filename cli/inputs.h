@@ -13,7 +13,7 @@ bool sd_open_groups(struct sd_arguments *arguments, unsigned wanted,
 /* Those, compared. It works without spans too: the diff is then empty. */
 struct sd_comparison *sd_open_comparison(struct sd_arguments *arguments, unsigned wanted,
                                          struct sd_error *err);
-/* Fails, naming the input, if a side has no spans at all. */
+/* Fails, naming the input, if a side has no spans but something else. */
 bool sd_check_has_spans(const struct sd_comparison *comparison, struct sd_error *err);
 void sd_print_warnings(const sd_notes *warnings);
 

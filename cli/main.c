@@ -26,13 +26,15 @@ static void end_out_of_memory(void)
     _exit(SD_EXIT_ERROR);
 }
 
-static bool apply_general_flags(const sd_settings *settings, struct sd_error *err)
+static bool apply_general_flags(const struct sd_arguments *arguments, struct sd_error *err)
 {
+    const sd_settings *settings = &arguments->settings;
     static const char *const whens[] = {"auto", "always", "never", NULL};
     int64_t jobs = 0;
     int when = 0;
-    if (sd_setting(settings, "ascii"))
-        sd_set_unicode(false);
+    /* A file for other programs does not follow the terminal's locale. */
+    if (arguments->format != SD_TEXT || sd_setting(settings, "ascii"))
+        sd_set_unicode(!sd_setting(settings, "ascii"));
     if (!sd_setting_integer(settings, "jobs", 1, 1024, &jobs, err) ||
         !sd_setting_choice(settings, "color", whens, &when, err))
         return false;
@@ -47,8 +49,7 @@ static enum sd_exit run(char **words, struct sd_arguments *arguments, struct sd_
         sd_print_overview(stderr);
         return SD_EXIT_ERROR;
     }
-    if (!sd_parse_arguments(words, arguments, &named, err) ||
-        !apply_general_flags(&arguments->settings, err))
+    if (!sd_parse_arguments(words, arguments, &named, err) || !apply_general_flags(arguments, err))
         return SD_EXIT_ERROR;
     if (sd_setting(&arguments->settings, "version"))
         puts("spandiff " PACKAGE_VERSION);

@@ -20,11 +20,7 @@ static enum sd_palette palette_of(const struct sd_arguments *arguments)
 static void append_box(sd_buffer *line, const struct sd_diff *diff, const struct sd_box *box)
 {
     const struct sd_diff_node *node = &diff->nodes.at[box->node];
-    struct sd_label note = diff->one_sided
-                               ? sd_amount(node->side[SD_A].mean[diff->metric], diff->unit)
-                               : sd_node_change_text(node);
-    if (box->squeezed)
-        note = sd_label_of("%s ||", note.text);
+    struct sd_label note = sd_box_note(diff, box);
     sd_append_text(line, sd_unicode() ? "▏" : "|");
     int used =
         1 + (box->width > 1 ? sd_append_box_label(line, node, note.text, box->width - 1) : 0);
@@ -72,7 +68,24 @@ void sd_print_tree(const struct sd_arguments *arguments, const struct sd_diff *d
     else if (arguments->format == SD_SVG)
         sd_write_svg(stdout, diff, title, palette_of(arguments));
     else if (arguments->format == SD_HTML)
-        sd_write_html(stdout, diff, title, palette_of(arguments));
+        sd_write_html(stdout,
+                      &(struct sd_html_page){title, diff, palette_of(arguments), NULL, NULL});
     else
         sd_print_icicle(stdout, arguments, diff);
+}
+
+bool sd_print_comparison_tree(const struct sd_arguments *arguments, const struct sd_comparison *c,
+                              const struct sd_diff *diff, struct sd_error *err)
+{
+    char *title = sd_format("%s against %s", c->label[SD_B], c->label[SD_A]);
+    struct sd_why why = {0};
+    bool explained = !sd_setting(&arguments->settings, "no-why"), ok = true;
+    if (arguments->format != SD_HTML)
+        sd_print_tree(arguments, diff, title);
+    else if ((ok = !explained || sd_explain(c, &arguments->settings, &why, err)))
+        sd_write_html(stdout, &(struct sd_html_page){title, diff, palette_of(arguments), c,
+                                                     explained ? &why : NULL});
+    sd_why_free(&why);
+    free(title);
+    return ok;
 }

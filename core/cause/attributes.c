@@ -75,7 +75,7 @@ static void count_members(struct contrast *c, uint64_t requests[2])
         of_type[member->type][member->marked]++;
     for (size_t i = 0; i < c->members.count; i++) {
         const double *counts = of_type[c->members.at[i].type];
-        if (!counts[0] || !counts[1])
+        if (counts[0] == 0 || counts[1] == 0)
             continue;
         requests[c->members.at[i].marked]++;
         count_member(c, i, counts[1] / (counts[0] + counts[1]));

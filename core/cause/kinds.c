@@ -51,7 +51,7 @@ static sd_rows calls_of(const struct sd_analysis *a, uint32_t operation, int sid
 
 static double per_call(const struct naming *n, int side, double total)
 {
-    return n->waits[side].calls ? total / n->waits[side].calls : 0;
+    return n->waits[side].calls > 0 ? total / n->waits[side].calls : 0;
 }
 
 static double kind_time(const struct naming *n, int side, int kind)
@@ -108,7 +108,7 @@ static void note_syscall(struct naming *n)
         calls[side] = part ? per_call(n, side, part->count) : 0;
         ns[side] = part ? per_call(n, side, part->ns) : 0;
     }
-    if (!n->waits[SD_A].calls)
+    if (n->waits[SD_A].calls == 0)
         sd_note(&n->cause->evidence, "%s takes %s", sd_text(n->cause->syscall),
                 sd_duration(ns[SD_B]).text);
     else if (calls[SD_B] > 1.2 * calls[SD_A] && calls[SD_B] > 1.5)
@@ -121,7 +121,7 @@ static void note_kind(struct naming *n, int kind, sd_str syscall, const char *op
 {
     sd_note(&n->cause->evidence, "%s%s%s%s: %s", opening, activities[kind], syscall ? " in " : "",
             sd_text(syscall),
-            n->waits[SD_A].calls
+            n->waits[SD_A].calls > 0
                 ? sd_duration_pair(kind_time(n, SD_A, kind), kind_time(n, SD_B, kind)).text
                 : sd_duration(kind_time(n, SD_B, kind)).text);
 }
@@ -219,7 +219,7 @@ static bool name_from_states(struct naming *n)
         second = k != kind && kind_growth(n, k) > kind_growth(n, second) ? k : second;
     /* With no trace of A, all of B's time looks like growth: only a large one can be named. */
     if (kind_growth(n, kind) < PART_THAT_EXPLAINS * n->growth_ns ||
-        (!n->waits[SD_A].calls && n->suspect->growth < 1))
+        (n->waits[SD_A].calls == 0 && n->suspect->growth < 1))
         return false;
     double grown;
     sd_str syscall =
@@ -257,7 +257,7 @@ static bool name_from_syscalls(struct naming *n)
 {
     double grown;
     sd_str name = most_grown(n, &n->waits[SD_A].syscalls, &n->waits[SD_B].syscalls, &grown);
-    if (grown < n->growth_ns / 2 || (!n->waits[SD_A].calls && n->suspect->growth < 1))
+    if (grown < n->growth_ns / 2 || (n->waits[SD_A].calls == 0 && n->suspect->growth < 1))
         return false;
     n->cause->syscall = name;
     n->cause->kind = kind_of_syscall(name, false);
@@ -304,7 +304,7 @@ void sd_name_kind(const struct sd_analysis *a, struct sd_suspect *suspect)
             sd_waits_add(&n.waits[side], a->group[side].incident, *row);
     }
     suspect->has_kernel_evidence =
-        n.waits[SD_B].calls && (name_from_states(&n) || name_from_syscalls(&n));
+        n.waits[SD_B].calls > 0 && (name_from_states(&n) || name_from_syscalls(&n));
     if (suspect->has_kernel_evidence && n.waits[SD_B].whole_process_calls > n.waits[SD_B].calls / 2)
         sd_note(&n.cause->evidence,
                 "these are its whole process's states: the span names no thread");

@@ -93,11 +93,11 @@ static double test_rates(const struct counting *c, uint32_t index)
 static double extra_time(const struct counting *c, uint32_t index)
 {
     const struct node_calls *node = &c->nodes[index];
-    int priced_in = node->calls[SD_A] ? SD_A : SD_B;
+    int priced_in = node->calls[SD_A] > 0 ? SD_A : SD_B;
     double extra = node->calls[SD_B] - rate_of(c, index, SD_A) * parent_of(c, index)->calls[SD_B];
-    return extra ? extra * node->critical[priced_in] / node->calls[priced_in] /
-                       (double)c->analysis->group[SD_B].requests.count
-                 : 0;
+    return extra != 0 ? extra * node->critical[priced_in] / node->calls[priced_in] /
+                            (double)c->analysis->group[SD_B].requests.count
+                      : 0;
 }
 
 /* What a new call saves, by replacing others of the same caller. */
@@ -106,7 +106,7 @@ static double saved_time(const struct counting *c, uint32_t index)
     double saved = 0;
     for (uint32_t node = 0; node < c->tree->nodes.count; node++)
         if (c->tree->nodes.at[node].parent == c->tree->nodes.at[index].parent &&
-            c->nodes[node].calls[SD_A] && !c->nodes[node].calls[SD_B])
+            c->nodes[node].calls[SD_A] > 0 && c->nodes[node].calls[SD_B] == 0)
             saved -= extra_time(c, node);
     return saved;
 }
@@ -140,9 +140,9 @@ static void add_suspect(const struct counting *c, uint32_t index, double delta)
     double reach = isnan(node->p) ? NAN : 1.96 * fabs(delta) * sqrt(variance) / 1000 / gained;
     struct sd_suspect suspect = {
         .cause = {named->service, named->name, index, 1, delta, delta - reach, delta + reach,
-                  .kind = node->calls[SD_A] ? SD_CAUSE_MORE_CALLS : SD_CAUSE_NEW_CALL},
+                  .kind = node->calls[SD_A] > 0 ? SD_CAUSE_MORE_CALLS : SD_CAUSE_NEW_CALL},
         .type = named->root,
-        .growth = node->calls[SD_A] ? gained / rate_of(c, index, SD_A) : INFINITY,
+        .growth = node->calls[SD_A] > 0 ? gained / rate_of(c, index, SD_A) : INFINITY,
     };
     char *place = sd_operation_text(caller->service, caller->name);
     sd_note(&suspect.cause.evidence, "calls from each %s: %s → %s (%s)", place,
@@ -200,7 +200,7 @@ void sd_find_more_calls(struct sd_analysis *a)
     for (uint32_t node = 0; node < tree->nodes.count; node++) {
         const struct node_calls *parent = parent_of(&c, node);
         c.nodes[node].candidate =
-            parent && parent->calls[SD_A] && parent->calls[SD_B] &&
+            parent && parent->calls[SD_A] > 0 && parent->calls[SD_B] > 0 &&
             rate_of(&c, node, SD_B) > (1 + SD_SMALLEST_CHANGE) * rate_of(&c, node, SD_A);
     }
     for (int side = 0; side < SD_SIDES; side++)

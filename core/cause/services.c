@@ -79,7 +79,8 @@ static void weigh_gaps(struct sd_analysis *a, struct evidence *evidence)
     }
     SD_EACH (edge, edges) {
         sd_str ends[] = {edge->callee, edge->caller};
-        for (int end = 0; end < 2 && edge->side[SD_A].calls && edge->side[SD_B].calls; end++) {
+        for (int end = 0; end < 2 && edge->side[SD_A].calls > 0 && edge->side[SD_B].calls > 0;
+             end++) {
             evidence[service_row(a, ends[end])].gaps[end] += sure_shift(edge->side);
             evidence[service_row(a, ends[end])].gap_count[end]++;
         }
@@ -94,7 +95,8 @@ void sd_score_services(struct sd_analysis *a)
         service_row(a, operation->service);
     struct evidence *evidence = SD_NEW(struct evidence, a->why->services.count);
     SD_EACH (operation, a->operations.list)
-        if (!operation->callee && operation->side[SD_A].calls && operation->side[SD_B].calls)
+        if (!operation->callee && operation->side[SD_A].calls > 0 &&
+            operation->side[SD_B].calls > 0)
             evidence[service_row(a, operation->service)].own += pow(sure_shift(operation->side), 2);
     weigh_gaps(a, evidence);
     for (size_t row = 0; row < a->why->services.count; row++) {

@@ -57,7 +57,7 @@ static struct sd_shift measure(const struct sd_operation *operation,
 {
     const struct sd_call_sums *a = &operation->side[SD_A], *b = &operation->side[SD_B];
     struct sd_shift shift = {.p = NAN, .p_faster = NAN, .error_ns = NAN};
-    if (!a->calls || !b->calls)
+    if (a->calls == 0 || b->calls == 0)
         return shift;
     struct sd_test test = test_ratios(operation);
     double variance[SD_SIDES];
@@ -85,7 +85,7 @@ static void measure_growth(struct sd_analysis *a, double requests_b)
     double *expected = SD_NEW(double, a->operations.list.count);
     SD_EACH (site, a->operations.sites) {
         const struct sd_call_sums *before = &site->side[SD_A], *after = &site->side[SD_B];
-        if (!before->calls)
+        if (before->calls == 0)
             continue;
         double usual = after->calls * before->self / before->calls;
         expected[site->operation] += usual;
@@ -120,7 +120,7 @@ static void measure_latency(struct sd_analysis *a)
     double requests[] = {(double)latency->visits[SD_A].count, (double)latency->visits[SD_B].count};
     struct sd_shift *shift = &a->latency;
     *shift = measure(latency, requests);
-    if (!requests[SD_A] || !requests[SD_B])
+    if (requests[SD_A] == 0 || requests[SD_B] == 0)
         return;
     shift->growth =
         shift->delta_ns / fmax(latency->side[SD_B].self / requests[SD_B] - shift->delta_ns, 1);

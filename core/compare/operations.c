@@ -101,15 +101,16 @@ static void learn_what_is_usual(struct gathering *g)
             add_sums(&out->list.at[site->operation].side[side], &site->side[side]);
     SD_EACH (site, out->sites) {
         const struct sd_call_sums *own = site->side, *pooled = out->list.at[site->operation].side;
-        bool enough = g->group[SD_B] ? own[SD_A].calls && own[SD_B].calls
+        bool enough = g->group[SD_B] ? own[SD_A].calls > 0 && own[SD_B].calls > 0
                                      : own[SD_A].calls >= FEWEST_CALLS_OF_A_SITE;
         SD_PUSH(g->usual, usual_time(enough ? own : pooled));
-        SD_PUSH(g->critical_a, own[SD_A].calls ? own[SD_A].critical / own[SD_A].calls : NAN);
+        SD_PUSH(g->critical_a, own[SD_A].calls ? own[SD_A].critical / own[SD_A].calls : NAN) > 0;
     }
     SD_EACH (type, g->types)
-        g->types_shared |= type->side[SD_A].calls && (type->side[SD_B].calls || !g->group[SD_B]);
+        g->types_shared |=
+            type->side[SD_A].calls > 0 && (type->side[SD_B].calls > 0 || !g->group[SD_B]);
     SD_EACH (type, g->types) {
-        bool shared = type->side[SD_A].calls && (type->side[SD_B].calls || !g->group[SD_B]);
+        bool shared = type->side[SD_A].calls > 0 && (type->side[SD_B].calls > 0 || !g->group[SD_B]);
         for (int side = 0; (shared || !g->types_shared) && side < SD_SIDES; side++)
             add_sums(&out->latency.side[side], &type->side[side]);
     }
@@ -120,7 +121,7 @@ static void visit_latency(struct gathering *g, int side, uint32_t request, uint3
     struct sd_operation *latency = &g->out->latency;
     const struct sd_call_sums *sums =
         g->types_shared ? g->types.at[g->group[side]->node[root]].side : latency->side;
-    if (!sums[SD_A].calls || (g->group[SD_B] && !sums[SD_B].calls))
+    if (sums[SD_A].calls == 0 || (g->group[SD_B] && sums[SD_B].calls == 0))
         return;
     double duration = (double)g->group[side]->incident->spans.duration_ns[root];
     SD_PUSH(

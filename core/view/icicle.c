@@ -175,3 +175,12 @@ int sd_append_box_label(sd_buffer *out, const struct sd_diff_node *node, const c
     }
     return used;
 }
+
+struct sd_label sd_box_note(const struct sd_diff *diff, const struct sd_box *box)
+{
+    const struct sd_diff_node *node = &diff->nodes.at[box->node];
+    struct sd_label note = diff->one_sided
+                               ? sd_amount(node->side[SD_A].mean[diff->metric], diff->unit)
+                               : sd_node_change_text(node);
+    return box->squeezed ? sd_label_of("%s ||", note.text) : note;
+}

@@ -36,3 +36,5 @@ const char *sd_name_tail(const char *name, int columns);
  * last. Returns the columns used. */
 int sd_append_box_label(sd_buffer *out, const struct sd_diff_node *node, const char *note,
                         int columns);
+/* The note for a box in a report: its change, or with one side its amount; || if squeezed. */
+struct sd_label sd_box_note(const struct sd_diff *diff, const struct sd_box *box);

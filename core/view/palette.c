@@ -65,3 +65,12 @@ uint32_t sd_xterm_rgb(uint8_t colour)
     int index = SD_MAX(colour - CUBE, 0);
     return steps[index / 36] << 16 | steps[index / 6 % 6] << 8 | steps[index % 6];
 }
+
+const char *sd_icicle_key(const struct sd_diff *diff, enum sd_palette palette)
+{
+    if (diff->one_sided)
+        return "Each box is as wide as its total, with its calls below it.";
+    if (palette == SD_PALETTE_CLASSIC)
+        return "Red grew, green shrank, ~ is within noise, || has parallel calls scaled to fit.";
+    return "Orange grew, blue shrank, ~ is within noise, || has parallel calls scaled to fit.";
+}

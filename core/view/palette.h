@@ -16,3 +16,5 @@ struct sd_swatch {
 struct sd_swatch sd_change_swatch(enum sd_status status, double change, enum sd_palette palette);
 /* 0xRRGGBB for a colour from 16 up. */
 uint32_t sd_xterm_rgb(uint8_t colour);
+/* What the colours and signs of an exported icicle mean, in a sentence or two. */
+const char *sd_icicle_key(const struct sd_diff *diff, enum sd_palette palette);

@@ -32,8 +32,6 @@ void sd_write_folded(FILE *out, const struct sd_diff *diff)
 {
     sd_buffer path = {0};
     SD_VEC(size_t) lengths = {0}; /* of the path above each depth */
-    bool unicode = sd_unicode();
-    sd_set_unicode(true); /* a file for other programs does not follow the terminal's locale */
     SD_EACH (node, diff->nodes) {
         if (node->depth < lengths.count)
             path.count = lengths.at[node->depth];
@@ -49,7 +47,6 @@ void sd_write_folded(FILE *out, const struct sd_diff *diff)
             write_weight(out, b);
         fputc('\n', out);
     }
-    sd_set_unicode(unicode);
     SD_FREE(lengths);
     SD_FREE(path);
 }

@@ -1,3 +1,4 @@
+/* The icicle as a picture. */
 #pragma once
 #include "core/view/palette.h"
 #include <stdio.h>
