@@ -117,12 +117,13 @@ static void write_kernel_lines(FILE *out, const char *heading, const sd_kernel_l
 }
 
 static void write_states(FILE *out, const struct sd_diff_node *node,
-                         struct sd_node_kernel *const kernel[SD_SIDES])
+                         const struct sd_nodes_kernel kernel[SD_SIDES])
 {
     struct sd_node_states states = {0};
     sd_kernel_lines lines = {0};
     for (int side = 0; side < SD_SIDES; side++) {
-        states.side[side] = kernel[side] ? kernel[side][node->tree_node] : states.side[side];
+        states.side[side] =
+            kernel[side].self ? kernel[side].self[node->tree_node] : states.side[side];
         states.requests[side] = (double)SD_MAX(node->side[side].requests, 1);
     }
     if (!states.side[SD_A].matched && !states.side[SD_B].matched)
@@ -135,7 +136,7 @@ static void write_states(FILE *out, const struct sd_diff_node *node,
 }
 
 static void write_detail(FILE *out, const struct sd_diff *diff, uint32_t row,
-                         struct sd_node_kernel *const kernel[SD_SIDES])
+                         const struct sd_nodes_kernel kernel[SD_SIDES])
 {
     static const char *const names[][SD_METRICS] = {{"total", "self"},
                                                     {"duration", "self time", "critical time"}};
@@ -199,13 +200,13 @@ static void write_icicle(FILE *out, const struct sd_html_page *page)
     SD_EACH (box, boxes)
         write_box(out, page, box, box->node == chosen);
     fputs("</div>\n<div id=\"detail\" aria-live=\"polite\"></div>\n", out);
-    struct sd_node_kernel *kernel[SD_SIDES] = {0};
+    struct sd_nodes_kernel kernel[SD_SIDES] = {0};
     for (enum sd_side side = 0; c && side < SD_SIDES; side++)
-        kernel[side] = sd_all_nodes_kernel(c, side, true);
+        kernel[side] = sd_all_nodes_kernel(c, side);
     SD_EACH (box, boxes)
         write_detail(out, page->diff, box->node, kernel);
     for (int side = 0; c && side < SD_SIDES; side++)
-        sd_all_nodes_kernel_free(c, kernel[side]);
+        sd_all_nodes_kernel_free(c, &kernel[side]);
     SD_FREE(boxes);
 }
 
