@@ -104,7 +104,7 @@ static void learn_what_is_usual(struct gathering *g)
         bool enough = g->group[SD_B] ? own[SD_A].calls > 0 && own[SD_B].calls > 0
                                      : own[SD_A].calls >= FEWEST_CALLS_OF_A_SITE;
         SD_PUSH(g->usual, usual_time(enough ? own : pooled));
-        SD_PUSH(g->critical_a, own[SD_A].calls ? own[SD_A].critical / own[SD_A].calls : NAN) > 0;
+        SD_PUSH(g->critical_a, own[SD_A].calls > 0 ? own[SD_A].critical / own[SD_A].calls : NAN);
     }
     SD_EACH (type, g->types)
         g->types_shared |=
