@@ -6,8 +6,6 @@
 #define FEWEST_HITS 6
 /* From here on, the normal curve is as good as the exact test. */
 #define MANY_HITS 200
-/* A frame on one side only is new or gone when chance would rarely leave it out of the other. */
-#define ONE_SIDED_P 0.05
 
 static double share_p(const double hits[SD_SIDES], double count_a, double count_b)
 {
@@ -61,6 +59,7 @@ void sd_stacks_judge(const struct sd_stacks *stacks, struct sd_diff_node *nodes,
 {
     SD_VEC(struct sd_diff_node) tested = {0};
     sd_rows rows = {0};
+    sd_numbers tests = {0};
     for (uint32_t row = 0; row < count; row++) {
         struct sd_diff_node *node = &nodes[row];
         node->status = SD_SAME;
@@ -70,15 +69,20 @@ void sd_stacks_judge(const struct sd_stacks *stacks, struct sd_diff_node *nodes,
         if (present && sd_stacks_compared(stacks) && test(stacks, node)) {
             SD_PUSH(tested, *node);
             SD_PUSH(rows, row);
+            if (!isnan(node->p))
+                SD_PUSH(tests, node->p);
         }
     }
     sd_diff_judge(tested.at, tested.count, SD_DURATION);
+    /* A frame on one side only is new or gone if chance would hardly leave it out of the other. */
+    double limit = sd_discovery_limit(tests.at, tests.count, SD_DISCOVERY_RATE);
     for (size_t i = 0; i < rows.count; i++) {
         struct sd_diff_node *node = &nodes[rows.at[i]];
         *node = tested.at[i];
-        if ((node->status == SD_ADDED || node->status == SD_GONE) && node->p > ONE_SIDED_P)
+        if ((node->status == SD_ADDED || node->status == SD_GONE) && node->p > limit)
             node->status = SD_SAME;
     }
     SD_FREE(tested);
+    SD_FREE(tests);
     SD_FREE(rows);
 }

@@ -11,6 +11,7 @@ enum {
     RISING_PAIRS = 15, /* of 28: a step half-way gives 16, a burst in the last quarter 13 */
     BLUR = 4,          /* in bins: what repeats more than about 60 times melts into a level */
     FEWEST_SAMPLES = 8,
+    FEWEST_IN_CLUSTER = 4, /* chance puts so many in a tenth of the time once in 270 */
 };
 #define LEAST_GROWTH 1.3 /* of the last quarter over the first */
 #define LEAST_SWING 0.35 /* the deviation of a periodic course, over its mean */
@@ -112,11 +113,24 @@ static bool has_burst(const struct smooth *smooth)
     return hot <= LONGEST_BURST * BINS && excess >= LEAST_BURST * smooth->mean * BINS;
 }
 
+static bool is_one_cluster(const double *bins)
+{
+    int first = 0, last = BINS - 1;
+    while (first < last && bins[first] <= 0)
+        first++;
+    while (last > first && bins[last] <= 0)
+        last--;
+    return last - first < BINS / 10;
+}
+
 enum sd_shape sd_shape_of(const struct sd_course *course, double *period)
 {
     double sum = sd_mean(course->bins, BINS) * BINS;
     double sample_weight = sum > 0 ? course->squares / sum : 0;
     *period = 0;
+    bool enough = course->is_exact || sum > (FEWEST_IN_CLUSTER - 0.5) * sample_weight;
+    if (sum > 0 && enough && is_one_cluster(course->bins))
+        return SD_BURST;
     if (sum <= 0 || sum < FEWEST_SAMPLES * sample_weight)
         return SD_STEADY;
     if (is_growing(course->bins, sum, sample_weight))

@@ -8,10 +8,13 @@ extern const char *const sd_shape_names[]; /* "burst", ...; ends with NULL */
 
 /* Shapes are judged on bins of their own, so that they do not depend on the slice that is shown. */
 #define SD_SHAPE_BINS 1024
+/* A span of up to so many bins may fall anywhere by chance. A longer one counts as several. */
+#define SD_LONGEST_CHANCE 4
 
 struct sd_course {
     double bins[SD_SHAPE_BINS];
     double squares; /* of the amounts that were added to bins, which tell the size of the noise */
+    bool is_exact;  /* measured rather than sampled */
 };
 
 /* Sets *period, in bins, for SD_PERIODIC. */

@@ -91,21 +91,19 @@ static void run(struct pass *pass, bool totals, void (*visit)(struct pass *, con
         visit_spans(pass, totals);
 }
 
-/* Adds a piece to cells of `width` nanoseconds, and returns the squares of what it added. */
-static double spread(const struct piece *piece, double width, double *cells, uint32_t count)
+/* Adds a piece to cells of `width` nanoseconds. */
+static void spread(const struct piece *piece, double width, double *cells, uint32_t count)
 {
     double start = (double)piece->start_ns, length = (double)(piece->end_ns - piece->start_ns);
-    double left = piece->weight, squares = 0;
+    double left = piece->weight;
     uint32_t last = (uint32_t)SD_MIN((double)(piece->end_ns - 1) / width, count - 1);
     for (uint32_t cell = (uint32_t)SD_MIN(start / width, last); cell < last; cell++) {
         double covered = (cell + 1) * width - SD_MAX(start, cell * width);
         double part = covered * (piece->weight / length);
         cells[cell] += part;
-        squares += part * part;
         left -= part;
     }
     cells[last] += left;
-    return squares + left * left;
 }
 
 static void weigh_row(struct pass *pass, const struct piece *piece)
@@ -135,7 +133,11 @@ static void fill_cells(struct pass *pass, const struct piece *piece)
         return;
     spread(piece, (double)timeline->slice_ns, timeline->rows.at[row].cells, timeline->slices);
     double bin_ns = (double)(timeline->end_ns - timeline->start_ns) / SD_SHAPE_BINS;
-    pass->courses[row].squares += spread(piece, bin_ns, pass->courses[row].bins, SD_SHAPE_BINS);
+    struct sd_course *course = &pass->courses[row];
+    spread(piece, bin_ns, course->bins, SD_SHAPE_BINS);
+    double bins = (double)(piece->end_ns - piece->start_ns) / bin_ns;
+    course->squares += piece->weight * piece->weight / SD_MAX(bins / SD_LONGEST_CHANCE, 1);
+    course->is_exact = !timeline->profile;
 }
 
 static int by_order(const void *left, const void *right, void *context)

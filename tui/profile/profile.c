@@ -137,6 +137,8 @@ static void draw_tree(struct screen *screen, struct sd_area *area)
         sd_draw_rule(area, screen->on_icicle, screen->upward ? "Bottom-up" : "Top-down");
     if (screen->stacks.estimated)
         sd_put_right(&rule, SD_WARNING, " estimated from call counts ");
+    if (screen->stacks.scale != 1)
+        sd_put_right(&rule, SD_DIM, " B scaled to A's weight ");
     if (screen->icicle.zoom != SD_NONE)
         sd_icicle_put_trail(&screen->icicle, sd_next_line(area));
     sd_icicle_draw(&screen->icicle, screen->tui, area, lines);

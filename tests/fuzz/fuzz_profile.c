@@ -1,0 +1,64 @@
+/* Feeds bytes to whichever reader of profiles claims them, and on through every view. */
+#include "core/heap/paths.h"
+#include "core/locks/locks.h"
+#include "core/profile/flat.h"
+#include "core/profile/timeline.h"
+#include "formats/load.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+
+static void view_stacks(const struct sd_incident *incident, const sd_settings *settings)
+{
+    struct sd_error err;
+    struct sd_stacks stacks;
+    struct sd_diff bottom_up = {0};
+    sd_calls calls = {0};
+    if (sd_stacks_open(&stacks, incident, NULL, NULL, settings, &err)) {
+        sd_stacks_bottom_up(&stacks, &bottom_up);
+        sd_stacks_calls(&stacks, SD_NONE, &calls);
+        free(sd_stacks_heading(&stacks, SD_A));
+    }
+    SD_FREE(calls);
+    sd_diff_free(&bottom_up);
+    sd_stacks_free(&stacks);
+}
+
+static void view_the_rest(const struct sd_incident *incident)
+{
+    struct sd_error err;
+    struct sd_timeline timeline;
+    struct sd_heap_paths heap = {0};
+    sd_findings findings = {0};
+    if (sd_timeline_open(&timeline, incident, NULL, &err)) {
+        timeline.most_rows = 2;
+        sd_timeline_update(&timeline, &err);
+    }
+    if (sd_heap_paths_of(incident, &heap, &err)) {
+        free(sd_heap_summary(&heap));
+        sd_bad_free_findings(&heap, SIZE_MAX, &findings);
+    }
+    if (sd_locks_of(incident))
+        sd_lock_findings(incident->profiles, SIZE_MAX, &findings);
+    SD_FREE(findings);
+    SD_FREE(heap.paths);
+    sd_timeline_free(&timeline);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
+{
+    sd_settings symbols = {0}, ranges = {0};
+    struct sd_error err = {0};
+    sd_settings_add(&symbols, "symbols", "/bin/true"); /* gmon.out needs some program */
+    sd_settings_add(&ranges, "b-range", "1ms..");
+    struct sd_incident *incident = sd_load_bytes(bytes, length, "in", SD_PROFILES, &symbols, &err);
+    if (incident) {
+        view_stacks(incident, NULL);
+        view_stacks(incident, &ranges);
+        view_the_rest(incident);
+    }
+    sd_incident_free(incident);
+    sd_settings_free(&symbols);
+    sd_settings_free(&ranges);
+    sd_strings_reset();
+    return 0;
+}
