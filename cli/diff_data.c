@@ -22,13 +22,13 @@ static json_t *side_json(const struct sd_node_side *side)
 {
     if (!side->present)
         return json_null();
-    return json_pack("{s:I,s:I,s:I,s:I,s:o,s:o,s:o,s:o}", "calls", (json_int_t)side->calls,
-                     "present", (json_int_t)side->present, "requests", (json_int_t)side->requests,
-                     "errors", (json_int_t)side->errors, "mean_ns",
-                     sd_json_number(side->mean[SD_DURATION]), "present_mean_ns",
-                     sd_json_number(present_mean(side)), "self_ns",
-                     sd_json_number(side->mean[SD_SELF]), "critical_ns",
-                     sd_json_number(side->mean[SD_CRITICAL]));
+    return json_pack(
+        "{s:I,s:I,s:I,s:I,s:I,s:o,s:o,s:o,s:o}", "calls", (json_int_t)side->calls, "present",
+        (json_int_t)side->present, "requests", (json_int_t)side->requests, "errors",
+        (json_int_t)side->errors, "on_critical", (json_int_t)side->on_critical, "mean_ns",
+        sd_json_number(side->mean[SD_DURATION]), "present_mean_ns",
+        sd_json_number(present_mean(side)), "self_ns", sd_json_number(side->mean[SD_SELF]),
+        "critical_ns", sd_json_number(side->mean[SD_CRITICAL]));
 }
 
 static json_t *side_with_kernel(const struct sd_diff_node *node, int side,

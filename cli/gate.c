@@ -54,7 +54,7 @@ enum sd_exit sd_apply_gate(struct sd_comparison *c, const sd_settings *settings,
         sd_comparison_choose_value(c, choice);
         if (!sd_comparison_update(c, err))
             return SD_EXIT_ERROR;
-        if (!c->diff.picked_slow &&
+        if (c->grouping != SD_SLOW_AND_REST &&
             (!c->diff.group[SD_A].requests || !c->diff.group[SD_B].requests))
             return sd_exit_of(sd_fail(err, "--fail-over cannot judge a group with no requests"));
         tripped |= report_regression(c, percent_of(text));

@@ -67,8 +67,8 @@ static bool output_was_written(struct sd_error *err)
     errno = 0;
     if (!fflush(stdout) && !ferror(stdout))
         return true;
-    *err = (struct sd_error){.file = "standard output"};
-    return sd_fail(err, "cannot write: %s", errno ? strerror(errno) : "the output is incomplete");
+    sd_fail(err, "cannot write: %s", errno ? strerror(errno) : "the output is incomplete");
+    return sd_fail_in(err, "standard output");
 }
 
 /* Left to itself, glibc keeps the large blocks that threads free, which adds a quarter to the peak.

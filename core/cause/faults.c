@@ -142,10 +142,16 @@ static void join_by_service(struct sd_analysis *a, struct sd_suspect *first)
     else
         first->cause.summary = sd_format("calls lose time on the way to %s and back",
                                          sd_text(operation_of(a, first)->callee));
+    unsigned counts[] = {inbound, outbound, starved ? own : 0};
+    const char *const parts[] = {"calls to it", "its calls to others", "its own work"};
+    sd_buffer list = {0};
+    for (size_t i = 0; i < SD_LENGTH(parts); i++)
+        if (counts[i])
+            sd_append_format(&list, "%s%s", list.count ? ", " : "", parts[i]);
     if (first->cause.places > 1)
-        sd_note(&first->cause.evidence,
-                "slower together: %u kinds of call to %s, %u from it, and %u of its own operations",
-                inbound, sd_text(service), outbound, starved ? own : 0);
+        sd_note(&first->cause.evidence, "around %s these grew together: %s", sd_text(service),
+                sd_buffer_text(&list));
+    SD_FREE(list);
 }
 
 static char *summary_of(const struct sd_suspect *s)
@@ -215,16 +221,21 @@ static void list_off_path(struct sd_analysis *a)
 /* An operation that waits for a lock which another cause holds is that one's victim. */
 static void demote_victims(sd_causes *causes)
 {
-    for (size_t i = 0; i < causes->count; i++)
-        for (size_t j = i + 1; j < causes->count; j++)
-            if (causes->at[i].kind == SD_CAUSE_LOCK && causes->at[j].kind != SD_CAUSE_LOCK &&
-                causes->at[i].culprit.span == causes->at[j].name) {
-                struct sd_cause victim = causes->at[i];
-                causes->at[i] = causes->at[j];
-                causes->at[j] = victim;
-                sd_note(&causes->at[j].evidence, "it is a victim of %s",
-                        sd_text(causes->at[i].name));
-            }
+    sd_causes ranked = {0};
+    SD_EACH (cause, *causes)
+        SD_EACH (other, *causes)
+            cause->victim |= cause->kind == SD_CAUSE_LOCK && other->kind != SD_CAUSE_LOCK &&
+                             cause->culprit.span == other->name;
+    for (int victims = 0; victims < 2; victims++)
+        SD_EACH (cause, *causes) {
+            if (cause->victim != victims)
+                continue;
+            if (victims && ranked.count && !ranked.at->victim)
+                sd_note(&cause->evidence, "a victim: what it waits for is slow in its own right");
+            SD_PUSH(ranked, *cause);
+        }
+    SD_FREE(*causes);
+    *causes = ranked;
 }
 
 static bool counts_beside(const struct sd_suspect *s, double first_ns)

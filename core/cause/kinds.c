@@ -185,6 +185,9 @@ static void name_rival(struct naming *n)
 static void name_waker(struct naming *n, int kind)
 {
     char *who = name_culprit(n, &n->waits[SD_B].wakers, n->waits[SD_B].ns[kind]);
+    n->cause->victim = n->waits[SD_B].on_spans_ns > n->waits[SD_B].ns[kind] / 2;
+    if (who && kind == SD_CAUSE_UNKNOWN)
+        n->cause->summary = sd_format("waits for %s", who);
     if (who)
         sd_note(&n->cause->evidence, "%s ends %s of that wait", who,
                 sd_percent(n->cause->culprit.share).text);

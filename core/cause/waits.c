@@ -136,6 +136,15 @@ static void add_holders(struct sd_waits *waits, const struct sd_incident *incide
     SD_FREE(meanwhile);
 }
 
+static void add_waker(struct sd_waits *waits, const struct sd_incident *incident,
+                      const struct sd_interval *wait, double ns)
+{
+    int64_t midway = wait->start_ns + (wait->end_ns - wait->start_ns) / 2;
+    add_thread_part(&waits->wakers, incident->kernel, wait->waker, ns);
+    if (sd_thread_span_at(incident, wait->waker, midway) != SD_NONE)
+        waits->on_spans_ns += ns;
+}
+
 static void add_interval(struct sd_waits *waits, const struct sd_incident *incident,
                          const struct sd_interval *interval)
 {
@@ -150,7 +159,7 @@ static void add_interval(struct sd_waits *waits, const struct sd_incident *incid
         if (kind == SD_CAUSE_LOCK)
             add_holders(waits, incident, interval);
         else
-            add_thread_part(&waits->wakers, incident->kernel, interval->waker, ns);
+            add_waker(waits, incident, interval, ns);
     }
     if (interval->state != SD_UNKNOWN)
         add_time(waits, kind, interval->syscall, ns);

@@ -19,6 +19,7 @@ struct sd_waits {
     double calls, whole_process_calls;
     double ns[SD_WAIT_KINDS]; /* by kind; under SD_CAUSE_UNKNOWN, blocked for another reason */
     double page_faults, reclaim_ns;
+    double on_spans_ns;                  /* waiting for threads that were in spans of their own */
     sd_parts syscalls;                   /* entry to exit */
     sd_parts syscalls_of[SD_WAIT_KINDS]; /* the time of each kind, by the call that was open */
     sd_parts rivals;                     /* who ran while it waited for a CPU */

@@ -13,6 +13,10 @@ typedef SD_VEC(struct finding) finding_list;
 
 #define LEAST_LATENCY_SHIFT log(1.2)
 #define LEAST_OPERATION_SHIFT log(2)
+#define FAR_SHIFT log(6)
+#define LIFT 0.4
+#define LASTING_LIFT 0.2
+#define LASTING_REQUESTS 20
 /* An operation tells more exactly than latency does which requests a fault touched. */
 #define LATENCY_HANDICAP 0.5
 /* Of the heaviest finding's weight. */
@@ -24,34 +28,47 @@ static bool stands_out(const struct finding *finding, size_t i)
            log((double)finding->visits->at[i].ratio) > finding->outliers.limit;
 }
 
-static void add_finding(finding_list *findings, const sd_visits *visits,
-                        struct sd_outliers outliers, double factor)
-{
-    struct finding finding = {visits, outliers, 0};
-    for (size_t i = 0; outliers.found && i < visits->count; i++)
-        if (stands_out(&finding, i))
-            finding.weight +=
-                factor * visits->at[i].critical * (1 - exp(outliers.normal) / visits->at[i].ratio);
-    if (finding.weight > 0)
-        SD_PUSH(*findings, finding);
-}
-
 struct findings {
+    const struct sd_spans *spans;
     finding_list clusters, stretches, far;
 };
+
+/* Healthy systems have slow modes too. One counts if it is far slower, or slows whole requests. */
+static void add_finding(const struct sd_spans *spans, finding_list *findings,
+                        const sd_visits *visits, struct sd_outliers outliers, double factor)
+{
+    struct finding finding = {visits, outliers, 0};
+    double count = 0, shift = 0, latency = 0;
+    for (size_t i = 0; outliers.found && i < visits->count; i++) {
+        const struct sd_visit *visit = &visits->at[i];
+        if (!stands_out(&finding, i))
+            continue;
+        finding.weight += visit->critical * (1 - exp(outliers.normal) / visit->ratio);
+        latency += (double)spans->duration_ns[spans->requests.at[visit->request].root];
+        shift += log((double)visit->ratio) - outliers.normal;
+        count++;
+    }
+    bool lasting = isinf(outliers.limit) && count >= LASTING_REQUESTS;
+    bool lifts = finding.weight >= (lasting ? LASTING_LIFT : LIFT) * (latency - finding.weight);
+    finding.weight *= factor;
+    if (finding.weight > 0 && (lifts || shift >= count * FAR_SHIFT))
+        SD_PUSH(*findings, finding);
+}
 
 static void examine(struct findings *findings, const sd_visits *visits, bool latency)
 {
     double *logs = SD_NEW(double, visits->count), factor = latency ? LATENCY_HANDICAP : 1;
     for (size_t i = 0; i < visits->count; i++)
         logs[i] = log((double)visits->at[i].ratio);
-    add_finding(&findings->clusters, visits, sd_find_upper_cluster(logs, visits->count), factor);
-    add_finding(&findings->stretches, visits,
+    add_finding(findings->spans, &findings->clusters, visits,
+                sd_find_upper_cluster(logs, visits->count), factor);
+    add_finding(findings->spans, &findings->stretches, visits,
                 sd_find_raised_stretch(logs, visits->count,
                                        latency ? LEAST_LATENCY_SHIFT : LEAST_OPERATION_SHIFT),
                 factor);
     if (latency)
-        add_finding(&findings->far, visits, sd_find_far_values(logs, visits->count), 1);
+        add_finding(findings->spans, &findings->far, visits,
+                    sd_find_far_values(logs, visits->count), 1);
     free(logs);
 }
 
@@ -122,7 +139,7 @@ void sd_find_abnormal(const struct sd_group *group, const struct sd_tree *tree,
     *abnormal = (struct sd_abnormal){.slow = SD_NEW(bool, spans->requests.count)};
 
     struct sd_operations operations;
-    struct findings findings = {0};
+    struct findings findings = {.spans = spans};
     sd_operations_gather((const struct sd_group *[]){&all, NULL}, tree, &operations);
     examine(&findings, &operations.latency.visits[SD_A], true);
     SD_EACH (operation, operations.list)
