@@ -27,9 +27,17 @@ static inline char sd_last_of(struct sd_chars text)
     return text.length ? text.at[text.length - 1] : '\0';
 }
 
+/* For a few characters, quicker than a call of strchr. */
+static inline bool sd_is_among(char c, const char *these)
+{
+    while (*these && *these != c)
+        these++;
+    return *these;
+}
+
 static inline struct sd_chars sd_skip(struct sd_chars text, const char *these)
 {
-    while (text.length && *text.at && strchr(these, *text.at))
+    while (text.length && sd_is_among(*text.at, these))
         text = sd_chars_from(text, 1);
     return text;
 }

@@ -113,7 +113,8 @@ static struct piece read_piece(const char *at, const char *end)
     struct piece piece = {.at = at};
     const char *c = at;
     for (uint8_t class; c < end && (class = class_of(*c)); c++) {
-        if (class == DOT && (c + 1 == end || class_of(c[1]) == 0 || c[1] == '.') && c > at)
+        if (__builtin_expect(class == DOT, 0) &&
+            (c + 1 == end || class_of(c[1]) == 0 || c[1] == '.') && c > at)
             break;
         piece.holds |= class;
         piece.hash = piece.hash * 33 + (uint8_t)*c;

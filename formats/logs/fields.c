@@ -1,4 +1,5 @@
 #include "formats/logs/fields.h"
+#include "core/logs/letters.h"
 #include "formats/logs/header.h"
 #include "formats/logs/levels.h"
 #include "formats/logs/trace_ids.h"
@@ -142,15 +143,13 @@ void sd_fields_pull(struct sd_log_fields *fields, struct sd_json_in *json)
 
 bool sd_fields_read_json(struct sd_log_fields *fields, struct sd_chars line)
 {
-    struct sd_json_in json;
-    struct sd_error ignored;
+    struct sd_json_in *json = &fields->json;
     if (!SD_STARTS(line, "{"))
         return false;
-    sd_json_in_open_memory(&json, line.at, line.length);
-    if (sd_pull_document(&json) && sd_pull_object(&json))
-        sd_fields_pull(fields, &json);
-    bool alone = !sd_pull_document(&json);
-    return sd_json_in_close(&json, &ignored) && alone;
+    sd_json_in_reopen_memory(json, line.at, line.length);
+    if (sd_pull_document(json) && sd_pull_object(json))
+        sd_fields_pull(fields, json);
+    return !sd_pull_document(json) && !json->failed;
 }
 
 static size_t key_length(struct sd_chars text)
@@ -251,6 +250,9 @@ static void append_trimmed(sd_buffer *out, const char *separator, struct sd_char
 static struct sd_chars strip_header(struct sd_log_clock *clock, struct sd_chars message,
                                     struct sd_log_entry *entry)
 {
+    bool sentence = message.length > 1 && message.at[1] >= 'a' && sd_is_letter(*message.at);
+    if (sentence && entry->level && entry->time_ns != SD_NO_TIME)
+        return message;
     struct sd_log_entry inner = *entry;
     struct sd_log_clock spare = *clock;
     inner.level = SD_LEVEL_NONE;
@@ -301,6 +303,7 @@ void sd_fields_free(struct sd_log_fields *fields)
     SD_FREE(fields->key);
     SD_FREE(fields->text);
     sd_map_free(&fields->roles);
+    sd_json_in_close(&fields->json, &(struct sd_error){0});
 }
 
 struct sd_chars sd_cleaned_line(char *text, size_t length)

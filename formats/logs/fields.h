@@ -30,6 +30,7 @@ struct sd_log_fields {
     uint8_t rank[SD_LOG_FIELDS];    /* 0 when absent */
     sd_buffer key, text;
     struct sd_map roles;
+    struct sd_json_in json; /* for one line at a time */
 };
 
 struct sd_field_role sd_role_of_key(struct sd_log_fields *fields, struct sd_chars key);

@@ -63,7 +63,7 @@ static void read_bracketed_ids(struct sd_chars field, struct sd_log_entry *entry
 static enum sd_level level_of_field(struct sd_chars field, bool expected)
 {
     bool bracketed = field.length > 2 && (*field.at == '[' || *field.at == '<');
-    while (field.length && strchr("]>: ,", sd_last_of(field)))
+    while (field.length && sd_is_among(sd_last_of(field), "]>: ,"))
         field.length--;
     if (bracketed) {
         const char *colon = memrchr(field.at, ':', field.length); /* [core:error] */
@@ -176,7 +176,9 @@ static bool read_syslog(struct sd_chars rest, bool certain, struct sd_log_entry 
         level_of_field(host, true))
         return false;
     struct sd_chars head = {rest.at, SD_MIN(rest.length, 128)};
-    const char *colon = memmem(head.at, head.length, ": ", 2);
+    const char *end = head.at + head.length, *colon = memchr(head.at, ':', head.length);
+    while (colon && (colon + 1 == end || colon[1] != ' '))
+        colon = memchr(colon + 1, ':', (size_t)(end - colon - 1));
     if (!colon)
         return false;
     struct sd_chars tag = {rest.at, (size_t)(colon - rest.at)}, name = sd_up_to(tag, '[');
@@ -231,7 +233,7 @@ static void read_request(struct sd_chars rest, struct sd_log_entry *entry)
 /* klog's "E1225 14:05:09.123456 pid file.go:42] message". */
 static bool read_klog(struct sd_log_clock *clock, struct sd_chars line, struct sd_log_entry *entry)
 {
-    if (line.length < 20 || !sd_is_digit(line.at[1]) || !*line.at || !strchr("IWEF", *line.at) ||
+    if (line.length < 20 || !sd_is_digit(line.at[1]) || !sd_is_among(*line.at, "IWEF") ||
         !sd_scan_log_stamp(clock, sd_chars_from(line, 1), &entry->time_ns))
         return false;
     struct sd_chars header = sd_up_to(line, ']');

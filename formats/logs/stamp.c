@@ -37,7 +37,7 @@ static int take_number(struct scanner *in, int most, int *value)
 static bool take_month(struct scanner *in, int *month)
 {
     static const char names[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
-    for (int i = 0; in->end - in->at > 3 && i < 12; i++)
+    for (int i = 0; in->end - in->at > 3 && sd_is_upper(*in->at) && i < 12; i++)
         if (memcmp(in->at, names + 3 * i, 3) == 0) {
             in->at += 3;
             *month = i + 1;

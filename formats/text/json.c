@@ -30,6 +30,17 @@ void sd_json_in_open_memory(struct sd_json_in *json, const void *bytes, size_t l
     start(json);
 }
 
+void sd_json_in_reopen_memory(struct sd_json_in *json, const void *bytes, size_t length)
+{
+    sd_buffer window = json->window, spare = json->spare;
+    memset(json, 0,
+           offsetof(struct sd_json_in, error)); /* which is large, and set when it counts */
+    json->memory = (struct sd_chars){length ? bytes : "", length};
+    json->window = window;
+    json->spare = spare;
+    start(json);
+}
+
 bool sd_json_in_close(struct sd_json_in *json, struct sd_error *err)
 {
     SD_FREE(json->window);

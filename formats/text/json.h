@@ -63,6 +63,8 @@ struct sd_json_in {
 void sd_json_in_open(struct sd_json_in *json, struct sd_source *source);
 /* The bytes must outlive the tokenizer. */
 void sd_json_in_open_memory(struct sd_json_in *json, const void *bytes, size_t length);
+/* The same for one that is open or all zeros, keeping its buffers: for many small documents. */
+void sd_json_in_reopen_memory(struct sd_json_in *json, const void *bytes, size_t length);
 /* Releases it. After a fault, sets *err and returns false; `cut` and `line` can still be read. */
 bool sd_json_in_close(struct sd_json_in *json, struct sd_error *err);
 /* Records a fault of the caller's at the present line and column. Returns false. */
