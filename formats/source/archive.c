@@ -1,4 +1,5 @@
 #include "formats/source/archive.h"
+#include "formats/source/layer.h"
 #include "formats/source/scratch.h"
 #include <string.h>
 
@@ -90,10 +91,8 @@ static char *place_of(const struct unpacking *u, const char *name)
 
 static bool within_limits(struct unpacking *u, uint64_t more)
 {
-    if (more > SD_MAX_UNPACKED_BYTES || unpacked_bytes + more > SD_MAX_UNPACKED_BYTES)
-        return sd_fail(u->err, "unpacks to more than the limit of %d GiB",
-                       (int)(SD_MAX_UNPACKED_BYTES >> 30));
-    return sd_scratch_has_room(more, u->err);
+    uint64_t total = SD_MIN(more, SD_MAX_UNPACKED_BYTES + 1) + unpacked_bytes;
+    return sd_check_unpacked(UINT64_MAX, total, u->err) && sd_scratch_has_room(more, u->err);
 }
 
 static bool write_member(struct unpacking *u, struct archive_entry *entry, const char *path)
@@ -105,6 +104,7 @@ static bool write_member(struct unpacking *u, struct archive_entry *entry, const
         size_t size = got < 0 ? 0 : (size_t)got;
         written += size;
         ok = (got > 0 || stop(u)) && (written <= stated || within_limits(u, size)) &&
+             sd_check_unpacked((uint64_t)archive_filter_bytes(u->archive, -1), written, u->err) &&
              sd_scratch_write(fd, u->output, size, u->err);
         unpacked_bytes += size;
     }

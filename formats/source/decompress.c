@@ -50,9 +50,7 @@ static bool refill(struct unpacker *u, size_t *got, struct sd_error *err)
 static bool account(struct unpacker *u, size_t got, struct sd_error *err)
 {
     u->unpacked += got;
-    return u->unpacked <= SD_MAX_UNPACKED_BYTES ||
-           sd_fail(err, "unpacks to more than the limit of %d GiB",
-                   (int)(SD_MAX_UNPACKED_BYTES >> 30));
+    return sd_check_unpacked(u->packed, u->unpacked, err);
 }
 
 static bool end_at_cut(struct unpacker *u)

@@ -21,6 +21,9 @@ bool sd_layer_read(struct sd_layer *layer, char *bytes, size_t size, size_t *got
 /* Fills `peeked` to `size` bytes, or to the end. Only before reading. */
 bool sd_layer_peek(struct sd_layer *layer, size_t size, struct sd_error *err);
 
+/* Fails if `packed` bytes that gave `unpacked` are past a limit. */
+bool sd_check_unpacked(uint64_t packed, uint64_t unpacked, struct sd_error *err);
+
 /* Each returns a new layer on `below` if its peeked bytes call for one, else `below`. */
 struct sd_layer *sd_layer_decompress(struct sd_layer *below);
 struct sd_layer *sd_layer_transcode(struct sd_layer *below);

@@ -59,10 +59,11 @@ OPENING = b'{"data":[{"traceID":"1","spans":[{"spanID":"1","operationName":'
     (lambda: repeated(table(SPANS[:6]), b",", 4096), "limit"),
     (lambda: repeated(b"", b"\0", 4096), "binary data"),
     (lambda: repeated(otlp_protobuf(SPANS[:6]) + b"\x0a\xff\xff\xff\xff\x0f", b"\0", 4096), "limit"),
+    (lambda: repeated(OPENING + b'"a","other":"', b"x", 4096), "500 times its size"),
     (lambda: nested(gzip.compress, 20), "compressed more than 7 times"),
     (lambda: nested(lambda content: zipped({"in": content}), 20), "nested more than 8"),
     (lambda: OPENING + b'"a","startTime":1e30}]}]}', "out of range"),
-], ids=["depth", "lists", "string", "quote", "columns", "zeros", "message", "gzip", "zip", "time"])
+], ids=["depth", "lists", "string", "quote", "columns", "zeros", "message", "bomb", "gzip", "zip", "time"])
 def test_input_past_a_limit_is_refused(spandiff, tmp_path, make, said):
     (tmp_path / "input").write_bytes(make())
     done = spandiff("info", tmp_path / "input", status=2, **capped(2048))

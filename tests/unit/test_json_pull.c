@@ -136,7 +136,7 @@ SD_TEST(accepts_and_reads_what_jansson_does)
 
 SD_TEST(skipping_ends_where_reading_does)
 {
-    for (uint64_t round = 0; round < 1500; round++) {
+    for (uint64_t round = 0; round < 3000; round++) {
         uint64_t seed = round;
         sd_buffer text = {0};
         struct sd_json_in read, skipped;
@@ -147,7 +147,10 @@ SD_TEST(skipping_ends_where_reading_does)
         for (const struct sd_json_scanner *const *each = sd_json_scanners(); *each; each++) {
             open_in_chunks(&skipped, &text, &seed);
             skipped.scanner = *each;
-            if (round % 2) {
+            if (round % 3 == 1 && sd_pull_peek(&skipped) == SD_PULL_OBJECT) {
+                sd_pull_object(&skipped);
+                sd_pull_leave(&skipped);
+            } else if (round % 3) {
                 sd_pull_skip(&skipped);
             } else {
                 struct sd_chars raw = sd_pull_raw(&skipped);
