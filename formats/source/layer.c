@@ -39,13 +39,13 @@ bool sd_layer_peek(struct sd_layer *layer, size_t size, struct sd_error *err)
 /* Traces pack some tens to one. */
 bool sd_check_unpacked(uint64_t packed, uint64_t unpacked, struct sd_error *err)
 {
-    const int most_to_one = 500;
+    const unsigned most_to_one = 500;
     if (unpacked > SD_MAX_UNPACKED_BYTES)
         return sd_fail(err, "unpacks to more than the limit of %d GiB",
                        (int)(SD_MAX_UNPACKED_BYTES >> 30));
     return unpacked <= (uint64_t)1 << 30 || unpacked / most_to_one <= packed ||
            sd_fail(err,
-                   "unpacks to over 1 GiB and beyond the limit of %d times its size; if that is "
+                   "unpacks to over 1 GiB and beyond the limit of %u times its size; if that is "
                    "meant, unpack it first",
                    most_to_one);
 }
