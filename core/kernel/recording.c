@@ -237,7 +237,7 @@ static void find_late_cpu(struct sd_recording *recording)
         if (cpu->earlier_contradictions >= ENOUGH &&
             cpu->earlier_contradictions * 10 >= recording->contradictions * 9)
             complete_ns = SD_MIN(complete_ns, cpu->first_ns);
-    if (complete_ns != INT64_MAX)
+    if (complete_ns != INT64_MAX && recording->has_switches)
         sd_recording_add_gap(recording, recording->first_ns, complete_ns);
 }
 
@@ -264,6 +264,16 @@ int64_t sd_unite_gaps(sd_gaps *gaps)
     return total;
 }
 
+/* A trace of only some processes sees them leave a CPU, but seldom return to it. */
+static bool seems_filtered(const struct sd_recording *recording)
+{
+    enum { ENOUGH = 5, ONE_TURN_IN = 10 };
+    uint64_t turns = 0;
+    SD_EACH (cpu, recording->cpus)
+        turns += cpu->turn_ns.count;
+    return recording->contradictions >= ENOUGH && recording->contradictions * ONE_TURN_IN > turns;
+}
+
 static void report_gaps(struct sd_incident *incident, struct sd_recording *recording)
 {
     find_late_cpu(recording);
@@ -282,6 +292,11 @@ static void report_gaps(struct sd_incident *incident, struct sd_recording *recor
                 sd_duration((double)(recording->last_ns - recording->first_ns)).text);
     if (!recording->has_switches)
         sd_note(&incident->warnings, "%s has no scheduler events, so thread states are unknown",
+                sd_recording_label(recording).text);
+    else if (!hidden_ns && seems_filtered(recording))
+        sd_note(&incident->warnings,
+                "%s has the scheduler's events of only some threads or CPUs, so waits are often "
+                "unknown; trace all of them (perf record -a)",
                 sd_recording_label(recording).text);
 }
 

@@ -162,3 +162,12 @@ def test_without_spans_a_process_is_a_request_from_exec_to_exit(spandiff, shared
     assert (wget["tid"], wget["parent_id"]) == (12243, None)
     assert round(wget["duration_ns"] / 1e6, 1) == 205.9
     assert wget["blocked_ns"]["network"] > 0.8 * wget["duration_ns"]
+
+
+def test_a_trace_of_one_process_says_why_its_waits_are_unknown(spandiff, unpacked):
+    lines = (unpacked("perf-lock") / "perf.txt").read_bytes().splitlines(keepends=True)
+    result = spandiff.json("spans", unpacked("perf-lock") / "spans.otlp.jsonl", "-", stdin=b"".join(
+        line for line in lines if line.split()[0] in (b"#", b"db")))
+    assert any("perf record -a" in warning for warning in result["warnings"])
+    commits = [span for span in result["spans"] if span["name"] == "COMMIT"]
+    assert all(span["states_ns"]["unknown"] and span["syscalls"]["fsync"]["ns"] for span in commits)
