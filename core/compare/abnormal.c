@@ -14,6 +14,7 @@ typedef SD_VEC(struct finding) finding_list;
 #define LEAST_LATENCY_SHIFT log(1.2)
 #define LEAST_OPERATION_SHIFT log(2)
 #define FAR_SHIFT log(6)
+#define RARE 0.3
 #define LIFT 0.4
 #define LASTING_LIFT 0.2
 #define LASTING_REQUESTS 20
@@ -33,7 +34,8 @@ struct findings {
     finding_list clusters, stretches, far;
 };
 
-/* Healthy systems have slow modes too. One counts if it is far slower, or slows whole requests. */
+/* Healthy systems have slow modes too. One counts if it slows whole requests, or if it is far
+ * slower and either rare or lasting. */
 static void add_finding(const struct sd_spans *spans, finding_list *findings,
                         const sd_visits *visits, struct sd_outliers outliers, double factor)
 {
@@ -51,7 +53,8 @@ static void add_finding(const struct sd_spans *spans, finding_list *findings,
     bool lasting = isinf(outliers.limit) && count >= LASTING_REQUESTS;
     bool lifts = finding.weight >= (lasting ? LASTING_LIFT : LIFT) * (latency - finding.weight);
     finding.weight *= factor;
-    if (finding.weight > 0 && (lifts || shift >= count * FAR_SHIFT))
+    bool exceptional = lasting || count <= RARE * (double)visits->count;
+    if (finding.weight > 0 && (lifts || (exceptional && shift >= count * FAR_SHIFT)))
         SD_PUSH(*findings, finding);
 }
 
