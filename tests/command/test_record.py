@@ -53,6 +53,8 @@ class Tracefs:
         (self.files / "trace").write_text("# tracer: nop\n" + EVENTS)
 
     def expect_instance(self):
+        """Runs in the new process, just before it becomes the program."""
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
         name = f"spandiff-{os.stat('/proc/self/ns/pid').st_ino}-{os.getpid()}"
         (self.folder / "instances" / name).symlink_to(self.files)
 

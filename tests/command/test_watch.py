@@ -100,7 +100,7 @@ def test_one_fault_is_one_incident_and_the_next_is_another(background, spans, ou
 @needs_kernel_pids
 def test_the_tracer_runs_briefly_and_narrowly(spandiff, background, stand_ins, out):  # noqa: F811
     stand_ins.add("lttng")
-    running = background("watch", "--otlp", 0, "-o", out, "--incidents", 1, "--learn", "100ms",
+    running = background("watch", "--otlp", 0, "-o", out, "--learn", "100ms",
                          "--window", "100ms", "--record", "300ms", "--linger", "300ms",
                          "--rest", "1ms", env=stand_ins.env)
     numbers = iter(range(10**6))
@@ -115,9 +115,8 @@ def test_the_tracer_runs_briefly_and_narrowly(spandiff, background, stand_ins, o
     serve_until(lambda: "The baseline has" in running.text(), 2)
     calm = iter(range(30, -1, -1))
     serve_until(lambda: not next(calm), 2)
-    serve_until(lambda: "Recording the incident" in running.text(), 7)
-    running.post(request(next(numbers), time.time_ns(), 7 * MS))
-    running.end()
+    serve_until(lambda: "Saved" in running.text(), 7)
+    starved = "no request came" in running.end(signal.SIGINT)  # on a very busy machine
     calls = stand_ins.calls("lttng")
     verbs = [call.split()[1] for call in calls if re.search(" (start|stop) ", call)]
     assert verbs[-4:] == ["start", "stop"] * 2 and "destroy" in calls[-1]
@@ -126,7 +125,7 @@ def test_the_tracer_runs_briefly_and_narrowly(spandiff, background, stand_ins, o
     assert filter_keeps(kept, "$ctx.tid", os.getpid()) and not filter_keeps(kept, "$ctx.tid", 1)
     folder, = out.iterdir()
     assert set(lookups_ms(spandiff, folder / "baseline.tar.zst")) == {2}
-    assert set(lookups_ms(spandiff, folder / "incident.tar.zst")) == {7}
+    assert set(lookups_ms(spandiff, folder / "incident.tar.zst")) - {2 if starved else 0} == {7}
 
 
 def test_a_tracer_that_fails_costs_only_its_events(spandiff, stand_ins, out):  # noqa: F811

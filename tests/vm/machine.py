@@ -10,7 +10,7 @@ HERE = pathlib.Path(__file__).resolve().parent
 # Its two CPUs take turns, which the timer of an unused packet buffer keeps short. QEMU 8.1 on.
 QEMU = """qemu-system-x86_64 -accel tcg -icount shift=1,sleep=off -rtc clock=vm
     -netdev hubport,id=none,hubid=0 -object filter-buffer,id=tick,netdev=none,interval=1000
-    -cpu Nehalem,+rdtscp -smp 2 -m 2G -nodefaults -nic none -display none -serial stdio
+    -cpu Nehalem,+rdtscp -smp 2 -m 1G -nodefaults -nic none -display none -serial stdio
     -no-reboot -device virtio-rng-pci""".split()
 BOOT = ("console=ttyS0 quiet panic=-1 root=/dev/vda rw init=/sbin/run-job tsc=reliable "
         "mitigations=off nokaslr init_on_alloc=0")

@@ -9,6 +9,7 @@ Both need Debian 12 on x86-64, and this one QEMU 8.1 or later. guest.sh has the 
 import argparse
 import json
 import pathlib
+import re
 import statistics
 import sys
 from typing import Any, Callable
@@ -104,11 +105,11 @@ def main() -> int:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in ("program", "guest", "results"):
         parser.add_argument(name, type=lambda text: pathlib.Path(text).resolve())
-    parser.add_argument("--only", default="", help="the runs whose names hold this text")
+    parser.add_argument("--only", default="", help="the runs whose names match this pattern")
     parser.add_argument("--seconds", type=int, default=300, help="how long watch's service runs")
     parser.add_argument("--no-boot", action="store_true", help="check earlier results again")
     given = parser.parse_args()
-    runs = [run for run in runs if given.only in run]
+    runs = [run for run in runs if re.search(given.only, run)]
     if not given.no_boot:
         if any((given.results / run).exists() for run in runs):
             parser.error(f"{given.results} holds earlier results")
