@@ -8,22 +8,22 @@
 #define MAX_SAMPLE 10000000
 
 const struct sd_option sd_search_options[] = {
-    {"service", "NAME", "From a server: requests that pass through this service", 0},
+    {"service", "NAME", "from a server: requests that pass through this service", 0},
     {"operation", "NAME", "... in a span of this name", 0},
     {"attribute", "KEY=VALUE", "... that has this attribute (repeatable)", 0},
     {"min-duration", "DURATION", "... and lasts at least this long", 0},
     {"max-duration", "DURATION", "... or at most this long", 0},
-    {"since", "TIME", "Search from this time: -2h, 14:05 or RFC 3339", 0},
-    {"until", "TIME", "Search up to this time (default: now)", 0},
-    {"window", "DURATION", "Search this long, on each side of --split-at if given (1h)", 0},
-    {"sample", "N", "Fetch at most this many requests a side (1,000)", 0},
-    {"trace", "ID", "Fetch this trace instead of searching (repeatable)", 0},
-    {"pushdown", NULL, "Have ClickHouse summarise every request; fetch only examples", 0},
-    {"longest-request", "DURATION", "How far outside the window ClickHouse looks for spans (5m)",
+    {"since", "TIME", "search from this time: -2h, 14:05 or RFC 3339", 0},
+    {"until", "TIME", "search up to this time (default: now)", 0},
+    {"window", "DURATION", "search this long, on each side of --split-at if given (1h)", 0},
+    {"sample", "N", "fetch at most this many requests a side (1,000)", 0},
+    {"trace", "ID", "fetch this trace instead of searching (repeatable)", 0},
+    {"pushdown", NULL, "have ClickHouse summarise every request; fetch only examples", 0},
+    {"longest-request", "DURATION", "how far outside the window ClickHouse looks for spans (5m)",
      0},
-    {"connections", "N", "Requests to a server at a time (4)", 0},
-    {"http-timeout", "DURATION", "Give up on a silent server (30s; 30m for ClickHouse)", 0},
-    {"credentials", "FILE", "Tokens and certificates by host (~/.config/spandiff/credentials)", 0},
+    {"connections", "N", "requests to a server at a time (4)", 0},
+    {"http-timeout", "DURATION", "give up on a silent server (30s; 30m for ClickHouse)", 0},
+    {"credentials", "FILE", "tokens and certificates by host (~/.config/spandiff/credentials)", 0},
     {0},
 };
 
