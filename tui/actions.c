@@ -84,7 +84,11 @@ static void show_command(struct sd_press press)
     sd_page_init(&page);
     sd_page_add(&page, 0, "", SD_BOLD, shell->last_command);
     sd_page_add(&page, 0, "", SD_DIM,
-                "\nIt was sent to the clipboard, and will be printed when you quit.");
+                "\nIt was sent to the clipboard, and will be printed when you quit. To come back "
+                "to this very place:\n ");
+    char *again = sd_shell_reopening_command(press.tui);
+    sd_page_add(&page, 0, "", SD_PLAIN, again);
+    free(again);
     sd_tui_show_page(press.tui, "The command for this screen", &page);
     sd_page_free(&page);
 }

@@ -67,6 +67,12 @@ void sd_shell_renew_why(struct sd_tui *tui);
 
 /* command.c: the command line that prints what is on screen. Free it. */
 char *sd_shell_command(const struct sd_tui *tui);
+/* The same for the line that opens the screens again as they are now. */
+char *sd_shell_reopening_command(const struct sd_tui *tui);
+/* Its flags: the comparison's choices, --screen, --cursor and --cursor-span. */
+void sd_shell_describe(const struct sd_tui *tui, sd_settings *flags);
+/* As --cursor-span takes it. */
+struct sd_label sd_shell_span_text(const struct sd_tui *tui, enum sd_side side, uint32_t span);
 /* actions.c */
 extern const struct sd_key sd_general_keys[], sd_comparison_keys[];
 /* dialogue.c */

@@ -1,12 +1,15 @@
 /* Starting, the main loop, and stopping. */
 #include "formats/write/table.h"
+#include "tui/screens/spans.h"
 #include "tui/shell.h"
+#include <string.h>
 
 enum { LIVE_POLL_MS = 250 };
 
 const struct sd_option sd_tui_options[] = {
     {"screen", "NAME", "open on this screen: select, icicle, table, why and so on", 0},
-    {"cursor", "PATTERN", "open with the cursor on the first node that matches", 0},
+    {"cursor", "PATTERN", "open with the cursor on this node: PARENT;NAME, or a pattern", 0},
+    {"cursor-span", "ID", "open with this span chosen: a:TRACE:SPAN or b:TRACE:SPAN", 0},
     {"theme", "NAME", "default (blue and orange) or classic (green and red)", 0},
     {"key", "ACTION=KEYS", "bind an action to other keys; may be repeated", 0},
     {"list-keys", NULL, "print every action with its keys, and stop", 0},
@@ -101,6 +104,9 @@ static void take_comparison(struct sd_tui *tui, struct sd_comparison *comparison
 
 static bool place_cursor(struct sd_tui *tui, const char *source, struct sd_error *err)
 {
+    tui->node = sd_comparison_find_path(tui->comparison, source);
+    if (tui->node != SD_NONE)
+        return true;
     struct sd_pattern *pattern = sd_pattern_new(source, true, err);
     if (!pattern)
         return false;
@@ -116,6 +122,21 @@ static bool place_cursor(struct sd_tui *tui, const char *source, struct sd_error
     return true;
 }
 
+static void place_span(struct sd_tui *tui, const char *text)
+{
+    enum sd_side side = *text == 'a' ? SD_A : SD_B;
+    const struct sd_spans *spans = &tui->comparison->incident[side]->spans;
+    const char *last = strrchr(text, ':');
+    uint64_t id = last ? strtoull(last + 1, NULL, 16) : 0;
+    for (uint32_t row = 0; row < spans->count; row++) {
+        if (spans->id[row] == id && !strcmp(sd_shell_span_text(tui, side, row).text, text)) {
+            sd_choose_span(tui, side, row);
+            return;
+        }
+    }
+    sd_tui_say(tui, "No span is --cursor-span %s.", text);
+}
+
 static bool choose_first_screen(struct sd_tui *tui, struct sd_error *err)
 {
     const char *name = sd_setting(tui->settings, "screen");
@@ -126,7 +147,13 @@ static bool choose_first_screen(struct sd_tui *tui, struct sd_error *err)
         return sd_fail(err, "--screen %s: the inputs hold nothing for that screen", name);
     tui->shell->home = tui->shell->current;
     tui->shell->trail.count = 0;
-    return !cursor || !tui->comparison || place_cursor(tui, cursor, err);
+    if (!tui->comparison)
+        return true;
+    if (cursor && !place_cursor(tui, cursor, err))
+        return false;
+    if (sd_setting(tui->settings, "cursor-span"))
+        place_span(tui, sd_setting(tui->settings, "cursor-span"));
+    return true;
 }
 
 /* A new comparison waits while the user is following the evidence of the last one. */

@@ -70,8 +70,9 @@ static bool path_ends_at(const struct sd_tree *tree, uint32_t node, const char *
     return false;
 }
 
-static void append_path(sd_buffer *path, const struct sd_tree *tree, uint32_t node)
+void sd_comparison_append_path(const struct sd_comparison *c, uint32_t node, sd_buffer *path)
 {
+    const struct sd_tree *tree = &c->tree;
     sd_rows steps = {0};
     for (; node != SD_NONE; node = tree->nodes.at[node].parent)
         SD_PUSH(steps, node);
@@ -102,16 +103,19 @@ static bool read_type(struct sd_comparison *c, const char *name, struct sd_error
     return c->type != SD_NONE;
 }
 
+uint32_t sd_comparison_find_path(const struct sd_comparison *c, const char *path)
+{
+    for (uint32_t node = 0; node < c->tree.nodes.count; node++)
+        if ((c->type == SD_NONE || c->tree.nodes.at[node].root == c->type) &&
+            path_ends_at(&c->tree, node, path))
+            return node;
+    return SD_NONE;
+}
+
 static bool read_focus(struct sd_comparison *c, const char *path, struct sd_error *err)
 {
-    for (uint32_t node = 0; node < c->tree.nodes.count; node++) {
-        if ((c->type == SD_NONE || c->tree.nodes.at[node].root == c->type) &&
-            path_ends_at(&c->tree, node, path)) {
-            c->focus = node;
-            return true;
-        }
-    }
-    return sd_fail(err, "--focus: no span has the path '%s'", path);
+    c->focus = sd_comparison_find_path(c, path);
+    return c->focus != SD_NONE || sd_fail(err, "--focus: no span has the path '%s'", path);
 }
 
 static bool read_range(const sd_settings *settings, struct sd_label flag, struct sd_range *range,
@@ -261,7 +265,7 @@ static void describe_node(const struct sd_comparison *c, const char *flag, uint3
                           sd_settings *settings)
 {
     sd_buffer path = {0};
-    append_path(&path, &c->tree, node);
+    sd_comparison_append_path(c, node, &path);
     if (node != SD_NONE)
         sd_settings_add(settings, flag, sd_buffer_text(&path));
     SD_FREE(path);

@@ -1,6 +1,7 @@
 /* Two groups under comparison: what was chosen, and the diff that follows. Commands and screens
  * change the choices, call sd_comparison_update, and draw. */
 #pragma once
+#include "core/base/buffer.h"
 #include "core/compare/abnormal.h"
 #include "core/compare/selection.h"
 
@@ -70,6 +71,11 @@ bool sd_comparison_fetch_examples(struct sd_comparison *comparison, uint32_t tre
                                   struct sd_error *err);
 /* Appends the flags that reproduce the present choices, ticks included. */
 void sd_comparison_describe(const struct sd_comparison *comparison, sd_settings *settings);
+/* A node's path as --focus takes it, "service name;service name"; and the first node of the chosen
+ * type whose path ends so, or SD_NONE. */
+void sd_comparison_append_path(const struct sd_comparison *comparison, uint32_t node,
+                               sd_buffer *path);
+uint32_t sd_comparison_find_path(const struct sd_comparison *comparison, const char *path);
 /* Whether that covers a flag. The others, such as --rename, are to be repeated as given. */
 bool sd_comparison_describes(const char *flag);
 void sd_comparison_free(struct sd_comparison *comparison);

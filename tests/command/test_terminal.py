@@ -105,6 +105,15 @@ def test_screens_of_one_side_print_commands_for_that_side(terminal, spandiff, na
     assert ("auth" if name == "events" else "session-lookup") in spandiff(*words).stdout
 
 
+def test_the_second_command_comes_back_to_the_same_place(terminal, pair):  # noqa: F811
+    screen = terminal(*pair, size=(400, 24))
+    screen.wait_for("? help")
+    place = screen.press("m", "Right", "5", "s", ",", "Down").wait_for("a0000013", "─ maps cache")
+    words = shlex.split(screen.press("p").wait_for_match(r"spandiff (open .*)")[1])
+    again = terminal(*words, size=(400, 24)).wait_for("? help")
+    assert again.splitlines()[:-1] == place.splitlines()[:-1]
+
+
 def test_an_id_is_copied_by_osc_52(pair):
     with monkey.Session([*pair, "--screen", "request"]) as session:
         session.send(b"y")

@@ -8,13 +8,13 @@ enum { MARK, TIME, OFFSET, HOST, CPU, THREAD, NAME, FIELDS };
 enum { EACH_WAY = 1000, MARGIN = 250, DETAIL_LINES = 3 };
 
 static const struct sd_column columns[] = {
-    [MARK] = {"", 1},
-    [TIME] = {"Time", 15},
+    [MARK] = {"", .width = 1},
+    [TIME] = {"Time", .width = 15},
     [OFFSET] = {"In span", 9, .right = true, .drop = 3},
     [HOST] = {"Host", 8, .drop = 2},
     [CPU] = {"CPU", 3, .right = true, .drop = 1},
-    [THREAD] = {"Thread", 14},
-    [NAME] = {"Event", 23},
+    [THREAD] = {"Thread", .width = 14},
+    [NAME] = {"Event", .width = 23},
     [FIELDS] = {"Fields", 22, .grows = true},
     {0},
 };

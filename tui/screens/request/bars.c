@@ -4,8 +4,8 @@ enum { MARK, NAME, LENGTH, BAR };
 enum { TICK_GAP = 9, LEAST_NAME_WIDTH = 12, MOST_NAME_WIDTH = 56 };
 
 static const struct sd_column columns[] = {
-    [MARK] = {"", 1},
-    [NAME] = {"Span", LEAST_NAME_WIDTH},
+    [MARK] = {"", .width = 1},
+    [NAME] = {"Span", .width = LEAST_NAME_WIDTH},
     [LENGTH] = {"Duration", 8, .right = true},
     [BAR] = {"", 4, .grows = true},
     {0},

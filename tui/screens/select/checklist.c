@@ -6,8 +6,8 @@ enum { TICK, TRACE, START, DURATION, SELF, SPANS, TYPE, NOTES };
 enum { TRACE_DIGITS = 8 };
 
 static const struct sd_column columns[] = {
-    [TICK] = {"Use", 3},
-    [TRACE] = {"Trace", TRACE_DIGITS},
+    [TICK] = {"Use", .width = 3},
+    [TRACE] = {"Trace", .width = TRACE_DIGITS},
     [START] = {"Start", 12, .drop = 2},
     [DURATION] = {"Duration", 9, .right = true},
     [SELF] = {"Self", 8, .right = true, .drop = 1},

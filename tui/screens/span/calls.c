@@ -7,7 +7,7 @@ enum { START, END, DURATION, SELF, TRACE, SPAN, PID, TID, STATES, SYSCALLS, NOTE
 enum { TRACE_DIGITS = 8, CLOCK_DIGITS = 6 };
 
 static const struct sd_column columns[] = {
-    [START] = {"Start", 15},
+    [START] = {"Start", .width = 15},
     [END] = {"End", 15, .drop = 6},
     [DURATION] = {"Duration", 9, .right = true},
     [SELF] = {"Self", 8, .right = true, .drop = 3},
