@@ -101,7 +101,7 @@ def on_two_cores(work: str, pair: Pair) -> list[str]:
     commands = [diff(pair, "--jobs", jobs) for jobs in (1, 2)]
     outputs = {subprocess.check_output(list(map(str, command))) for command in commands}
     turns = [[measure(command, 1).wall for command in commands] for _ in range(9)]
-    one, two = map(min, zip(*turns))
+    one, two = (min(turn[i] for turn in turns) for i in (0, 1))
     return [work, f"{one:.3f}", f"{two:.3f}", f"{one / two:.2f}",
             "identical" if len(outputs) == 1 else "DIFFERENT"]
 

@@ -18,6 +18,13 @@ static bool is_wanted(const struct sd_load *load, const struct sd_reader *reader
     return reader->yields & load->wanted & (SUBSTANCE | SD_EVENTS);
 }
 
+static bool may_share(const struct sd_load *load, const struct sd_reader *owner,
+                      const struct sd_reader *other)
+{
+    return is_wanted(load, other) && !(other->yields & owner->yields & SUBSTANCE) &&
+           (!owner->shares_only_with || !strcmp(owner->shares_only_with, other->name));
+}
+
 static struct sd_head head_of(const struct sd_load *load, const struct sd_source *source)
 {
     struct sd_head head = {
@@ -45,9 +52,7 @@ static struct sd_detection detect_in(const struct sd_load *load, struct sd_head 
     size_t certain_count = 0;
     int unwanted_fit = SD_FALLBACK;
     for (const struct sd_reader *const *r = sd_readers; *r && head.length; r++) {
-        bool rival = !is_wanted(load, *r) ||
-                     (found.fit && (*r)->yields & found.readers[0]->yields & SUBSTANCE);
-        if (found.fit >= SD_CERTAIN && rival) /* it could change nothing */
+        if (found.fit >= SD_CERTAIN && !may_share(load, found.readers[0], *r))
             continue;
         int fit = (*r)->sniff && (!forced || *r == forced) ? (*r)->sniff(&head) : SD_NO_FIT;
         if (!is_wanted(load, *r)) {

@@ -43,6 +43,8 @@ struct sd_reader {
     int turn;
     /* It adds only spans and warnings, so it can read into another incident, on another thread. */
     bool standalone;
+    /* If set, a file that is certainly its own is offered to no reader but the one of this name. */
+    const char *shares_only_with;
     const struct sd_option *options; /* its own flags, or NULL */
 
     /* A format of single files. `read` warns, and keeps what it has, when the input is cut. */

@@ -412,6 +412,7 @@ const struct sd_reader sd_chrome_reader = {
     .summary = "Chrome trace events: DevTools, clang -ftime-trace, Bazel, PyTorch, Node.js",
     .yields = SD_SPANS | SD_ATTRIBUTES,
     .standalone = true,
+    .shares_only_with = "",
     .sniff = sniff,
     .read = read_file,
 };

@@ -313,6 +313,7 @@ const struct sd_reader sd_jaeger_reader = {
     .summary = "Jaeger JSON: the UI's download, the API, protobuf JSON, Elasticsearch documents",
     .yields = SD_SPANS | SD_ATTRIBUTES,
     .standalone = true,
+    .shares_only_with = "",
     .sniff = sniff,
     .read = read_file,
 };

@@ -131,6 +131,7 @@ const struct sd_reader sd_otlp_reader = {
     .summary = "OTLP JSON: the Collector's file exporter, Tempo, Jaeger's v3 API",
     .yields = SD_SPANS | SD_ATTRIBUTES,
     .standalone = true,
+    .shares_only_with = "otlp-logs",
     .sniff = sniff,
     .read = read_file,
 };

@@ -257,6 +257,7 @@ const struct sd_reader sd_zipkin_reader = {
     .summary = "Zipkin JSON, v2 and v1",
     .yields = SD_SPANS | SD_ATTRIBUTES,
     .standalone = true,
+    .shares_only_with = "",
     .sniff = sniff,
     .read = read_file,
 };

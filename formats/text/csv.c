@@ -238,7 +238,7 @@ bool sd_csv_in_next(struct sd_csv_in *csv, struct sd_error *err)
 static size_t digits_at(struct sd_chars text, size_t start)
 {
     size_t end = start;
-    while (end < text.length && isdigit((unsigned char)text.at[end]))
+    while (end < text.length && text.at[end] >= '0' && text.at[end] <= '9')
         end++;
     return end - start;
 }
@@ -283,6 +283,11 @@ bool sd_csv_plain_number(const struct sd_csv_in *csv, struct sd_chars field,
 {
     if (!field.length || field.length >= SD_CSV_NUMBER_BYTES)
         return false;
+    if (digits_at(field, 0) == field.length) {
+        memcpy(plain, field.at, field.length);
+        plain[field.length] = 0;
+        return true;
+    }
     char mark = decimal_mark(csv, field);
     size_t length = 0;
     while (field.length) {

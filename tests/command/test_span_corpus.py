@@ -75,7 +75,8 @@ def test_a_table_takes_services_from_pod_names(spandiff, shared, name):
 def test_cases_give_their_times(spandiff, case):
     path = DATA / "cases" / case["file"]
     spans = spandiff.json("spans", path)["spans"]
-    assert (spandiff.json("info", path)["requests"], len(spans)) == (case["requests"], case["spans"])
+    assert spandiff.json("info", path)["requests"] == case["requests"]
+    assert len(spans) == case["spans"]
     for key in ("self_ns", "critical_ns"):
         assert {span["name"]: span[key] for span in spans} == case[key]
 

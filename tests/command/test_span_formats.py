@@ -219,7 +219,8 @@ def test_a_unit_that_cannot_be_guessed_is_asked_for(spandiff):
 
 def test_columns_can_be_named(spandiff, read):
     content = delimited([["req", "me", "up", "who", "what", "from", "took"],
-                         ["a1", "1", "", "shop", "root", 5, 9], ["a1", "2", "1", "db", "child", 6, 4]])
+                         ["a1", "1", "", "shop", "root", 5, 9],
+                         ["a1", "2", "1", "db", "child", 6, 4]])
     names = "trace=req,span=me,parent=up,service=who,name=what,start=from:ms,duration=took:ms"
     report = read(content, "--columns", names)
     assert (report["root"]["self_ns"], report["child"]["service"]) == (5 * 10**6, "db")
@@ -229,4 +230,5 @@ def test_columns_can_be_named(spandiff, read):
 
 def test_a_bad_cell_is_refused_at_its_line(spandiff):
     content = family("start|duration_ms", [EPOCH_NS, 9], ["soon", 4])
-    assert "line 3: 'soon' in column start" in spandiff("spans", "-", stdin=content, status=2).stderr
+    done = spandiff("spans", "-", stdin=content, status=2)
+    assert "line 3: 'soon' in column start" in done.stderr

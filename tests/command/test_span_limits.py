@@ -58,12 +58,14 @@ OPENING = b'{"data":[{"traceID":"1","spans":[{"spanID":"1","operationName":'
     (lambda: repeated(table(SPANS[:6]) + b'"', b"x\n", 4096), "limit of 64 MiB"),
     (lambda: repeated(table(SPANS[:6]), b",", 4096), "limit"),
     (lambda: repeated(b"", b"\0", 4096), "binary data"),
-    (lambda: repeated(otlp_protobuf(SPANS[:6]) + b"\x0a\xff\xff\xff\xff\x0f", b"\0", 4096), "limit"),
+    (lambda: repeated(otlp_protobuf(SPANS[:6]) + b"\x0a\xff\xff\xff\xff\x0f", b"\0", 4096),
+     "limit of 1 GiB"),
     (lambda: repeated(OPENING + b'"a","other":"', b"x", 4096), "500 times its size"),
     (lambda: nested(gzip.compress, 20), "compressed more than 7 times"),
     (lambda: nested(lambda content: zipped({"in": content}), 20), "nested more than 8"),
     (lambda: OPENING + b'"a","startTime":1e30}]}]}', "out of range"),
-], ids=["depth", "lists", "string", "quote", "columns", "zeros", "message", "bomb", "gzip", "zip", "time"])
+], ids=["depth", "lists", "string", "quote", "columns", "zeros", "message", "bomb",
+        "gzip", "zip", "time"])
 def test_input_past_a_limit_is_refused(spandiff, tmp_path, make, said):
     (tmp_path / "input").write_bytes(make())
     done = spandiff("info", tmp_path / "input", status=2, **capped(2048))
@@ -87,7 +89,10 @@ def test_each_allocation_may_fail(spandiff, tmp_path):
     for run, status in enumerate(statuses, 1):
         out, err = ((tmp_path / f"{run}.{kind}").read_text() for kind in ("out", "err"))
         code = os.waitstatus_to_exitcode(int(status))
-        assert (json.loads(out) == whole if code == 0 else code == 2 and "memory" in err), (run, err)
+        if code:
+            assert code == 2 and "memory" in err, (run, code, err)
+        else:
+            assert json.loads(out) == whole, run
     assert not list((tmp_path / "scratch").iterdir())
 
 
