@@ -34,8 +34,8 @@ static void append_csv(sd_buffer *line, const char *text)
         uint32_t code = 0;
         size = sd_utf8_decode(text + i, length - i, &code);
         /* Among the punctuation from U+2000 are marks that reverse the text around them. */
-        bool plain = size && (code == ' ' || code == '	' || (code >= 0x20 && code < 0x7f) || (
-                                  code >= 0xa0 && code >> 8 != 0x20));
+        bool plain = size && (code == '\n' || code == '\t' || (code >= 0x20 && code < 0x7f) ||
+                              (code >= 0xa0 && code >> 8 != 0x20));
         size = size ? size : 1;
         if (code == '"')
             sd_append_text(line, "\"\"");

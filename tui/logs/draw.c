@@ -8,7 +8,7 @@
 
 enum { ID, COUNT_A, COUNT_B, CHANGE, LEVEL, TREND_A, TREND_B, TEMPLATE };
 static const struct sd_column template_columns[] = {
-    [ID] = {"Id", 4},
+    [ID] = {"Id", .width = 4},
     [COUNT_A] = {"A", 7, .right = true},
     [COUNT_B] = {"B", 7, .right = true},
     [CHANGE] = {"Change", 7, .right = true},
@@ -21,8 +21,8 @@ static const struct sd_column template_columns[] = {
 
 enum { LINE_SIDE, LINE_TIME, LINE_PLACE, LINE_SERVICE, LINE_MESSAGE };
 static const struct sd_column line_columns[] = {
-    [LINE_SIDE] = {"", 1},
-    [LINE_TIME] = {"Time", 12},
+    [LINE_SIDE] = {"", .width = 1},
+    [LINE_TIME] = {"Time", .width = 12},
     [LINE_PLACE] = {"Line", 18, .drop = 2},
     [LINE_SERVICE] = {"Service", 12, .drop = 1},
     [LINE_MESSAGE] = {"Message", 46, .grows = true},
