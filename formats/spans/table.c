@@ -79,6 +79,10 @@ static int sniff_csv(const struct sd_head *head)
     int fit = sd_columns_ask(&columns, head->settings, &err)
                   ? find_header(&csv, &columns, &is_row, &err)
                   : SD_NO_FIT;
+    /* A README beside the tables may quote their header. */
+    if (fit && !head->named && sd_csv_in_next(&csv, &err) &&
+        csv.fields.count * 2 <= columns.names.count)
+        fit = SD_NO_FIT;
     sd_columns_free(&columns);
     sd_csv_in_close(&csv);
     return SD_MAX(fit, least);

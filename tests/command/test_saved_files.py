@@ -128,7 +128,8 @@ def test_other_text_around_the_spans_is_passed_over(spandiff, saved, content):
 def test_a_folder_skips_and_counts_what_is_no_trace(spandiff, saved, tmp_path):
     for number, family in enumerate(grouped(SPANS, lambda s: s.trace).values()):
         saved([jaeger, zipkin, table][number % 3](family), f"{number}.json")
-    others = [b"<html><body>report</body></html>", b"\x80\4\x95\0\0", b"", b'{"name": "app"}']
+    others = [b"<html><body>report</body></html>", b"\x80\4\x95\0\0", b"", b'{"name": "app"}',
+              b"The columns are:\n" + table([]) + b"Times are in microseconds.\n"]
     for number, content in enumerate(others):
         saved(content, f"other{number}.json")
     (tmp_path / "loop").symlink_to(tmp_path)
