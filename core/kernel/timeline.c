@@ -33,7 +33,7 @@ void sd_timeline_grow(struct sd_timeline *timeline, struct sd_block_pool *pool)
 {
     sd_timeline_seal(timeline);
     timeline->next = take_block(pool);
-    timeline->limit = timeline->next + SD_BLOCK_BYTES - SD_LONGEST_PIECE;
+    timeline->limit = timeline->next + SD_BLOCK_BYTES;
     SD_PUSH(timeline->blocks, (struct sd_block){.start_ns = timeline->end_ns,
                                                 .bytes = timeline->next,
                                                 .call = timeline->call,
@@ -44,7 +44,7 @@ void sd_timeline_grow(struct sd_timeline *timeline, struct sd_block_pool *pool)
 void sd_timeline_mark(struct sd_timeline *timeline, struct sd_block_pool *pool, enum sd_mark mark,
                       uint16_t value)
 {
-    if (timeline->next == NULL || timeline->next > timeline->limit)
+    if (sd_timeline_room(timeline) < SD_LONGEST_PIECE)
         sd_timeline_grow(timeline, pool);
     *timeline->next = (uint8_t)(SD_TAG_MARK | mark << 3);
     timeline->next = sd_put_varint(timeline->next + 1, value);

@@ -30,7 +30,7 @@ struct sd_wait {
     uint64_t address;
 };
 
-enum { SD_BLOCK_BYTES = 256, SD_LONGEST_PIECE = 48, SD_TAG_MARK = 7 };
+enum { SD_BLOCK_BYTES = 256, SD_LONGEST_PIECE = 12, SD_LONGEST_WAIT = 26, SD_TAG_MARK = 7 };
 
 struct sd_block {
     int64_t start_ns;
@@ -79,12 +79,17 @@ static inline const uint8_t *sd_get_varint(const uint8_t *at, uint64_t *value)
     return at;
 }
 
+static inline size_t sd_timeline_room(const struct sd_timeline *timeline)
+{
+    return (uintptr_t)timeline->limit - (uintptr_t)timeline->next;
+}
+
 /* Adds the piece that lasts until `end_ns`. `call` counts only with SD_PIECE_ENTERS. */
 static inline void sd_timeline_add(struct sd_timeline *timeline, struct sd_block_pool *pool,
                                    int64_t end_ns, enum sd_state state, unsigned flags,
                                    uint16_t call)
 {
-    if (timeline->next == NULL || timeline->next > timeline->limit)
+    if (sd_timeline_room(timeline) < SD_LONGEST_PIECE + (state == SD_BLOCKED ? SD_LONGEST_WAIT : 0))
         sd_timeline_grow(timeline, pool);
     uint64_t length = (uint64_t)(end_ns - timeline->end_ns), stored = htole64(length);
     unsigned extra_bytes = (63U - (unsigned)__builtin_clzll(length | 1)) / 8;
