@@ -120,7 +120,7 @@ def test_a_long_digest_goes_in_parts_within_the_budget(ask, tmp_path):
     prompts = [last_message(chat) for chat in ask.model.chats]
     assert sum("one part of a long digest" in prompt for prompt in prompts) > 2
     assert "notes on each part" in prompts[-2]
-    for chat in ask.model.chats:  # common tokenizers give more than two bytes a token
+    for chat in ask.model.chats:  # at three bytes a token
         assert sum(len(m["content"]) for m in chat["messages"]) / 3 + chat["max_tokens"] < 1500
 
 

@@ -7,7 +7,7 @@ import pytest
 from log_samples import SYSTEMS, sample
 
 ADDRESS = r"\b\d{1,3}(?:\.\d{1,3}){3}\b|\b(?:[0-9a-f]{2}:){5}[0-9a-f]{2}\b|[\w.]+@\w+\.[a-z]{2,}"
-# Read from the samples by eye.
+# Model-labelled: users and hosts that stand in the samples.
 NAMES = {"Mac": ["xpc", "authorMacBook-Pro", "calvisitor"], "Spark": ["yarn", "curi"],
          "Proxifier": ["cuhk"], "Zookeeper": ["mesos-master"]}
 
