@@ -27,7 +27,8 @@ def write_script(path: pathlib.Path) -> None:
 
     with path.open("w") as out:
         for sample in range(SAMPLES):
-            function, frames = 0, []
+            function = 0
+            frames: list[str] = []
             while len(frames) < DEEPEST and rng.random() > 0.04:
                 call = rng.choices(range(3), (90, 8, 2))[0]
                 frames.append(frame(function, 16 + 32 * call))

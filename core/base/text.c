@@ -122,7 +122,12 @@ static int show(sd_buffer *out, const char **text, const char *end, int columns)
 
 void sd_append_safe(sd_buffer *out, const char *text, size_t length)
 {
-    if (length)
+    size_t plain = 0;
+    while (plain < length && text[plain] >= ' ' && text[plain] <= '~')
+        plain++;
+    if (plain && plain == length)
+        sd_append(out, text, length);
+    else if (length)
         show(out, &text, text + length, INT_MAX);
 }
 

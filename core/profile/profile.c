@@ -172,6 +172,15 @@ static void take_event(struct sd_profile *profile, const struct sd_profile *from
 void sd_profiles_take(struct sd_profiles *profiles, struct sd_profiles *from, int64_t offset_ns)
 {
     uint32_t *new_node = SD_NEW(uint32_t, from->tree.nodes.count);
+    if (!profiles->tree.nodes.count) { /* the usual case, in which the tree can move as it is */
+        for (uint32_t node = 0; node < from->tree.nodes.count; node++)
+            new_node[node] = node;
+        struct sd_profiles empty = *profiles;
+        profiles->tree = from->tree;
+        profiles->modules = from->modules;
+        from->tree = empty.tree;
+        from->modules = empty.modules;
+    }
     for (size_t i = 0; i < from->tree.nodes.count; i++) {
         const struct sd_tree_node *node = &from->tree.nodes.at[i];
         uint32_t parent = node->parent == SD_NONE ? SD_NONE : new_node[node->parent];

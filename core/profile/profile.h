@@ -87,6 +87,14 @@ void sd_profiles_frames(const struct sd_profiles *profiles, uint32_t stack, sd_r
 /* One step down a stack. `caller` is SD_NONE for the outermost frame. */
 static inline uint32_t sd_profiles_frame(struct sd_profiles *profiles, uint32_t caller, sd_str name)
 {
+    /* A new stack's nodes are made in a row, so the next one is a good guess, and near in memory.
+     */
+    uint32_t next = caller + 1;
+    if (next < profiles->tree.nodes.count) {
+        const struct sd_tree_node *guess = &profiles->tree.nodes.at[next];
+        if (guess->parent == caller && guess->name == name && !guess->service)
+            return next;
+    }
     return sd_tree_child(&profiles->tree, caller, 0, name);
 }
 uint32_t sd_profiles_process(struct sd_profiles *profiles, sd_str name);

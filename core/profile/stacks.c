@@ -97,8 +97,14 @@ static uint32_t *merge_tree(struct sd_stacks *stacks, enum sd_side side, struct 
 {
     const struct sd_tree *own = &stacks->group[side].incident->profiles->tree;
     uint32_t *merged = SD_NEW(uint32_t, own->nodes.count);
-    for (size_t i = 0; i < own->nodes.count; i++) {
+    bool alone = !sd_stacks_compared(stacks); /* nothing will be looked up, so a copy will do */
+    for (uint32_t i = 0; i < own->nodes.count; i++) {
         struct sd_tree_node node = own->nodes.at[i];
+        if (alone) {
+            SD_PUSH(stacks->tree.nodes, node);
+            merged[i] = i;
+            continue;
+        }
         if (node.service && node.service == renaming.from[side])
             node.service = node.name = renaming.to;
         uint32_t parent = node.parent == SD_NONE ? SD_NONE : merged[node.parent];
