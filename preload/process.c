@@ -7,10 +7,13 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct sd_hooks hooks = {.generation = 1};
 static SD_PER_THREAD bool within_hook, looking_up;
+/* The thread holds every lock of ours, while other fork handlers may call the hooks. */
+static SD_PER_THREAD bool forking;
 static SD_PER_THREAD int saved_errno;
 
 struct sd_hooks *sd_hooks(void)
@@ -64,34 +67,54 @@ void sd_leave_hook(void)
 
 void sd_spin_lock(atomic_flag *lock)
 {
-    while (atomic_flag_test_and_set_explicit(lock, memory_order_acquire))
+    while (!forking && atomic_flag_test_and_set_explicit(lock, memory_order_acquire))
         sched_yield();
 }
 
 void sd_spin_unlock(atomic_flag *lock)
 {
-    atomic_flag_clear_explicit(lock, memory_order_release);
+    if (!forking)
+        atomic_flag_clear_explicit(lock, memory_order_release);
 }
 
 static void before_fork(void)
 {
     sd_log_before_fork();
     sd_spin_lock(&sd_blocks_lock);
+    within_hook = forking = true;
 }
 
 static void after_fork_in_parent(void)
 {
+    within_hook = forking = false;
     sd_spin_unlock(&sd_blocks_lock);
     sd_log_after_fork(false);
 }
 
 static void after_fork_in_child(void)
 {
+    within_hook = forking = false;
     hooks.generation++;
+    hooks.unjoined_threads = 0;
     sd_forget_modules();
     sd_forget_accesses();
     sd_spin_unlock(&sd_blocks_lock);
     sd_log_after_fork(true);
+}
+
+/* A thread that was joined can take a moment more to leave the kernel's list. */
+static bool is_alone(void)
+{
+    enum { LINKS_FOR_ONE_THREAD = 3, PATIENCE_MS = 1000 };
+    struct stat threads;
+    for (int waited = 0; stat("/proc/self/task", &threads) == 0; waited++) {
+        if (threads.st_nlink <= LINKS_FOR_ONE_THREAD)
+            return true;
+        if (hooks.unjoined_threads || waited == PATIENCE_MS)
+            return false;
+        usleep(1000);
+    }
+    return !hooks.unjoined_threads;
 }
 
 /* The C and C++ libraries keep blocks to the end, which would look like the program's leaks. They
@@ -100,7 +123,7 @@ static void free_library_blocks(void)
 {
     static const char *const names[] = {"_ZN9__gnu_cxx9__freeresEv", "__libc_freeres"};
     void (*release[2])(void) = {0};
-    if (hooks.unjoined_threads || !sd_enter_hook())
+    if (!is_alone() || !sd_enter_hook())
         return;
     for (size_t i = 0; i < 2; i++)
         *(void **)&release[i] = dlsym(RTLD_DEFAULT, names[i]);

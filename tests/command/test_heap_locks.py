@@ -108,6 +108,24 @@ def test_a_forked_child_and_a_crash_lose_nothing(recorded, tmp_path):
     assert "did not reach exit()" in report["warnings"][0]
 
 
+def test_a_library_may_lock_and_allocate_around_a_fork(recorded, tmp_path):
+    library = compiled(tmp_path, saved(tmp_path, "handlers.c", """
+        #include <pthread.h>
+        #include <stdlib.h>
+        static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+        static void before(void) { pthread_mutex_lock(&lock); free(malloc(1)); }
+        static void after(void) { pthread_mutex_unlock(&lock); }
+        __attribute__((constructor)) void start(void) { pthread_atfork(before, after, after); }
+        """), "-shared", "-fPIC")
+    program = compiled(tmp_path, saved(tmp_path, "forks.c", """
+        #include <stdio.h>
+        #include <unistd.h>
+        int main(void) { return fork() ? puts("forked") < 0 : 0; }
+        """), "-Wl,--no-as-needed", library)
+    assert recorded("heap", program, flags=["--locks", "--duration", "20s"])["bad_frees"] == []
+    assert recorded.output.stdout == "forked\n"
+
+
 @pytest.mark.parametrize("flags, complaint", [
     (["--heap"], "need a program"), (["--sample", "5", "--", "true"], "goes with --heap"),
     (["--heap", "--sample", "0", "--", "true"], "--sample")])
