@@ -50,6 +50,8 @@ struct sd_chars sd_take_last_word(struct sd_chars *text)
 bool sd_take_head_line(const struct sd_head *head, struct sd_chars *rest, struct sd_chars *line)
 {
     const char *end = memchr(rest->at, '\n', rest->length);
+    if (!end && !memchr(head->bytes, '\n', head->length))
+        end = memchr(rest->at, '\r', rest->length);
     if (!rest->length || (!end && !head->whole))
         return false;
     *line = (struct sd_chars){rest->at, end ? (size_t)(end - rest->at) : rest->length};

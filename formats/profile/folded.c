@@ -97,7 +97,8 @@ static void add_column(struct sd_profiles *profiles, const char *event, const re
     double one = sample_weight(all, column);
     SD_EACH (record, *all) {
         double weight = record->weight[column];
-        sd_profile_add(profile, record->stack, (struct sd_weight){weight, one ? weight / one : 0});
+        sd_profile_add(profile, record->stack,
+                       (struct sd_weight){weight, one > 0 ? weight / one : 0});
     }
 }
 

@@ -97,6 +97,8 @@ static bool read_graph_line(struct report *report, struct sd_chars line)
             return false;
         sd_count_calls(&report->counts, report->caller, callee,
                        (uint64_t)SD_MIN(numbers[count - 1], MOST_CALLS));
+    } else { /* a caller, whose own entry gives the same call */
+        return SD_STARTS(line, "<spontaneous>") || take_numbers(&line, numbers, 1);
     }
     return true;
 }

@@ -199,11 +199,11 @@ static struct sd_profile *event_of(struct sd_profiles *profiles, sd_str unit)
     sd_str time = sd_intern_text("time"), samples = sd_intern_text("samples");
     if (strcmp(sd_text(unit), "bytes") == 0)
         return sd_profiles_event(profiles, sd_intern_text("memory"), unit);
-    if (!nanoseconds_in(unit))
+    if (nanoseconds_in(unit) == 0)
         return sd_profiles_event(profiles, samples, samples);
     const struct sd_profile *earlier = sd_profiles_find(profiles, "time");
     return sd_profiles_event(profiles, time,
-                             earlier && nanoseconds_in(earlier->unit) ? earlier->unit : unit);
+                             earlier && nanoseconds_in(earlier->unit) > 0 ? earlier->unit : unit);
 }
 
 static void add_times(struct sd_profile *profile, struct sd_sample whole, double start_ns,
@@ -222,7 +222,7 @@ static void add_track(struct sd_profiles *profiles, const struct track *track,
 {
     struct sd_profile *profile = event_of(profiles, track->unit);
     double unit_ns = nanoseconds_in(track->unit), length = 0, now = track->start;
-    double scale = unit_ns ? unit_ns / nanoseconds_in(profile->unit) : 1;
+    double scale = unit_ns > 0 ? unit_ns / nanoseconds_in(profile->unit) : 1;
     bool is_count = profile->event == profile->unit;
     SD_EACH (stay, track->stays)
         length += stay->weight;
@@ -237,7 +237,7 @@ static void add_track(struct sd_profiles *profiles, const struct track *track,
         };
         double samples = track->evented ? 0 : is_count ? stay->weight : 1;
         sd_profile_add(profile, sample.stack, (struct sd_weight){sample.weight, samples});
-        if (unit_ns)
+        if (unit_ns > 0)
             add_times(profile, sample, (now - stay->weight) * unit_ns, stay->weight * unit_ns,
                       length * unit_ns / TIME_STEPS);
     }

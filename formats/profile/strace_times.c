@@ -1,4 +1,5 @@
 /* The output of strace -T as a profile: each system call weighs its duration. */
+#include "core/base/text.h"
 #include "formats/kernel/strace_line.h"
 #include "formats/profile/common.h"
 
@@ -8,7 +9,7 @@ enum { LINES_TO_SEE = 50 };
 static bool parse_call(struct sd_chars text, struct sd_strace_line *line, int64_t *duration_ns)
 {
     struct sd_strace_result result;
-    if (!sd_parse_strace_line(text, line) ||
+    if (!sd_parse_strace_line(sd_chars_trimmed(text), line) ||
         (line->kind != SD_STRACE_CALL && line->kind != SD_STRACE_RESUMED) ||
         !sd_parse_strace_result(line->rest, &result))
         return false;
@@ -35,12 +36,17 @@ static bool read_times(struct sd_load *load, struct sd_source *source, struct sd
     struct sd_profile *profile =
         sd_profiles_event(profiles, sd_intern_text("syscalls"), sd_intern_text("nanoseconds"));
     struct sd_lines lines = {.source = source};
+    uint64_t unreadable = 0;
     profile->is_tracepoint = true;
     while (sd_lines_next(&lines, err)) {
         struct sd_strace_line line;
         int64_t duration_ns;
-        if (!parse_call((struct sd_chars){lines.text, lines.length}, &line, &duration_ns))
+        struct sd_chars text = sd_chars_trimmed((struct sd_chars){lines.text, lines.length});
+        if (!parse_call(text, &line, &duration_ns)) {
+            unreadable +=
+                text.length && !sd_parse_strace_line(text, &line) && !SD_STARTS(text, "strace: ");
             continue;
+        }
         bool timed = line.time_ns >= 0 && line.time_ns <= SD_MAX_TIME;
         int64_t ago_ns = line.kind == SD_STRACE_RESUMED ? SD_MIN(duration_ns, line.time_ns) : 0;
         sd_profile_add_sample(
@@ -51,6 +57,9 @@ static bool read_times(struct sd_load *load, struct sd_source *source, struct sd
                          .tid = line.tid,
                      });
     }
+    if (unreadable)
+        sd_load_warn(load, source, "left out %s line%s with no system call",
+                     sd_count(unreadable).text, sd_plural(unreadable));
     SD_FREE(lines.buffer);
     return !lines.failed;
 }

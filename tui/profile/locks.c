@@ -20,7 +20,7 @@ static const struct sd_column lock_columns[] = {
 };
 
 static const struct sd_column holder_columns[] = {
-    [NAME] = {"Thread", 7},
+    [NAME] = {"Thread", .width = 7},
     [TAKEN] = {"Taken", 7, .right = true},
     [CONTENDED] = {"Contended", 10, .right = true, .drop = 1},
     [WAITED] = {"Waited", 8, .right = true},

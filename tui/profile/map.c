@@ -72,10 +72,10 @@ static void fill_cell(void *owner, uint32_t index, int column, struct sd_field *
 void sd_time_map_init(struct sd_time_map *map, struct sd_tui *tui)
 {
     static const struct sd_column columns[] = {
-        [SD_MAP_NAME] = {"Name", 0},
+        [SD_MAP_NAME] = {"Name", .width = 0},
         [SD_MAP_WEIGHT] = {"Weight", WEIGHT_WIDTH, .right = true},
-        [SD_MAP_SHAPE] = {"Pattern", 0},
-        [SD_MAP_CELLS] = {"", 0},
+        [SD_MAP_SHAPE] = {"Pattern", .width = 0},
+        [SD_MAP_CELLS] = {"", .width = 0},
         {0},
     };
     *map = (struct sd_time_map){.tui = tui, .marking = -1};
