@@ -47,7 +47,7 @@ static int tabs_width(struct sd_shell *shell, struct tab_form form)
     SD_EACH (screen, shell->screens)
         if (screen->available)
             append_tab(&text, screen, ++number, screen == shell->current, form);
-    int width = (int)text.count;
+    int width = (int)text.count + (form.padding < FULL_PADDING);
     SD_FREE(text);
     return width;
 }
@@ -71,7 +71,7 @@ static void draw_tabs(struct sd_tui *tui, struct sd_pen *pen)
         const char *text = sd_buffer_text(&tab);
         if (screen == shell->current) {
             sd_put_text(pen, SD_ACCENT | SD_REVERSE, text);
-            sd_pen_take(pen, form.padding == 1);
+            sd_pen_take(pen, form.padding < FULL_PADDING);
         } else {
             int digits = (int)strspn(text, " 0123456789");
             sd_put(pen, SD_ACCENT, "%.*s", digits, text);

@@ -212,8 +212,8 @@ static void draw_row(const struct sd_table *table, size_t place, struct sd_pen p
         if (field.text.count)
             sd_put_cell(&cell, field.style, sd_pen_room(&cell) * (table->columns[i].right ? 1 : -1),
                         sd_buffer_text(&field.text));
-        if (pen.cursor && !cell.cursor && !sd_pen_room(&pen)) /* the row ends in a picture */
-            sd_pad(&(struct sd_pen){pen.end, pen.y, pen.end + 1, false}, SD_PLAIN);
+        else if (pen.cursor && !*table->columns[i].title && !sd_pen_room(&pen) && i > 0)
+            sd_pad(&(struct sd_pen){cell.x, pen.y, pen.end + 1, false}, SD_PLAIN); /* a picture */
     }
     SD_FREE(field.text);
 }

@@ -85,7 +85,7 @@ static void take_comparison(struct sd_tui *tui, struct sd_comparison *comparison
     drop_comparison(tui);
     tui->comparison = comparison;
     tui->node = tui->span = shell->fetched_node = SD_NONE;
-    tui->side = SD_B;
+    tui->side = comparison && comparison->diff.one_sided ? SD_A : SD_B;
     tui->moment_ns = 0;
     tui->generation++;
     shell->due[SD_CHORE_DIFF] = shell->stopped = false;

@@ -73,7 +73,7 @@ static void count_members(struct contrast *c, uint64_t requests[2])
     double(*of_type)[2] = sd_alloc(c->analysis->comparison->tree.nodes.count, sizeof *of_type);
     SD_EACH (member, c->members)
         of_type[member->type][member->marked]++;
-    for (size_t i = 0; i < c->members.count; i++) {
+    for (size_t i = 0; i < c->members.count && !c->analysis->comparison->cancel; i++) {
         const double *counts = of_type[c->members.at[i].type];
         if (counts[0] == 0 || counts[1] == 0)
             continue;

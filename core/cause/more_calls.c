@@ -26,6 +26,8 @@ static void count_calls(struct counting *c, int side)
     const struct sd_group *group = &c->analysis->group[side];
     const struct sd_spans *spans = &group->incident->spans;
     SD_EACH (request, group->requests) {
+        if (*group->cancel)
+            break;
         uint32_t root = spans->requests.at[*request].root;
         for (uint32_t row = root; row < spans->subtree_end[root]; row++) {
             struct node_calls *node = &c->nodes[group->node[row]];
@@ -58,6 +60,8 @@ static void collect_rates(struct counting *c, int side)
     const struct sd_spans *spans = &group->incident->spans;
     sd_rows touched = {0};
     SD_EACH (request, group->requests) {
+        if (*group->cancel)
+            break;
         uint32_t root = spans->requests.at[*request].root;
         touched.count = 0;
         for (uint32_t row = root; row < spans->subtree_end[root]; row++)

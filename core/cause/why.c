@@ -148,6 +148,8 @@ static bool explain(struct sd_analysis *a, const sd_settings *settings, struct s
         sd_find_deadlock(a);
     sd_operations_gather((const struct sd_group *[]){&a->group[SD_A], &a->group[SD_B]}, &c->tree,
                          &a->operations);
+    if (c->cancel)
+        return true;
     if (method == SPECTRUM)
         return sd_explain_by_spectrum(a, settings, err);
     if (c->grouping == SD_SLOW_AND_REST && c->abnormal.found)
@@ -171,7 +173,7 @@ bool sd_explain(const struct sd_comparison *comparison, const sd_settings *setti
     struct sd_analysis a = {.comparison = comparison, .why = why};
     for (int side = 0; side < SD_SIDES; side++) {
         const struct sd_group *group = &comparison->selection[side].group;
-        a.group[side] = (struct sd_group){group->incident, group->node, {0}};
+        a.group[side] = (struct sd_group){group->incident, group->node, {0}, &comparison->cancel};
         SD_EACH (request, group->requests)
             SD_PUSH(a.group[side].requests, *request);
     }

@@ -136,7 +136,7 @@ void sd_find_abnormal(const struct sd_group *group, const struct sd_tree *tree,
                       struct sd_abnormal *abnormal)
 {
     const struct sd_spans *spans = &group->incident->spans;
-    struct sd_group all = {group->incident, group->node, {0}};
+    struct sd_group all = {group->incident, .node = group->node};
     for (uint32_t request = 0; request < spans->requests.count; request++)
         SD_PUSH(all.requests, request);
     *abnormal = (struct sd_abnormal){.slow = SD_NEW(bool, spans->requests.count)};

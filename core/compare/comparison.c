@@ -34,7 +34,7 @@ static bool merge_incidents(struct sd_comparison *c, const sd_settings *settings
             .excluded = SD_NEW(uint8_t, requests),
             .focus_duration_ns = SD_NEW(int64_t, requests),
             .focus_self_ns = SD_NEW(int64_t, requests),
-            .group = {c->incident[side], tables[side % inputs].node, {0}},
+            .group = {c->incident[side], .node = tables[side % inputs].node},
         };
     }
     for (size_t side = 0; side < inputs; side++)

@@ -68,6 +68,11 @@ static void add_call(struct sd_call_sums *sums, int64_t self, int64_t critical, 
                                           logarithm * logarithm});
 }
 
+static bool is_cancelled(const struct sd_group *group)
+{
+    return group->cancel && *group->cancel;
+}
+
 static void sum_side(struct gathering *g, const struct sd_tree *tree, int side)
 {
     const struct sd_group *group = g->group[side];
@@ -75,6 +80,8 @@ static void sum_side(struct gathering *g, const struct sd_tree *tree, int side)
     struct sd_operations *out = g->out;
     out->site[side] = sd_resize(NULL, spans->count, sizeof(uint32_t));
     SD_EACH (request, group->requests) {
+        if (is_cancelled(group))
+            return;
         uint32_t root = spans->requests.at[*request].root;
         add_call(&g->types.at[group->node[root]].side[side], spans->duration_ns[root],
                  spans->duration_ns[root], out->floor_ns);
@@ -191,7 +198,8 @@ void sd_operations_gather(const struct sd_group *const group[SD_SIDES], const st
     sd_rows touched = {0};
     for (int side = 0; side < SD_SIDES && group[side]; side++)
         SD_EACH (request, group[side]->requests)
-            visit_request(&g, side, *request, tallies, &touched);
+            if (!is_cancelled(group[side]))
+                visit_request(&g, side, *request, tallies, &touched);
     free(tallies);
     SD_FREE(touched);
     sd_map_free(&g.site_rows);

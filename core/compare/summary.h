@@ -8,8 +8,9 @@
 /* Some requests of an incident whose spans were merged into a tree. */
 struct sd_group {
     const struct sd_incident *incident;
-    const uint32_t *node; /* each span's tree node; a root's is its request type */
-    sd_rows requests;     /* rising rows of spans.requests */
+    const uint32_t *node;      /* each span's tree node; a root's is its request type */
+    sd_rows requests;          /* rising rows of spans.requests */
+    const atomic_bool *cancel; /* or NULL; once set, sd_operations_gather stops short */
 };
 
 struct sd_node_summary {

@@ -75,10 +75,11 @@ void sd_append_syscalls(sd_buffer *out, const struct sd_kernel_time *time)
     }
 }
 
-void sd_draw_state_bars(const struct sd_node_states *states, struct sd_area *area)
+void sd_draw_state_bars(const struct sd_node_states *states, const struct sd_diff *diff,
+                        struct sd_area *area)
 {
     double longest = fmax(sd_node_states_mean(states, SD_A), sd_node_states_mean(states, SD_B));
-    for (enum sd_side side = 0; side < SD_SIDES; side++) {
+    for (enum sd_side side = 0; side < (diff->one_sided ? SD_B : SD_SIDES); side++) {
         const struct sd_node_kernel *sum = &states->side[side];
         struct sd_pen pen = sd_next_line(area);
         sd_put(&pen, (SD_INK_A + side) | SD_BOLD, "%c ", 'A' + side);
@@ -120,7 +121,7 @@ void sd_state_panel_draw(const struct sd_state_panel *panel, struct sd_area area
     const struct sd_kernel_line *call = sd_most_changed_syscall(&panel->syscalls);
     if (!panel->summed)
         return;
-    sd_draw_state_bars(&panel->states, &area);
+    sd_draw_state_bars(&panel->states, &panel->tui->comparison->diff, &area);
     struct sd_pen pen = sd_next_line(&area);
     if (panel->self_only)
         sd_put_right(&pen, SD_DIM, " in its self time");

@@ -33,6 +33,7 @@ void sd_state_panel_show(struct sd_state_panel *panel, struct sd_tui *tui, uint3
 void sd_state_panel_draw(const struct sd_state_panel *panel, struct sd_area area);
 void sd_state_panel_free(struct sd_state_panel *panel);
 /* Two lines: A's bar above B's, on one scale, each with its longest states in words. */
-void sd_draw_state_bars(const struct sd_node_states *states, struct sd_area *area);
+void sd_draw_state_bars(const struct sd_node_states *states, const struct sd_diff *diff,
+                        struct sd_area *area);
 
 extern const struct sd_term sd_state_terms[];

@@ -118,6 +118,8 @@ static void update(void *state)
         if (row != SD_NONE)
             row = sd_find_operation(&screen->flat_diff, &comparison->diff.nodes.at[row]);
     }
+    for (int column = MEAN_B; column <= VERDICT; column++)
+        screen->table.columns[column].hidden = comparison->diff.one_sided && column != CALLS_A;
     sd_table_set_rows(&screen->table, NULL, diff_of(screen)->nodes.count);
     sd_table_go_to(&screen->table, row);
 }

@@ -127,7 +127,8 @@ void sd_estimate_critical(const struct sd_group *examples, size_t random,
                           const struct sd_tree *tree, struct sd_summary *summary)
 {
     size_t count = tree->nodes.count;
-    struct sd_group group = {examples->incident, examples->node, fairest(examples, random, count)};
+    struct sd_group group = {examples->incident, examples->node,
+                             .requests = fairest(examples, random, count)};
     struct sd_summary sample;
     sd_summarise(&group, tree, SD_CRITICAL, NULL, &sample);
     double *weights = SD_NEW(double, count), *sums = SD_NEW(double, count);

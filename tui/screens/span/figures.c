@@ -36,10 +36,10 @@ static void fill_amounts(const double amounts[SD_SIDES], const char *unit, int c
 
 static void fill_counts(const double counts[SD_SIDES], struct sd_field *field)
 {
-    field->number = counts[SD_B];
     for (enum sd_side side = 0; side < SD_SIDES; side++)
-        sd_field_text(field, "%s%s", side ? " → " : "",
-                      isnan(counts[side]) ? "?" : sd_number(counts[side]).text);
+        if (!isnan(counts[side]))
+            sd_field_text(field, "%s%s", field->text.count ? " → " : "",
+                          sd_number(counts[side]).text);
 }
 
 static void line_cell(void *owner, uint32_t row, int column, struct sd_field *field)
@@ -130,6 +130,11 @@ bool sd_span_figures_work_out(struct sd_span_figures *figures,
     SD_FREE(figures->samples.functions);
     if (*cancel || !sd_samples_in_spans(spans, &figures->samples))
         figures->samples = (struct sd_span_samples){0};
+    struct sd_table *tables[] = {&figures->state_table, &figures->syscall_table,
+                                 &figures->spread_table, &figures->function_table};
+    for (size_t i = 0; i < SD_LENGTH(tables); i++)
+        tables[i]->columns[IN_B].hidden = tables[i]->columns[DELTA].hidden =
+            comparison->diff.one_sided;
     show_lines(&figures->state_table, &figures->state_lines);
     show_lines(&figures->syscall_table, &figures->syscall_lines);
     show_lines(&figures->spread_table, &figures->spread_lines);

@@ -160,7 +160,7 @@ static void draw(void *state, struct sd_area area)
         lines = screen->panes.focus == CALLS ? 0 : area.height;
     struct sd_area figures = sd_cut_top(&area, lines);
     if (screen->worked_out) {
-        sd_draw_state_bars(&screen->figures.states, &bars);
+        sd_draw_state_bars(&screen->figures.states, &screen->tui->comparison->diff, &bars);
         draw_figures(screen, figures);
     }
     draw_calls(screen, area);
