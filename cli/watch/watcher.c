@@ -172,6 +172,8 @@ static bool add_untraced_baseline(struct watcher *self, struct sd_error *err)
     struct sd_take take;
     uint64_t requests;
     int64_t end_ns = last_well_ns(self, self->alarm.onset_ns);
+    if (end_ns < self->feed.muted_to_ns && self->feed.muted_from_ns)
+        end_ns = SD_MIN(end_ns, self->feed.muted_from_ns); /* it may have begun unjudged */
     bool done =
         sd_take_untraced(&self->take, &take, err) &&
         sd_take_add_requests(&take, self->alarm.calm_ns, end_ns, UNTRACED_REQUESTS, &requests, err);
