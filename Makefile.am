@@ -29,6 +29,13 @@ man7_MANS = spandiff-formats.7
 spandiff-formats.7: $(format_manual_parts)
 	$(AM_V_GEN)(cd $(srcdir) && cat $(format_manual_parts)) >$@
 
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/vendor-completions
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+zshcompletion_DATA = completion/_spandiff
+fishcompletion_DATA = completion/spandiff.fish
+bashcompletion_DATA = completion/spandiff.bash
+
 install-data-local:
 	for file in $(example_files); do \
 		target="$(DESTDIR)$(pkgdatadir)/$${file#examples/}"; \

@@ -2,7 +2,9 @@
 #include "cli/open.h"
 #include "cli/options.h"
 #include "core/base/nearest.h"
+#include "core/base/timestamp.h"
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Abbreviations are not taken, since a new flag would then break a script. */
@@ -142,6 +144,7 @@ bool sd_parse_arguments(char **words, struct sd_arguments *arguments, bool *name
     char **first = first_operand(words);
     const struct sd_command *command = *first ? sd_command_named(*first) : NULL;
     *arguments = (struct sd_arguments){.command = command ? command : &sd_open_command};
+    arguments->began_ns = time(NULL) * SD_SECOND;
     *named = command;
     return (command || !*first || check_not_mistyped(*first, err)) &&
            read_words(words, command ? first : NULL, arguments, err) && read_format(arguments, err);
@@ -150,5 +153,6 @@ bool sd_parse_arguments(char **words, struct sd_arguments *arguments, bool *name
 void sd_arguments_free(struct sd_arguments *arguments)
 {
     sd_settings_free(&arguments->settings);
+    sd_settings_free(&arguments->servers);
     SD_FREE(arguments->operands);
 }

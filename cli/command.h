@@ -26,6 +26,8 @@ struct sd_arguments {
     SD_VEC(const char *) operands;
     char **after_dashes; /* what follows "--", ending with NULL, for a command that runs one */
     enum sd_output_format format;
+    sd_settings servers; /* from the settings file, by name */
+    int64_t began_ns;
 };
 
 struct sd_command {

@@ -3,6 +3,7 @@
 #include "cli/gate.h"
 #include "cli/inputs.h"
 #include "cli/profile.h"
+#include "cli/stored.h"
 #include "cli/tree_output.h"
 #include "core/view/palette.h"
 
@@ -11,7 +12,7 @@ enum { DEFAULT_ROWS = 60 };
 const struct sd_option sd_diff_options[] = {
     {"flat", NULL, "a row for each operation, wherever it is called from", 0},
     {"top", "N", "list at most this many nodes as text or Markdown (default 60; 0 for all)", 0},
-    {"theme", "NAME", "default (blue and orange) or classic (green and red)", 0},
+    {"theme", "default|classic", "blue and orange, or green and red", 0},
     {0},
 };
 
@@ -95,6 +96,6 @@ const struct sd_command sd_diff_command = {
     .formats = SD_TABLE_FORMATS | SD_MARKDOWN | SD_TREE_FORMATS,
     .reads = true,
     .compares = true,
-    .options = {sd_diff_options, sd_gate_options, sd_stacks_options},
+    .options = {sd_diff_options, sd_gate_options, sd_stacks_options, sd_save_options},
     .run = run_diff,
 };

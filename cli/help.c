@@ -77,6 +77,25 @@ void sd_print_command_help(FILE *out, const struct sd_command *command)
     SD_FREE(uses);
 }
 
+/* For completion: a flag, its value or "-", and its help, apart by tabs. */
+static void list_flags(const struct sd_command *command)
+{
+    sd_option_uses uses = sd_command_options(command);
+    SD_EACH (use, uses) {
+        const struct sd_option *option = use->option;
+        sd_buffer value = {0};
+        for (unsigned bit = 0; !strcmp(option->name, "format") && sd_output_format_names[bit]; bit++)
+            if (command->formats >> bit & 1)
+                sd_append_format(&value, "|%s", sd_output_format_names[bit]);
+        for (size_t i = 0; !strcmp(option->name, "input-format") && sd_readers[i]; i++)
+            sd_append_format(&value, "|%s", sd_readers[i]->name);
+        printf("%s%s\t%s\t%s\n", option->name[1] ? "--" : "-", option->name,
+               value.count ? sd_buffer_text(&value) + 1 : option->value ? option->value : "-", option->help);
+        SD_FREE(value);
+    }
+    SD_FREE(uses);
+}
+
 static enum sd_exit run_help(struct sd_arguments *arguments, struct sd_error *err)
 {
     const char *topic = arguments->operands.count ? arguments->operands.at[0] : NULL;
@@ -84,6 +103,11 @@ static enum sd_exit run_help(struct sd_arguments *arguments, struct sd_error *er
         sd_print_overview(stdout);
     } else if (sd_command_named(topic)) {
         sd_print_command_help(stdout, sd_command_named(topic));
+    } else if (!strcmp(topic, "commands")) {
+        for (const struct sd_command *const *command = sd_commands; *command; command++)
+            printf("%s\t%s\n", (*command)->name, (*command)->summary);
+    } else if (!strcmp(topic, "flags") && sd_command_named(SD_LAST(arguments->operands))) {
+        list_flags(sd_command_named(SD_LAST(arguments->operands)));
     } else if (!strcmp(topic, "formats")) {
         sd_print(stdout, "Formats are told from content; --input-format takes these names:\n");
         for (const struct sd_reader *const *reader = sd_readers; *reader; reader++)

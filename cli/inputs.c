@@ -1,4 +1,5 @@
 #include "cli/inputs.h"
+#include "cli/stored.h"
 #include "formats/load.h"
 #include <string.h>
 #include <sys/ioctl.h>
@@ -104,9 +105,13 @@ struct sd_comparison *sd_open_comparison(struct sd_arguments *arguments, unsigne
         return NULL;
     struct sd_comparison *comparison =
         sd_comparison_new(incident[SD_A], incident[SD_B], &arguments->settings, err);
-    if (comparison)
-        sd_print_warnings(&comparison->warnings);
-    return comparison;
+    if (!comparison)
+        return NULL;
+    sd_print_warnings(&comparison->warnings);
+    if (sd_save_if_asked(arguments, comparison, err))
+        return comparison;
+    sd_comparison_free(comparison);
+    return NULL;
 }
 
 bool sd_check_has_spans(const struct sd_comparison *comparison, struct sd_error *err)

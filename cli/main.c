@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/progress_line.h"
+#include "cli/stored.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "formats/source/scratch.h"
@@ -49,12 +50,12 @@ static enum sd_exit run(char **words, struct sd_arguments *arguments, struct sd_
         sd_print_overview(stderr);
         return SD_EXIT_ERROR;
     }
-    if (!sd_parse_arguments(words, arguments, &named, err) || !apply_general_flags(arguments, err))
+    if (!sd_parse_arguments(words, arguments, &named, err))
         return SD_EXIT_ERROR;
     if (sd_setting(&arguments->settings, "version"))
         puts("spandiff " PACKAGE_VERSION);
     else if (!sd_setting(&arguments->settings, "help"))
-        return arguments->command->run(arguments, err);
+        return sd_add_stored_flags(arguments, err) && apply_general_flags(arguments, err) ? arguments->command->run(arguments, err) : SD_EXIT_ERROR;
     else if (named)
         sd_print_command_help(stdout, arguments->command);
     else

@@ -4,15 +4,16 @@
 #include "cli/gate.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
+#include "cli/stored.h"
 #include "core/profile/stacks.h"
 #include "formats/model/assistant.h"
 #include "formats/servers/chooser.h"
 #include "tui/tui.h"
-#include <string.h>
 
 extern const struct sd_command sd_diff_command;
 
 static struct sd_tui_setup setup;
+static const struct sd_arguments *opened;
 
 static int choose_service(const char *title, const char *const *services, size_t count)
 {
@@ -22,12 +23,12 @@ static int choose_service(const char *title, const char *const *services, size_t
 
 static bool command_takes(const char *name, const char *flag)
 {
-    sd_option_uses uses = sd_command_options(sd_command_named(name));
-    bool takes = false;
-    SD_EACH (use, uses)
-        takes |= strcmp(use->option->name, flag) == 0;
-    SD_FREE(uses);
-    return takes;
+    return sd_command_option(sd_command_named(name), flag);
+}
+
+static bool save(const sd_settings *choices, const char *path, struct sd_error *err)
+{
+    return sd_save_choices(opened, choices, path, err);
 }
 
 static enum sd_exit run_open(struct sd_arguments *arguments, struct sd_error *err)
@@ -47,12 +48,18 @@ static enum sd_exit run_open(struct sd_arguments *arguments, struct sd_error *er
         .operands = arguments->operands.at,
         .operand_count = arguments->operands.count,
         .takes = command_takes,
+        .save = save,
         .colour = sd_output_has_colour(arguments),
     };
+    opened = arguments;
     sd_choose_service_with(choose_service);
     if (!sd_open_groups(arguments, SD_EVERYTHING, incident, err))
         return SD_EXIT_ERROR;
     setup.comparison = sd_comparison_new(incident[SD_A], incident[SD_B], settings, err);
+    if (setup.comparison && !sd_save_if_asked(arguments, setup.comparison, err)) {
+        sd_comparison_free(setup.comparison);
+        return SD_EXIT_ERROR;
+    }
     return sd_exit_of(setup.comparison && sd_tui_run(&setup, err));
 }
 
@@ -67,6 +74,6 @@ const struct sd_command sd_open_command = {
     .reads = true,
     .compares = true,
     .options = {sd_tui_options, sd_diff_options, sd_gate_options, sd_model_options,
-                sd_alias_options, sd_stacks_options},
+                sd_alias_options, sd_stacks_options, sd_save_options},
     .run = run_open,
 };

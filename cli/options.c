@@ -17,8 +17,9 @@ static const struct sd_option group_options[] = {
 
 static const struct sd_option general_options[] = {
     {"jobs", "N", "use this many threads (default: one for each processor)", 'j'},
-    {"color", "WHEN", "auto, always or never; auto heeds NO_COLOR", 0},
+    {"color", "auto|always|never", "auto heeds the terminal and NO_COLOR", 0},
     {"ascii", NULL, "draw with ASCII only, whatever the locale", 0},
+    {"no-settings", NULL, "do not read the settings file", 0},
     {"help", NULL, "describe the command and its flags", 'h'},
     {"version", NULL, "print the version", 'V'},
     {0},
@@ -54,6 +55,16 @@ sd_option_uses sd_command_options(const struct sd_command *command)
     }
     add_options(&uses, general_options, "General");
     return uses;
+}
+
+const struct sd_option *sd_command_option(const struct sd_command *command, const char *name)
+{
+    const struct sd_option *found = NULL;
+    sd_option_uses uses = sd_command_options(command);
+    SD_EACH (use, uses)
+        found = strcmp(use->option->name, name) ? found : use->option;
+    SD_FREE(uses);
+    return found;
 }
 
 struct sd_label sd_formats_text(unsigned formats)

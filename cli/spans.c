@@ -3,6 +3,7 @@
 #include "cli/span_rows.h"
 #include "core/base/timestamp.h"
 #include "core/compare/filter.h"
+#include "formats/write/chrome.h"
 #include <inttypes.h>
 
 enum { DEEPEST_INDENT = 20, SYSCALLS_IN_TEXT = 3 };
@@ -151,22 +152,20 @@ static enum sd_exit run_spans(struct sd_arguments *arguments, struct sd_error *e
     const char *terms = sd_setting(&arguments->settings, "filter");
     struct sd_span_listing chosen = {.self_only = sd_setting(&arguments->settings, "self"),
                                      .attributes = sd_setting(&arguments->settings, "attributes")};
-    unsigned wanted = SD_SPANS | SD_KERNEL | (terms || chosen.attributes ? SD_ATTRIBUTES : 0);
+    bool attributes = terms || chosen.attributes || arguments->format == SD_CHROME;
+    unsigned wanted = SD_SPANS | SD_KERNEL | (attributes ? SD_ATTRIBUTES : 0);
     struct sd_incident *incident = sd_open_incident(arguments, 0, wanted, err);
     if (!incident)
         return SD_EXIT_ERROR;
     chosen.incident = incident;
-    struct sd_filter *filter = terms ? sd_filter_new(terms, &incident->spans, err) : NULL;
-    bool ok = filter || !terms;
-    for (uint32_t request = 0; request < incident->spans.requests.count; request++)
-        if (!filter || sd_filter_keeps(filter, request))
-            SD_PUSH(chosen.roots, incident->spans.requests.at[request].root);
+    bool ok = sd_filter_roots(terms, &incident->spans, &chosen.roots, err);
     if (ok && arguments->format == SD_JSON)
         sd_print_spans_json(&chosen, stdout);
+    else if (ok && arguments->format == SD_CHROME)
+        sd_write_chrome(stdout, incident, &chosen.roots);
     else if (ok)
         print_table(&chosen, arguments->format);
     SD_FREE(chosen.roots);
-    sd_filter_free(filter);
     sd_incident_free(incident);
     return sd_exit_of(ok);
 }
@@ -176,8 +175,9 @@ const struct sd_command sd_spans_command = {
     .operands = "IN...",
     .summary = "List every span, with its kernel states and system calls",
     .examples = "spandiff spans incident.tar.zst --filter 36afc1b7\n"
-                "spandiff spans traces.json --format csv > spans.csv\n",
-    .formats = SD_TABLE_FORMATS,
+                "spandiff spans traces.json --format csv > spans.csv\n"
+                "spandiff spans incident/ --filter 36afc1b7 --format chrome > perfetto.json\n",
+    .formats = SD_TABLE_FORMATS | SD_CHROME,
     .reads = true,
     .options = {spans_options},
     .run = run_spans,

@@ -1,6 +1,7 @@
 /* spandiff why: ranked causes. */
 #include "cli/gate.h"
 #include "cli/inputs.h"
+#include "cli/stored.h"
 #include "cli/tree_output.h"
 #include "cli/why_report.h"
 
@@ -28,6 +29,6 @@ const struct sd_command sd_why_command = {
     .formats = SD_TABLE_FORMATS | SD_MARKDOWN | SD_HTML,
     .reads = true,
     .compares = true,
-    .options = {sd_why_options, sd_gate_options},
+    .options = {sd_why_options, sd_gate_options, sd_save_options},
     .run = run_why,
 };

@@ -1,7 +1,10 @@
 /* The keys that work on every screen. */
 #include "core/base/text.h"
+#include "formats/stored/saved.h"
 #include "tui/page.h"
 #include "tui/shell.h"
+#include <string.h>
+#include <unistd.h>
 
 static void show_help(struct sd_press press)
 {
@@ -93,6 +96,35 @@ static void show_command(struct sd_press press)
     sd_page_free(&page);
 }
 
+static bool can_save(struct sd_press press)
+{
+    return press.tui->comparison && press.tui->shell->setup->save;
+}
+
+static bool may_write(struct sd_tui *tui, const char *path)
+{
+    static const char *const answers[] = {"Keep that file", "Replace it"};
+    return access(path, F_OK) != 0 || sd_is_saved_comparison(path) ||
+           sd_tui_pick(tui, "There is another file of that name", answers, SD_LENGTH(answers), 0) == 1;
+}
+
+static void save_comparison(struct sd_press press)
+{
+    struct sd_tui *tui = press.tui;
+    char *path = sd_tui_ask(tui, "Save as", "comparison.spandiff");
+    sd_settings view = {0};
+    struct sd_error err = {0};
+    if (path && *path && strcmp(path, "-") != 0 && may_write(tui, path)) {
+        sd_shell_describe(tui, &view);
+        if (tui->shell->setup->save(&view, path, &err))
+            sd_tui_say(tui, "Saved; 'spandiff %s' opens it again.", path);
+        else
+            sd_tui_complain(tui, &err);
+    }
+    sd_settings_free(&view);
+    free(path);
+}
+
 static void copy_id(struct sd_press press)
 {
     const struct sd_screen *screen = ((struct sd_shell *)press.state)->current;
@@ -142,6 +174,8 @@ const struct sd_key sd_general_keys[] = {
      .when = has_comparison},
     {"command", "p", NULL, "Show and copy the command that prints this screen", .run = show_command,
      .when = has_command},
+    {"save", "W", NULL, "Save the inputs, choices and cursor, to open later", .run = save_comparison,
+     .when = can_save},
     {"copy", "y", NULL, "Copy the id or name under the cursor, also over SSH", .run = copy_id},
     {"mouse", "M F2", NULL, "Turn the mouse off or on", .run = toggle_mouse},
     {"redraw", "Ctrl-L", NULL, "Draw the screen again", .run = repaint},

@@ -10,7 +10,7 @@ const struct sd_option sd_tui_options[] = {
     {"screen", "NAME", "open on this screen: select, icicle, table, why and so on", 0},
     {"cursor", "PATTERN", "open with the cursor on this node: PARENT;NAME, or a pattern", 0},
     {"cursor-span", "ID", "open with this span chosen: a:TRACE:SPAN or b:TRACE:SPAN", 0},
-    {"theme", "NAME", "default (blue and orange) or classic (green and red)", 0},
+    {"theme", "default|classic", "blue and orange, or green and red", 0},
     {"key", "ACTION=KEYS", "bind an action to other keys; may be repeated", 0},
     {"list-keys", NULL, "print every action with its keys, and stop", 0},
     {"no-mouse", NULL, "leave the mouse to the terminal, for selecting text", 0},

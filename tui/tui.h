@@ -24,6 +24,8 @@ struct sd_tui_setup {
     const char *const *operands; /* as typed, to print the command for a screen */
     size_t operand_count;
     bool (*takes)(const char *command, const char *flag); /* likewise; NULL for any */
+    /* Saves the inputs with these flags; NULL when nothing can be saved. */
+    bool (*save)(const sd_settings *choices, const char *path, struct sd_error *err);
     bool colour;
     struct sd_live *live; /* or NULL */
 };

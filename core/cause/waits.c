@@ -1,9 +1,10 @@
 #include "core/cause/waits.h"
+#include "core/cause/remembered.h"
 #include "core/trace/timing.h"
 
 enum { LONGEST_CONVOY = 16 };
 
-static struct sd_part *add_part(sd_parts *parts, sd_str name, sd_str process, double ns)
+struct sd_part *sd_add_part(sd_parts *parts, sd_str name, sd_str process, double ns)
 {
     struct sd_part *part = parts->at;
     while (part && part < parts->at + parts->count &&
@@ -21,7 +22,7 @@ static void add_thread_part(sd_parts *parts, const struct sd_kernel *kernel, uin
                             double ns)
 {
     const struct sd_thread *thread = sd_kernel_thread(kernel, index);
-    struct sd_part *part = add_part(parts, thread->name, thread->process, ns);
+    struct sd_part *part = sd_add_part(parts, thread->name, thread->process, ns);
     if (ns >= part->longest_ns) {
         part->longest_ns = ns;
         part->thread = index;
@@ -70,7 +71,7 @@ static void add_time(struct sd_waits *waits, enum sd_cause_kind kind, sd_str sys
 {
     waits->ns[kind] += ns;
     if (syscall)
-        add_part(&waits->syscalls_of[kind], syscall, 0, ns);
+        sd_add_part(&waits->syscalls_of[kind], syscall, 0, ns);
 }
 
 static void add_cpu_wait(struct sd_waits *waits, const struct sd_kernel *kernel,
@@ -108,7 +109,7 @@ static void credit_holder(struct sd_waits *waits, const struct sd_incident *inci
     add_thread_part(&waits->holders, incident->kernel, held->thread, length_of(held));
     waits->holder_ns[kind_of(held)] += held->state == SD_UNKNOWN ? 0 : length_of(held);
     if (row != SD_NONE)
-        add_part(&waits->holder_spans, incident->spans.name[row],
+        sd_add_part(&waits->holder_spans, incident->spans.name[row],
                  sd_span_service(&incident->spans, row), length_of(held));
 }
 
@@ -179,6 +180,8 @@ static void self_intervals(const struct sd_incident *incident, uint32_t row, sd_
 void sd_waits_add(struct sd_waits *waits, const struct sd_incident *incident, uint32_t row)
 {
     struct sd_kernel_time time = {0};
+    if (!incident->kernel && incident->remembered)
+        sd_waits_add_remembered(waits, incident, row);
     if (!incident->kernel || !sd_span_kernel_time(incident, row, true, &time))
         return;
     /* With strace all states are unknown, and the system calls are all there is. */
@@ -190,7 +193,7 @@ void sd_waits_add(struct sd_waits *waits, const struct sd_incident *incident, ui
             add_interval(waits, incident, interval);
         SD_FREE(intervals);
         SD_EACH (call, time.syscalls)
-            add_part(&waits->syscalls, call->name, 0, (double)call->ns)->count +=
+            sd_add_part(&waits->syscalls, call->name, 0, (double)call->ns)->count +=
                 (double)call->count;
         waits->calls++;
         waits->whole_process_calls +=

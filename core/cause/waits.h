@@ -35,6 +35,7 @@ void sd_waits_free(struct sd_waits *waits);
 bool sd_longest_wait(const struct sd_incident *incident, uint32_t row, enum sd_cause_kind kind,
                      struct sd_interval *longest);
 
+struct sd_part *sd_add_part(sd_parts *parts, sd_str name, sd_str process, double ns);
 /* NULL if there is none. */
 const struct sd_part *sd_part_named(const sd_parts *parts, sd_str name);
 const struct sd_part *sd_largest_part(const sd_parts *parts);

@@ -7,12 +7,12 @@
 #include <string.h>
 
 const struct sd_option sd_comparison_options[] = {
-    {"metric", "NAME", "compare duration (the default), self or critical time", 0},
+    {"metric", "duration|self|critical", "the time to compare (default: duration)", 0},
     {"type", "NAME", "only requests of this type", 0},
     {"filter", "TERMS", "only requests that fit: PATTERN service:S KEY=VALUE error after:TIME", 0},
     {"split", "KEY", "make the groups from one input by an attribute; KEY=A,B picks values", 0},
     {"split-at", "TIME", "make the groups from one input: before and after this time", 0},
-    {"groups", "HOW", "one input: B is its slow requests (slow), or both sides take any (all)", 0},
+    {"groups", "slow|all", "one input: B is its slow requests (slow), or both sides take any (all)", 0},
     {"swap", NULL, "exchange A and B", 0},
     {"a-duration", "RANGE", "A: only requests this long, as 2ms..5ms, 2ms.. or ..5ms", 0},
     {"b-duration", "RANGE", "the same for B", 0},

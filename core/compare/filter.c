@@ -177,3 +177,15 @@ void sd_filter_free(struct sd_filter *filter)
     SD_FREE(filter->terms);
     free(filter);
 }
+
+bool sd_filter_roots(const char *text, const struct sd_spans *spans, sd_rows *roots, struct sd_error *err)
+{
+    struct sd_filter *filter = text ? sd_filter_new(text, spans, err) : NULL;
+    if (text && !filter)
+        return false;
+    for (uint32_t request = 0; request < spans->requests.count; request++)
+        if (!filter || sd_filter_keeps(filter, request))
+            SD_PUSH(*roots, spans->requests.at[request].root);
+    sd_filter_free(filter);
+    return true;
+}

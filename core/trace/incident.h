@@ -30,6 +30,7 @@ struct sd_incident {
     struct sd_profiles *profiles;     /* core/profile/ */
     struct sd_logs *logs;             /* core/logs/ */
     struct sd_counters *counters;     /* core/counters/ */
+    struct sd_remembered *remembered; /* core/cause/remembered.h */
     struct sd_aggregator *aggregator; /* core/compare/summary.h: the spans are only a sample */
     SD_VEC(sd_str) formats;           /* readers' names, each once */
     sd_notes warnings;

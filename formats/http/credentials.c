@@ -1,5 +1,6 @@
 #include "formats/http/credentials.h"
 #include "formats/source/source.h"
+#include "formats/stored/settings_file.h"
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -127,9 +128,7 @@ static bool read_file(const char *path, const char *host, struct sd_credentials 
 static bool read_usual_file(const char *host, struct sd_credentials *credentials,
                             struct sd_error *err)
 {
-    const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
-    char *path = config && *config ? sd_format("%s/spandiff/credentials", config)
-                                   : sd_format("%s/.config/spandiff/credentials", home ? home : "");
+    char *path = sd_config_path("credentials");
     bool ok = access(path, F_OK) != 0 || read_file(path, host, credentials, err);
     free(path);
     return ok;

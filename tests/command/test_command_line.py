@@ -20,7 +20,8 @@ def test_without_a_terminal_the_screens_are_diff(spandiff, files):
 def test_flags_go_anywhere_in_either_spelling(spandiff, files):
     expected = spandiff("diff", *files, "--format", "json").stdout
     assert spandiff("--format", "json", "diff", *files).stdout == expected
-    assert spandiff("diff", "-b", files[1], "--format=json", "-j1", "--", files[0]).stdout == expected
+    mixed = spandiff("diff", "-b", files[1], "--format=json", "-j1", "--", files[0])
+    assert mixed.stdout == expected
 
 
 def test_a_group_takes_several_inputs_and_standard_input(spandiff, files):

@@ -10,7 +10,8 @@ import pytest
 from rides import DEMO
 from shop import call, checkout, pair
 
-HOSTILE = ["</script><script>document.title='hit'</script>", "<img src=x onerror=document.title='hit'>",
+HOSTILE = ["</script><script>document.title='hit'</script>",
+           "<img src=x onerror=document.title='hit'>",
            "\"'><svg onload=document.title='hit'>", "</template></title>&amp; ]]> \x1b\uffff;"]
 
 
@@ -90,3 +91,23 @@ def test_hostile_names_stay_text_in_the_page(spandiff, tmp_path, hostile):
     assert seen["title"] == "spandiff: b.json against a.json"
     assert seen["elements"] == 2  # the page's script, and this one
     assert all(name in detail for name, detail in zip(HOSTILE[:3], seen["details"]))
+
+
+def test_a_request_for_perfetto_has_its_spans_and_thread_states(spandiff):
+    spans = spandiff.json("spans", DEMO[1])["spans"]
+    lookup = max((s for s in spans if s["name"] == "session-lookup"), key=lambda s: s["self_ns"])
+    events = json.loads(spandiff("spans", DEMO[1], "--filter", lookup["trace_id"], "--format",
+                                 "chrome").stdout)["traceEvents"]
+    slices = [event for event in events if event["ph"] == "X"]
+    assert sorted(round(s["dur"] * 1000) for s in slices if s["cat"] == "span") == sorted(
+        s["duration_ns"] for s in spans if s["trace_id"] == lookup["trace_id"])
+    span, = (s for s in slices if s["name"] == "session-lookup")
+    track, = (event["tid"] for event in events
+              if event["args"].get("name") == f"states of thread {lookup['tid']}")
+    waits = [s for s in slices if (s["tid"], s["name"]) == (track, "blocked: lock")
+             and span["ts"] <= s["ts"] < span["ts"] + span["dur"]]
+    assert sum(round(s["dur"] * 1000) for s in waits) == lookup["blocked_ns"]["lock"] > 0
+    assert all(s["args"]["syscall"] == "futex" and s["args"]["woken_by"] for s in waits)
+    ends = [(s["tid"], round(s["ts"] * 1000), round((s["ts"] + s["dur"]) * 1000)) for s in slices]
+    assert not [1 for track, start, end in ends for other, later, beyond in ends
+                if track == other and start < later < end < beyond]

@@ -84,8 +84,8 @@ def remote(caller, callee, gap, *calls):
 
 def test_gaps_on_both_sides_of_a_service_are_one_fault_of_that_service(spandiff, tmp_path):
     def plan(gap):
-        return call("web GET /", 500, remote("web", "auth", 200),
-                    remote("web", "cart", gap, remote("cart", "db", gap), remote("cart", "tax", gap)))
+        cart = remote("web", "cart", gap, remote("cart", "db", gap), remote("cart", "tax", gap))
+        return call("web GET /", 500, remote("web", "auth", 200), cart)
 
     why = spandiff.json("why", *pair(tmp_path, [plan(200)] * 40, [plan(5000)] * 40))
     cause, = why["causes"]

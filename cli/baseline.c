@@ -1,0 +1,64 @@
+/* spandiff baseline: keep what a later comparison needs of today's traces. */
+#include "formats/stored/baseline.h"
+#include "cli/inputs.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
+#include "core/compare/filter.h"
+#include "formats/write/atomic_file.h"
+
+enum { DEFAULT_MOST = 20000 };
+
+static const struct sd_option options[] = {
+    {"output", "FILE", "write to this file, or - for standard output", 'o'},
+    {"filter", "TERMS", "only requests that fit: PATTERN service:S KEY=VALUE error after:TIME", 0},
+    {"most", "N", "keep a fair sample of at most this many requests (default 20,000; 0 for all)", 0},
+    {0},
+};
+
+static bool save(const struct sd_incident *incident, const sd_rows *roots, const char *path,
+                 struct sd_error *err)
+{
+    struct sd_atomic_file file;
+    if (!roots->count)
+        return sd_fail(err, "there is no request to keep");
+    if (!sd_atomic_open(&file, path, 0666, err))
+        return false;
+    sd_write_baseline(file.out, incident, roots);
+    if (!sd_atomic_commit(&file, err))
+        return false;
+    sd_print(stderr, "Kept %s of %s request%s.\n", sd_count(roots->count).text,
+             sd_count(incident->spans.requests.count).text, sd_plural(incident->spans.requests.count));
+    return true;
+}
+
+static enum sd_exit run_baseline(struct sd_arguments *arguments, struct sd_error *err)
+{
+    const char *path = sd_setting(&arguments->settings, "output");
+    const char *terms = sd_setting(&arguments->settings, "filter");
+    int64_t most = DEFAULT_MOST;
+    if (!path)
+        return sd_exit_of(sd_fail(err, "say where to write it: -o FILE"));
+    if (!sd_setting_integer(&arguments->settings, "most", 0, UINT32_MAX, &most, err))
+        return SD_EXIT_ERROR;
+    struct sd_incident *incident =
+        sd_open_incident(arguments, 0, SD_SPANS | SD_KERNEL | (terms ? SD_ATTRIBUTES : 0), err);
+    sd_rows roots = {0};
+    bool ok = incident && sd_filter_roots(terms, &incident->spans, &roots, err);
+    if (most)
+        sd_keep_random_rows(&roots, (size_t)most);
+    ok = ok && save(incident, &roots, path, err);
+    SD_FREE(roots);
+    sd_incident_free(incident);
+    return sd_exit_of(ok);
+}
+
+const struct sd_command sd_baseline_command = {
+    .name = "baseline",
+    .operands = "IN...",
+    .summary = "Save a compact baseline, which diff and why take as A",
+    .examples = "spandiff baseline release-1.4/ -o good.baseline\n"
+                "spandiff why good.baseline today/ --fail-over 10\n",
+    .reads = true,
+    .options = {options},
+    .run = run_baseline,
+};

@@ -1,0 +1,208 @@
+#include "cli/stored.h"
+#include "cli/options.h"
+#include "core/base/nearest.h"
+#include "core/base/timestamp.h"
+#include "core/profile/stacks.h"
+#include "formats/http/url.h"
+#include "formats/servers/chooser.h"
+#include "formats/stored/saved.h"
+#include "formats/stored/settings_file.h"
+#include <string.h>
+#include <unistd.h>
+
+const struct sd_option sd_save_options[] = {
+    {"save", "FILE", "save the inputs and choices; 'spandiff FILE' opens them again", 0},
+    {0},
+};
+
+static const char *const of_the_view[] = {"screen", "cursor", "cursor-span", NULL};
+
+static bool is_one_of(const char *name, const char *const *names)
+{
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names;
+}
+
+/* Puts `earlier`, which it takes, before the flags that are there. */
+static void prepend(struct sd_arguments *arguments, sd_settings *earlier)
+{
+    SD_EACH (flag, arguments->settings)
+        sd_settings_add(earlier, flag->name, flag->value);
+    sd_settings_free(&arguments->settings);
+    arguments->settings = *earlier;
+}
+
+static bool has_flag(const sd_settings *flags, const char *name, const char *value)
+{
+    SD_EACH (flag, *flags)
+        if (!strcmp(flag->name, name) && !strcmp(flag->value, value))
+            return true;
+    return false;
+}
+
+static const struct sd_option *any_option_named(const char *name, struct sd_nearest *nearest)
+{
+    const struct sd_option *found = NULL;
+    for (const struct sd_command *const *command = sd_commands; *command; command++) {
+        sd_option_uses uses = sd_command_options(*command);
+        SD_EACH (use, uses) {
+            found = strcmp(use->option->name, name) ? found : use->option;
+            sd_nearest_offer(nearest, use->option->name);
+        }
+        SD_FREE(uses);
+    }
+    return found;
+}
+
+static bool take_setting(const struct sd_arguments *arguments, const struct sd_settings_line *line,
+                         sd_settings *flags, struct sd_error *err)
+{
+    /* These would change what a script's command reads, writes or returns. */
+    static const char *const of_one_run[] = {"a",    "b",         "format", "output",      "save",
+                                             "help", "fail-over", "list",   "no-settings", NULL};
+    const struct sd_option *option = sd_command_option(arguments->command, line->name);
+    struct sd_nearest nearest = {.typed = line->name};
+    if (is_one_of(line->name, of_one_run))
+        return sd_fail_line(err, line->number, "'%s' belongs on the command line", line->name);
+    if (!option)
+        return any_option_named(line->name, &nearest) ||
+               sd_fail_line(err, line->number, "there is no setting '%s'%s%s%s", line->name,
+                            nearest.best ? "; did you mean '" : "", nearest.best ? nearest.best : "",
+                            nearest.best ? "'?" : "");
+    if (option->value && !*line->value)
+        return sd_fail_line(err, line->number, "write it as %s = %s", line->name, option->value);
+    if (!option->value && is_one_of(line->value, (const char *const[]){"no", "false", "off", NULL}))
+        return true;
+    if (!option->value && !is_one_of(line->value, (const char *const[]){"", "yes", "true", "on", NULL}))
+        return sd_fail_line(err, line->number, "%s is yes or no, not '%s'", line->name, line->value);
+    if (!has_flag(&arguments->settings, line->name, line->value))
+        sd_settings_add(flags, line->name, option->value ? line->value : "");
+    return true;
+}
+
+static const char *server_for(const char *input, const sd_settings *servers)
+{
+    const char *url = *input == '@' && access(input, F_OK) != 0 ? sd_setting(servers, input + 1) : NULL;
+    return url ? url : input;
+}
+
+static void name_servers(struct sd_arguments *arguments)
+{
+    SD_EACH (operand, arguments->operands)
+        *operand = server_for(*operand, &arguments->servers);
+    SD_EACH (flag, arguments->settings) {
+        if (!is_one_of(flag->name, (const char *const[]){"a", "b", NULL}))
+            continue;
+        char *input = sd_strdup(server_for(flag->value, &arguments->servers));
+        free(flag->value);
+        flag->value = input;
+    }
+}
+
+static bool add_settings(struct sd_arguments *arguments, struct sd_error *err)
+{
+    char *path = sd_config_path("settings");
+    sd_settings_lines lines = {0};
+    sd_settings flags = {0};
+    bool ok = sd_read_settings_file(path, &lines, err);
+    for (const struct sd_settings_line *line = lines.at; ok && line && line < lines.at + lines.count; line++) {
+        if (*line->name != '@')
+            ok = take_setting(arguments, line, &flags, err);
+        else if (sd_is_url(line->value))
+            sd_settings_add(&arguments->servers, line->name + 1, line->value);
+        else
+            ok = sd_fail_line(err, line->number, "write a server as %s = URL", line->name);
+    }
+    prepend(arguments, &flags);
+    name_servers(arguments);
+    ok = ok || sd_fail_in(err, path);
+    sd_settings_lines_free(&lines);
+    free(path);
+    return ok;
+}
+
+/* A saved comparison may come from someone else. It says what to read and how to compare it, and
+ * cannot name a model, credentials or an output. */
+static bool belongs_to_comparison(const char *name)
+{
+    static const char *const of_the_machine[] = {"credentials", "max-memory", "connections", "save", NULL};
+    const struct sd_command choosing = {.reads = true, .compares = true, .options = {sd_stacks_options}};
+    return is_one_of(name, of_the_view) ||
+           (sd_command_option(&choosing, name) && !sd_command_option(&(struct sd_command){0}, name) &&
+            !is_one_of(name, of_the_machine));
+}
+
+static bool open_saved(struct sd_arguments *arguments, const char *path, struct sd_error *err)
+{
+    sd_settings saved = {0}, flags = {0};
+    bool ok = sd_read_saved_comparison(path, &saved, err);
+    for (const struct sd_setting *flag = saved.at; ok && flag && flag < saved.at + saved.count; flag++) {
+        if (!belongs_to_comparison(flag->name))
+            ok = sd_fail(err, "has the flag '%s', which is no part of a comparison", flag->name) || sd_fail_in(err, path);
+        else if (sd_command_option(arguments->command, flag->name))
+            sd_settings_add(&flags, flag->name, flag->value);
+    }
+    prepend(arguments, &flags);
+    arguments->operands.count = 0;
+    sd_settings_free(&saved);
+    return ok;
+}
+
+bool sd_add_stored_flags(struct sd_arguments *arguments, struct sd_error *err)
+{
+    const char *only = arguments->operands.count == 1 ? arguments->operands.at[0] : NULL;
+    if (only && arguments->command->compares && sd_is_saved_comparison(only) && !open_saved(arguments, only, err))
+        return false;
+    return sd_setting(&arguments->settings, "no-settings") || add_settings(arguments, err);
+}
+
+/* "-2h" must mean the same hours tomorrow. */
+static void pin_times(sd_settings *flags, int64_t now_ns)
+{
+    bool from_server = false;
+    SD_EACH (flag, *flags) {
+        int64_t ns;
+        from_server |= sd_is_url(flag->value);
+        if (is_one_of(flag->name, (const char *const[]){"since", "until", NULL}) && sd_parse_moment(flag->value, now_ns, &ns)) {
+            free(flag->value);
+            flag->value = sd_strdup(sd_rfc3339(ns).text);
+        }
+    }
+    bool ends = sd_setting(flags, "until") || sd_setting(flags, "split-at") ||
+                (sd_setting(flags, "since") && sd_setting(flags, "window"));
+    if (from_server && !ends)
+        sd_settings_add(flags, "until", sd_rfc3339(now_ns).text);
+}
+
+bool sd_save_choices(const struct sd_arguments *arguments, const sd_settings *choices, const char *path, struct sd_error *err)
+{
+    sd_settings flags = {0};
+    size_t operand = 0;
+    for (const char *const *side = (const char *const[]){"a", "b", NULL}; *side; side++)
+        if (!sd_setting(&arguments->settings, *side) && operand < arguments->operands.count)
+            sd_settings_add(&flags, *side, arguments->operands.at[operand++]);
+    SD_EACH (flag, arguments->settings)
+        if (belongs_to_comparison(flag->name) && !sd_comparison_describes(flag->name) && !(is_one_of(flag->name, of_the_view) && sd_setting(choices, "screen")))
+            sd_settings_add(&flags, flag->name, flag->value);
+    if (sd_chosen_service())
+        sd_settings_add(&flags, "service", sd_chosen_service());
+    SD_EACH (flag, *choices)
+        sd_settings_add(&flags, flag->name, flag->value);
+    pin_times(&flags, arguments->began_ns);
+    bool ok = sd_write_saved_comparison(path, &flags, err);
+    sd_settings_free(&flags);
+    return ok;
+}
+
+bool sd_save_if_asked(const struct sd_arguments *arguments, const struct sd_comparison *comparison, struct sd_error *err)
+{
+    const char *path = sd_setting(&arguments->settings, "save");
+    sd_settings choices = {0};
+    if (!path)
+        return true;
+    sd_comparison_describe(comparison, &choices);
+    bool ok = sd_save_choices(arguments, &choices, path, err);
+    sd_settings_free(&choices);
+    return ok;
+}

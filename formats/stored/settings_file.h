@@ -1,0 +1,17 @@
+/* The user's settings: lines of "name = value", where a name is that of a flag. */
+#pragma once
+#include "core/base/settings.h"
+
+#define SD_SETTINGS_VERSION 1
+
+struct sd_settings_line {
+    char *name, *value; /* the value is empty for a name alone */
+    uint64_t number;
+};
+typedef SD_VEC(struct sd_settings_line) sd_settings_lines;
+
+/* $XDG_CONFIG_HOME/spandiff/NAME, or under ~/.config; free it. */
+char *sd_config_path(const char *name);
+/* A file that does not exist has no lines. Free them after a failure too. */
+bool sd_read_settings_file(const char *path, sd_settings_lines *lines, struct sd_error *err);
+void sd_settings_lines_free(sd_settings_lines *lines);

@@ -1,0 +1,149 @@
+"""What users keep: saved comparisons, baselines and settings."""
+import contextlib
+import functools
+import gzip
+import http.server
+import json
+import shutil
+import threading
+
+import pytest
+from conftest import DATA
+from rides import DEMO
+from shop import checkout, nodes_by_name, pair, save, trace_id
+from terminal import terminal  # noqa: F401
+
+STORED = DATA / "stored"
+
+
+@pytest.fixture
+def files(tmp_path):
+    (tmp_path / "work").mkdir()
+    return pair(tmp_path / "work", [checkout()] * 30, [checkout(price=6000)] * 30)
+
+
+def test_a_saved_comparison_moves_with_its_inputs(spandiff, files, tmp_path):
+    report = spandiff.json("diff", *files, "--b-duration", "12ms..", "--metric", "self", "--swap",
+                           "--a-untick", trace_id(2, 4), "--rename", "quote=>offer", "--save",
+                           tmp_path / "work" / "c.spandiff")
+    saved = shutil.move(tmp_path / "work", tmp_path / "elsewhere") / "c.spandiff"
+    assert spandiff.json("diff", saved) == report and report["a"]["requests"] == 29
+    assert spandiff.json("diff", saved, "--metric", "critical")["metric"] == "critical"
+
+
+def test_the_screens_save_their_choices_and_cursor(terminal, files, tmp_path):  # noqa: F811
+    saved = tmp_path / "c.spandiff"
+    screen = terminal(*files, "--a-untick", trace_id(1, 3))
+    screen.wait_for("GET /checkout")
+    screen.press("m", "3", "G", "W", "C-u").type(f"{saved}\r").wait_for("Saved")
+    flags = dict(json.loads(saved.read_text())["flags"])
+    assert flags["screen"] == "table" and flags["cursor"].endswith("price quote;db SELECT")
+    assert (flags["a-untick"], flags["metric"]) == (trace_id(1, 3), "self")
+    terminal(saved).press("4").wait_for("db SELECT")
+
+
+def test_a_saved_comparison_cannot_name_a_model(spandiff, files, tmp_path):
+    saved = tmp_path / "c.spandiff"
+    spandiff("diff", *files, "--save", saved)
+    document = json.loads(saved.read_text())
+    for change, message in (({"flags": [["endpoint", "http://127.0.0.1:9"]]}, "no part of"),
+                            ({"version": 2}, "version 2"), ({"flags": [[1]]}, "flag 1")):
+        saved.write_text(json.dumps({**document, **change}))
+        error = spandiff(saved, status=2).stderr
+        assert message in error and "c.spandiff" in error
+
+
+def test_saving_never_harms_an_input(spandiff, files):
+    before = files[0].read_bytes()
+    spandiff("diff", *files, "--save", files[0], status=2)
+    spandiff("baseline", files[0], "-o", files[0], status=2)
+    assert "standard input" in spandiff("diff", "-", files[1], "--save", files[0].parent / "c",
+                                        stdin=before, status=2).stderr
+    assert files[0].read_bytes() == before and len(list(files[0].parent.iterdir())) == 2
+
+
+def without_labels(report):
+    return [report["nodes"], {**report["a"], "label": None}]
+
+
+def test_a_baseline_gives_the_same_diff(spandiff, files, tmp_path):
+    baseline = tmp_path / "good"
+    spandiff("baseline", files[0], "-o", baseline)
+    expected = without_labels(spandiff.json("diff", *files))
+    assert baseline.stat().st_size < files[0].stat().st_size / 8
+    text = baseline.read_bytes()
+    for form in (text, gzip.compress(text), b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n")):
+        baseline.write_bytes(form)
+        assert without_labels(spandiff.json("diff", baseline, files[1])) == expected
+    baseline.write_bytes(text[:-30])
+    assert "cut short" in spandiff("diff", baseline, files[1], status=2).stderr
+
+
+@pytest.mark.parametrize("case", sorted((DATA / "cases").glob("*.*.json*")), ids=lambda p: p.name)
+def test_a_baseline_keeps_odd_requests(spandiff, case, tmp_path):
+    spandiff("baseline", case, "-o", tmp_path / "good")
+    assert without_labels(spandiff.json("diff", tmp_path / "good", case)) == without_labels(
+        spandiff.json("diff", case, case))
+
+
+def test_a_baseline_keeps_what_why_needs_of_the_kernel(spandiff, tmp_path):
+    spandiff("baseline", DEMO[0], "-o", tmp_path / "good")
+    assert spandiff("why", tmp_path / "good", DEMO[1]).stdout.splitlines()[:6] == spandiff(
+        "why", *DEMO).stdout.splitlines()[:6]
+
+
+def test_a_large_baseline_is_a_fair_sample(spandiff, tmp_path):
+    path = save(tmp_path / "t.json", [checkout(price=10 * n) for n in range(1000)], jitter=0)
+    spandiff("baseline", path, "--most", 200, "-o", tmp_path / "good")
+    report = spandiff.json("diff", tmp_path / "good", path)
+    assert report["a"]["requests"] == 200
+    assert report["a"]["mean_ns"] == pytest.approx(report["b"]["mean_ns"], rel=0.05)
+
+
+def test_the_kept_samples_open(spandiff):
+    """The baseline has three requests, of which `query` takes 1, 2 and 3 ms."""
+    report = spandiff.json("diff", STORED / "comparison-1.spandiff")
+    assert (report["metric"], report["a"]["requests"], report["b"]["requests"]) == ("self", 3, 2)
+    assert [nodes_by_name(report)["query"][side]["self_ns"] for side in "ab"] == [2e6, 2.5e6]
+
+
+def with_settings(tmp_path, text):
+    (tmp_path / "spandiff").mkdir(exist_ok=True)
+    (tmp_path / "spandiff" / "settings").write_bytes(text)
+    return {"XDG_CONFIG_HOME": str(tmp_path)}
+
+
+def test_settings_reach_the_commands_that_take_them(spandiff, files, tmp_path):
+    sample = (STORED / "settings-1").read_bytes()
+    for text in (sample, b"\xef\xbb\xbf" + sample.replace(b"\n", b"\r\n")):
+        env = with_settings(tmp_path, text)
+        shown = spandiff("diff", *files, env=env).stdout
+        assert 'price "priced"' in shown and shown.isascii()
+    assert "help\tF1 i\t" in spandiff("--list-keys", env=env).stdout
+    assert "priced" not in spandiff("diff", *files, "--no-settings", env=env).stdout
+    spandiff("info", files[0], env=env)
+
+
+@contextlib.contextmanager
+def http_folder(folder):
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_settings_name_servers(spandiff, files, tmp_path):
+    with http_folder(files[0].parent) as address:
+        env = with_settings(tmp_path, f"@old = {address}/a.json\n".encode())
+        assert spandiff.json("diff", "@old", files[1], env=env)["a"]["requests"] == 30
+
+
+@pytest.mark.parametrize("line, message", [
+    ("thme = classic", "did you mean 'theme'"), ("format = json", "belongs on the command line"),
+    ("version = 2", "version 2"), ("ascii = maybe", "yes or no"), ("@x = y", "@x = URL"),
+])
+def test_bad_settings_name_their_line(spandiff, files, tmp_path, line, message):
+    env = with_settings(tmp_path, f"# mine\n{line}\n".encode())
+    error = spandiff("diff", *files, env=env, status=2).stderr
+    assert "settings: line 2: " in error and message in error
