@@ -11,7 +11,8 @@ enum { DEFAULT_MOST = 20000 };
 static const struct sd_option options[] = {
     {"output", "FILE", "write to this file, or - for standard output", 'o'},
     {"filter", "TERMS", "only requests that fit: PATTERN service:S KEY=VALUE error after:TIME", 0},
-    {"most", "N", "keep a fair sample of at most this many requests (default 20,000; 0 for all)", 0},
+    {"most", "N", "keep a fair sample of at most this many requests (default 20,000; 0 for all)",
+     0},
     {0},
 };
 
@@ -27,7 +28,8 @@ static bool save(const struct sd_incident *incident, const sd_rows *roots, const
     if (!sd_atomic_commit(&file, err))
         return false;
     sd_print(stderr, "Kept %s of %s request%s.\n", sd_count(roots->count).text,
-             sd_count(incident->spans.requests.count).text, sd_plural(incident->spans.requests.count));
+             sd_count(incident->spans.requests.count).text,
+             sd_plural(incident->spans.requests.count));
     return true;
 }
 

@@ -84,13 +84,17 @@ static void list_flags(const struct sd_command *command)
     SD_EACH (use, uses) {
         const struct sd_option *option = use->option;
         sd_buffer value = {0};
-        for (unsigned bit = 0; !strcmp(option->name, "format") && sd_output_format_names[bit]; bit++)
+        for (unsigned bit = 0; !strcmp(option->name, "format") && sd_output_format_names[bit];
+             bit++)
             if (command->formats >> bit & 1)
                 sd_append_format(&value, "|%s", sd_output_format_names[bit]);
         for (size_t i = 0; !strcmp(option->name, "input-format") && sd_readers[i]; i++)
             sd_append_format(&value, "|%s", sd_readers[i]->name);
         printf("%s%s\t%s\t%s\n", option->name[1] ? "--" : "-", option->name,
-               value.count ? sd_buffer_text(&value) + 1 : option->value ? option->value : "-", option->help);
+               value.count     ? sd_buffer_text(&value) + 1
+               : option->value ? option->value
+                               : "-",
+               option->help);
         SD_FREE(value);
     }
     SD_FREE(uses);

@@ -55,7 +55,9 @@ static enum sd_exit run(char **words, struct sd_arguments *arguments, struct sd_
     if (sd_setting(&arguments->settings, "version"))
         puts("spandiff " PACKAGE_VERSION);
     else if (!sd_setting(&arguments->settings, "help"))
-        return sd_add_stored_flags(arguments, err) && apply_general_flags(arguments, err) ? arguments->command->run(arguments, err) : SD_EXIT_ERROR;
+        return sd_add_stored_flags(arguments, err) && apply_general_flags(arguments, err)
+                   ? arguments->command->run(arguments, err)
+                   : SD_EXIT_ERROR;
     else if (named)
         sd_print_command_help(stdout, arguments->command);
     else

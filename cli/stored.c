@@ -68,14 +68,16 @@ static bool take_setting(const struct sd_arguments *arguments, const struct sd_s
     if (!option)
         return any_option_named(line->name, &nearest) ||
                sd_fail_line(err, line->number, "there is no setting '%s'%s%s%s", line->name,
-                            nearest.best ? "; did you mean '" : "", nearest.best ? nearest.best : "",
-                            nearest.best ? "'?" : "");
+                            nearest.best ? "; did you mean '" : "",
+                            nearest.best ? nearest.best : "", nearest.best ? "'?" : "");
     if (option->value && !*line->value)
         return sd_fail_line(err, line->number, "write it as %s = %s", line->name, option->value);
     if (!option->value && is_one_of(line->value, (const char *const[]){"no", "false", "off", NULL}))
         return true;
-    if (!option->value && !is_one_of(line->value, (const char *const[]){"", "yes", "true", "on", NULL}))
-        return sd_fail_line(err, line->number, "%s is yes or no, not '%s'", line->name, line->value);
+    if (!option->value &&
+        !is_one_of(line->value, (const char *const[]){"", "yes", "true", "on", NULL}))
+        return sd_fail_line(err, line->number, "%s is yes or no, not '%s'", line->name,
+                            line->value);
     if (!has_flag(&arguments->settings, line->name, line->value))
         sd_settings_add(flags, line->name, option->value ? line->value : "");
     return true;
@@ -83,7 +85,8 @@ static bool take_setting(const struct sd_arguments *arguments, const struct sd_s
 
 static const char *server_for(const char *input, const sd_settings *servers)
 {
-    const char *url = *input == '@' && access(input, F_OK) != 0 ? sd_setting(servers, input + 1) : NULL;
+    const char *url =
+        *input == '@' && access(input, F_OK) != 0 ? sd_setting(servers, input + 1) : NULL;
     return url ? url : input;
 }
 
@@ -106,7 +109,8 @@ static bool add_settings(struct sd_arguments *arguments, struct sd_error *err)
     sd_settings_lines lines = {0};
     sd_settings flags = {0};
     bool ok = sd_read_settings_file(path, &lines, err);
-    for (const struct sd_settings_line *line = lines.at; ok && line && line < lines.at + lines.count; line++) {
+    for (const struct sd_settings_line *line = lines.at;
+         ok && line && line < lines.at + lines.count; line++) {
         if (*line->name != '@')
             ok = take_setting(arguments, line, &flags, err);
         else if (sd_is_url(line->value))
@@ -126,20 +130,24 @@ static bool add_settings(struct sd_arguments *arguments, struct sd_error *err)
  * cannot name a model, credentials or an output. */
 static bool belongs_to_comparison(const char *name)
 {
-    static const char *const of_the_machine[] = {"credentials", "max-memory", "connections", "save", NULL};
-    const struct sd_command choosing = {.reads = true, .compares = true, .options = {sd_stacks_options}};
+    static const char *const of_the_machine[] = {"credentials", "max-memory", "connections", "save",
+                                                 NULL};
+    const struct sd_command choosing = {
+        .reads = true, .compares = true, .options = {sd_stacks_options}};
     return is_one_of(name, of_the_view) ||
-           (sd_command_option(&choosing, name) && !sd_command_option(&(struct sd_command){0}, name) &&
-            !is_one_of(name, of_the_machine));
+           (sd_command_option(&choosing, name) &&
+            !sd_command_option(&(struct sd_command){0}, name) && !is_one_of(name, of_the_machine));
 }
 
 static bool open_saved(struct sd_arguments *arguments, const char *path, struct sd_error *err)
 {
     sd_settings saved = {0}, flags = {0};
     bool ok = sd_read_saved_comparison(path, &saved, err);
-    for (const struct sd_setting *flag = saved.at; ok && flag && flag < saved.at + saved.count; flag++) {
+    for (const struct sd_setting *flag = saved.at; ok && flag && flag < saved.at + saved.count;
+         flag++) {
         if (!belongs_to_comparison(flag->name))
-            ok = sd_fail(err, "has the flag '%s', which is no part of a comparison", flag->name) || sd_fail_in(err, path);
+            ok = sd_fail(err, "has the flag '%s', which is no part of a comparison", flag->name) ||
+                 sd_fail_in(err, path);
         else if (sd_command_option(arguments->command, flag->name))
             sd_settings_add(&flags, flag->name, flag->value);
     }
@@ -152,7 +160,8 @@ static bool open_saved(struct sd_arguments *arguments, const char *path, struct 
 bool sd_add_stored_flags(struct sd_arguments *arguments, struct sd_error *err)
 {
     const char *only = arguments->operands.count == 1 ? arguments->operands.at[0] : NULL;
-    if (only && arguments->command->compares && sd_is_saved_comparison(only) && !open_saved(arguments, only, err))
+    if (only && arguments->command->compares && sd_is_saved_comparison(only) &&
+        !open_saved(arguments, only, err))
         return false;
     return sd_setting(&arguments->settings, "no-settings") || add_settings(arguments, err);
 }
@@ -164,7 +173,8 @@ static void pin_times(sd_settings *flags, int64_t now_ns)
     SD_EACH (flag, *flags) {
         int64_t ns;
         from_server |= sd_is_url(flag->value);
-        if (is_one_of(flag->name, (const char *const[]){"since", "until", NULL}) && sd_parse_moment(flag->value, now_ns, &ns)) {
+        if (is_one_of(flag->name, (const char *const[]){"since", "until", NULL}) &&
+            sd_parse_moment(flag->value, now_ns, &ns)) {
             free(flag->value);
             flag->value = sd_strdup(sd_rfc3339(ns).text);
         }
@@ -175,7 +185,8 @@ static void pin_times(sd_settings *flags, int64_t now_ns)
         sd_settings_add(flags, "until", sd_rfc3339(now_ns).text);
 }
 
-bool sd_save_choices(const struct sd_arguments *arguments, const sd_settings *choices, const char *path, struct sd_error *err)
+bool sd_save_choices(const struct sd_arguments *arguments, const sd_settings *choices,
+                     const char *path, struct sd_error *err)
 {
     sd_settings flags = {0};
     size_t operand = 0;
@@ -183,7 +194,8 @@ bool sd_save_choices(const struct sd_arguments *arguments, const sd_settings *ch
         if (!sd_setting(&arguments->settings, *side) && operand < arguments->operands.count)
             sd_settings_add(&flags, *side, arguments->operands.at[operand++]);
     SD_EACH (flag, arguments->settings)
-        if (belongs_to_comparison(flag->name) && !sd_comparison_describes(flag->name) && !(is_one_of(flag->name, of_the_view) && sd_setting(choices, "screen")))
+        if (belongs_to_comparison(flag->name) && !sd_comparison_describes(flag->name) &&
+            !(is_one_of(flag->name, of_the_view) && sd_setting(choices, "screen")))
             sd_settings_add(&flags, flag->name, flag->value);
     if (sd_chosen_service())
         sd_settings_add(&flags, "service", sd_chosen_service());
@@ -195,7 +207,8 @@ bool sd_save_choices(const struct sd_arguments *arguments, const sd_settings *ch
     return ok;
 }
 
-bool sd_save_if_asked(const struct sd_arguments *arguments, const struct sd_comparison *comparison, struct sd_error *err)
+bool sd_save_if_asked(const struct sd_arguments *arguments, const struct sd_comparison *comparison,
+                      struct sd_error *err)
 {
     const char *path = sd_setting(&arguments->settings, "save");
     sd_settings choices = {0};

@@ -9,6 +9,8 @@ extern const struct sd_option sd_save_options[];
 bool sd_add_stored_flags(struct sd_arguments *arguments, struct sd_error *err);
 /* Saves the inputs and the flags for reading them, with `choices` as sd_comparison_describe and
  * the screens give them. */
-bool sd_save_choices(const struct sd_arguments *arguments, const sd_settings *choices, const char *path, struct sd_error *err);
+bool sd_save_choices(const struct sd_arguments *arguments, const sd_settings *choices,
+                     const char *path, struct sd_error *err);
 /* Does what --save asks, if anything. */
-bool sd_save_if_asked(const struct sd_arguments *arguments, const struct sd_comparison *comparison, struct sd_error *err);
+bool sd_save_if_asked(const struct sd_arguments *arguments, const struct sd_comparison *comparison,
+                      struct sd_error *err);

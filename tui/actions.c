@@ -105,7 +105,8 @@ static bool may_write(struct sd_tui *tui, const char *path)
 {
     static const char *const answers[] = {"Keep that file", "Replace it"};
     return access(path, F_OK) != 0 || sd_is_saved_comparison(path) ||
-           sd_tui_pick(tui, "There is another file of that name", answers, SD_LENGTH(answers), 0) == 1;
+           sd_tui_pick(tui, "There is another file of that name", answers, SD_LENGTH(answers), 0) ==
+               1;
 }
 
 static void save_comparison(struct sd_press press)
@@ -174,8 +175,8 @@ const struct sd_key sd_general_keys[] = {
      .when = has_comparison},
     {"command", "p", NULL, "Show and copy the command that prints this screen", .run = show_command,
      .when = has_command},
-    {"save", "W", NULL, "Save the inputs, choices and cursor, to open later", .run = save_comparison,
-     .when = can_save},
+    {"save", "W", NULL, "Save the inputs, choices and cursor, to open later",
+     .run = save_comparison, .when = can_save},
     {"copy", "y", NULL, "Copy the id or name under the cursor, also over SSH", .run = copy_id},
     {"mouse", "M F2", NULL, "Turn the mouse off or on", .run = toggle_mouse},
     {"redraw", "Ctrl-L", NULL, "Draw the screen again", .run = repaint},

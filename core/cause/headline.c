@@ -112,7 +112,8 @@ static void advise_on_kernel(struct sd_analysis *a)
                 "Only %s of the spans matched a thread in the kernel trace; see "
                 "'spandiff info' and --clock-offset.",
                 sd_percent((double)sd_kernel_matched(b) / b->spans.count).text);
-    else if (a->why->causes.count && b->kernel && !a->group[SD_A].incident->kernel && !a->group[SD_A].incident->remembered)
+    else if (a->why->causes.count && b->kernel && !a->group[SD_A].incident->kernel &&
+             !a->group[SD_A].incident->remembered)
         sd_note(&a->why->advice, "A has no kernel trace, so the states are B's alone.");
 }
 

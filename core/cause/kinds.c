@@ -306,7 +306,8 @@ void sd_name_kind(const struct sd_analysis *a, struct sd_suspect *suspect)
         SD_EACH (row, calls[side])
             sd_waits_add(&n.waits[side], a->group[side].incident, *row);
     }
-    suspect->has_kernel_evidence = incident->kernel && n.waits[SD_B].calls > 0 && (name_from_states(&n) || name_from_syscalls(&n));
+    suspect->has_kernel_evidence = incident->kernel && n.waits[SD_B].calls > 0 &&
+                                   (name_from_states(&n) || name_from_syscalls(&n));
     if (suspect->has_kernel_evidence && n.waits[SD_B].whole_process_calls > n.waits[SD_B].calls / 2)
         sd_note(&n.cause->evidence,
                 "these are its whole process's states: the span names no thread");

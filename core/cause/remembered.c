@@ -5,7 +5,8 @@ struct sd_waits *sd_remembered_waits(struct sd_remembered *remembered, sd_str se
     uint32_t *row = sd_map_slot(&remembered->rows, service, name);
     if (*row == SD_NONE) {
         *row = (uint32_t)remembered->operations.count;
-        SD_PUSH(remembered->operations, (struct sd_remembered_operation){.service = service, .name = name});
+        SD_PUSH(remembered->operations,
+                (struct sd_remembered_operation){.service = service, .name = name});
     }
     return &remembered->operations.at[*row].waits;
 }
@@ -16,11 +17,14 @@ static void add_share(sd_parts *sum, const sd_parts *parts, double calls)
         sd_add_part(sum, part->name, 0, part->ns / calls)->count += part->count / calls;
 }
 
-void sd_waits_add_remembered(struct sd_waits *waits, const struct sd_incident *incident, uint32_t row)
+void sd_waits_add_remembered(struct sd_waits *waits, const struct sd_incident *incident,
+                             uint32_t row)
 {
     const struct sd_spans *spans = &incident->spans;
-    uint32_t index = sd_map_get(&incident->remembered->rows, sd_span_service(spans, row), spans->name[row]);
-    const struct sd_waits *all = index == SD_NONE ? NULL : &incident->remembered->operations.at[index].waits;
+    uint32_t index =
+        sd_map_get(&incident->remembered->rows, sd_span_service(spans, row), spans->name[row]);
+    const struct sd_waits *all =
+        index == SD_NONE ? NULL : &incident->remembered->operations.at[index].waits;
     if (!all || all->calls < 1)
         return;
     waits->calls++;

@@ -15,6 +15,7 @@ struct sd_remembered {
 /* Added if new. */
 struct sd_waits *sd_remembered_waits(struct sd_remembered *remembered, sd_str service, sd_str name);
 /* Adds the share of one call of this span's operation, if that is known. */
-void sd_waits_add_remembered(struct sd_waits *waits, const struct sd_incident *incident, uint32_t row);
+void sd_waits_add_remembered(struct sd_waits *waits, const struct sd_incident *incident,
+                             uint32_t row);
 /* Frees the structure itself too, as sd_incident_own wants. */
 void sd_remembered_free(void *remembered);

@@ -110,7 +110,7 @@ static void credit_holder(struct sd_waits *waits, const struct sd_incident *inci
     waits->holder_ns[kind_of(held)] += held->state == SD_UNKNOWN ? 0 : length_of(held);
     if (row != SD_NONE)
         sd_add_part(&waits->holder_spans, incident->spans.name[row],
-                 sd_span_service(&incident->spans, row), length_of(held));
+                    sd_span_service(&incident->spans, row), length_of(held));
 }
 
 /* The waker may itself have queued for the lock: the holder is whoever was not waiting for it. */

@@ -12,7 +12,8 @@ const char *const sd_cause_kind_names[] = {
 
 const struct sd_option sd_why_options[] = {
     {"method", "shift|spectrum", "ours (the default), or the published one", 0},
-    {"formula", "tarantula|ochiai|overlap|wong2|goodman", "spectrum: the score (default: the first)", 0},
+    {"formula", "tarantula|ochiai|overlap|wong2|goodman",
+     "spectrum: the score (default: the first)", 0},
     {"deviations", "N", "spectrum: a request is abnormal beyond this many (default 0.03)", 0},
     {"damping", "D", "spectrum: PageRank's chance of a fresh start (default 0.15)", 0},
     {"omega", "W", "spectrum: the weight of calls between operations (default 1)", 0},

@@ -178,7 +178,8 @@ void sd_filter_free(struct sd_filter *filter)
     free(filter);
 }
 
-bool sd_filter_roots(const char *text, const struct sd_spans *spans, sd_rows *roots, struct sd_error *err)
+bool sd_filter_roots(const char *text, const struct sd_spans *spans, sd_rows *roots,
+                     struct sd_error *err)
 {
     struct sd_filter *filter = text ? sd_filter_new(text, spans, err) : NULL;
     if (text && !filter)

@@ -15,7 +15,8 @@ struct sd_filter *sd_filter_new(const char *text, const struct sd_spans *spans,
 bool sd_filter_keeps(struct sd_filter *filter, uint32_t request);
 void sd_filter_free(struct sd_filter *filter);
 /* Appends the roots of the requests that fit; with NULL for `text`, of all. */
-bool sd_filter_roots(const char *text, const struct sd_spans *spans, sd_rows *roots, struct sd_error *err);
+bool sd_filter_roots(const char *text, const struct sd_spans *spans, sd_rows *roots,
+                     struct sd_error *err);
 
 /* A time as users type it, where a time of day lies on the day of these spans. */
 bool sd_parse_span_moment(const char *text, const struct sd_spans *spans, int64_t *ns);

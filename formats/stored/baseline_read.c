@@ -20,7 +20,8 @@ struct reading {
 
 static int sniff(const struct sd_head *head)
 {
-    return strncmp(head->bytes, SD_BASELINE_MARK, strlen(SD_BASELINE_MARK)) ? SD_NO_FIT : SD_CERTAIN;
+    return strncmp(head->bytes, SD_BASELINE_MARK, strlen(SD_BASELINE_MARK)) ? SD_NO_FIT
+                                                                            : SD_CERTAIN;
 }
 
 /* Half a baseline would pass for a whole one, so a cut is an error here. */
@@ -52,9 +53,11 @@ static bool read_heading(struct reading *r, struct sd_error *err)
                               &r->operation_count, "requests", &r->request_count);
     json_decref(heading);
     if (version < 1 || version > SD_BASELINE_VERSION)
-        return sd_fail_line(err, 1, "is a baseline of version %lld, and this spandiff reads up to %d",
+        return sd_fail_line(err, 1,
+                            "is a baseline of version %lld, and this spandiff reads up to %d",
                             version, SD_BASELINE_VERSION);
-    return (whole && r->unit_ns > 0) || sd_fail_line(err, 1, "lacks unit_ns, operations or requests");
+    return (whole && r->unit_ns > 0) ||
+           sd_fail_line(err, 1, "lacks unit_ns, operations or requests");
 }
 
 static void read_parts(json_t *object, sd_parts *parts)
@@ -62,8 +65,8 @@ static void read_parts(json_t *object, sd_parts *parts)
     const char *name;
     json_t *pair;
     json_object_foreach (object, name, pair)
-        sd_add_part(parts, sd_intern_text(name), 0, json_number_value(json_array_get(pair, 0)))->count +=
-            json_number_value(json_array_get(pair, 1));
+        sd_add_part(parts, sd_intern_text(name), 0, json_number_value(json_array_get(pair, 0)))
+            ->count += json_number_value(json_array_get(pair, 1));
 }
 
 static void read_waits(json_t *object, struct sd_waits *waits)
@@ -86,15 +89,19 @@ static bool read_operation(struct reading *r, struct sd_error *err)
     const char *service, *name;
     if (!object)
         return false;
-    bool ok = !json_unpack(object, "{s:s,s:s,s?o}", "service", &service, "name", &name, "kernel", &kernel);
+    bool ok = !json_unpack(object, "{s:s,s:s,s?o}", "service", &service, "name", &name, "kernel",
+                           &kernel);
     if (ok)
         SD_PUSH(r->operations,
-                (struct operation){sd_spans_resource(&incident->spans, sd_intern_text(service), 0, 0, NULL, 0),
-                                   sd_intern_text(name)});
+                (struct operation){
+                    sd_spans_resource(&incident->spans, sd_intern_text(service), 0, 0, NULL, 0),
+                    sd_intern_text(name)});
     if (ok && kernel && !incident->remembered)
-        sd_incident_own(incident, incident->remembered = SD_NEW(struct sd_remembered, 1), sd_remembered_free);
+        sd_incident_own(incident, incident->remembered = SD_NEW(struct sd_remembered, 1),
+                        sd_remembered_free);
     if (ok && kernel)
-        read_waits(kernel, sd_remembered_waits(incident->remembered, sd_intern_text(service), sd_intern_text(name)));
+        read_waits(kernel, sd_remembered_waits(incident->remembered, sd_intern_text(service),
+                                               sd_intern_text(name)));
     json_decref(object);
     return ok || sd_fail_line(err, r->lines.number, "an operation needs a service and a name");
 }
@@ -113,13 +120,15 @@ static bool read_fields(char **text, int64_t fields[SD_BASELINE_FIELDS])
 
 static bool to_ns(const struct reading *r, int64_t units, int64_t from_ns, int64_t *ns)
 {
-    return !__builtin_mul_overflow(units, r->unit_ns, ns) && !__builtin_add_overflow(*ns, from_ns, ns) &&
-           *ns >= -SD_MAX_TIME && *ns <= SD_MAX_TIME;
+    return !__builtin_mul_overflow(units, r->unit_ns, ns) &&
+           !__builtin_add_overflow(*ns, from_ns, ns) && *ns >= -SD_MAX_TIME && *ns <= SD_MAX_TIME;
 }
 
-static bool add_span(struct reading *r, struct sd_trace_id trace, const int64_t fields[SD_BASELINE_FIELDS])
+static bool add_span(struct reading *r, struct sd_trace_id trace,
+                     const int64_t fields[SD_BASELINE_FIELDS])
 {
-    int64_t place = (int64_t)r->starts.count, operation = fields[0], back = fields[1], marks = fields[4];
+    int64_t place = (int64_t)r->starts.count, operation = fields[0], back = fields[1],
+            marks = fields[4];
     struct sd_span_record span = {.trace = trace, .id = (uint64_t)place + 1};
     if (operation < 0 || operation >= r->operation_count || back < (place > 0) || back > place ||
         marks < 0 || marks / SD_BASELINE_KIND > SD_KIND_CONSUMER ||
@@ -162,7 +171,9 @@ static bool read_baseline(struct sd_load *load, struct sd_source *source, struct
     for (json_int_t i = 0; ok && i < r.request_count; i++)
         ok = read_request(&r, err);
     while (ok && sd_lines_next(&r.lines, err))
-        ok = !r.lines.length || sd_fail_line(err, r.lines.number, "goes on after its last request; give each baseline with -a");
+        ok = !r.lines.length ||
+             sd_fail_line(err, r.lines.number,
+                          "goes on after its last request; give each baseline with -a");
     SD_FREE(r.lines.buffer);
     SD_FREE(r.operations);
     SD_FREE(r.starts);

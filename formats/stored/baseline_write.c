@@ -21,8 +21,9 @@ static json_t *waits_json(const struct sd_waits *waits)
                                 json_pack("[o,o]", sd_json_number(waits->ns[kind]),
                                           parts_json(&waits->syscalls_of[kind])));
     return json_pack("{s:o,s:o,s:o,s:o,s:o}", "calls", sd_json_number(waits->calls), "page_faults",
-                     sd_json_number(waits->page_faults), "reclaim_ns", sd_json_number(waits->reclaim_ns),
-                     "kinds", kinds, "syscalls", parts_json(&waits->syscalls));
+                     sd_json_number(waits->page_faults), "reclaim_ns",
+                     sd_json_number(waits->reclaim_ns), "kinds", kinds, "syscalls",
+                     parts_json(&waits->syscalls));
 }
 
 static void write_operations(FILE *out, const struct sd_remembered *known)
@@ -49,8 +50,8 @@ static void write_request(FILE *out, const struct sd_spans *spans, uint32_t root
                     (spans->flags[row] & SD_SPAN_FOLLOWS ? SD_BASELINE_FOLLOWS : 0) +
                     (row != root && spans->flags[row] & SD_SPAN_ORPHAN ? SD_BASELINE_ORPHAN : 0);
         fprintf(out, "%s%u %u %" PRId64 " %" PRId64 " %d", row == root ? "" : " ",
-                sd_map_get(&known->rows, sd_span_service(spans, row), spans->name[row]), row - parent,
-                start / unit, spans->duration_ns[row] / unit, marks);
+                sd_map_get(&known->rows, sd_span_service(spans, row), spans->name[row]),
+                row - parent, start / unit, spans->duration_ns[row] / unit, marks);
     }
     fputc('\n', out);
 }
@@ -66,7 +67,9 @@ void sd_write_baseline(FILE *out, const struct sd_incident *incident, const sd_r
                          incident, row);
             unit = spans->start_ns[row] % unit || spans->duration_ns[row] % unit ? 1 : unit;
         }
-    fprintf(out, SD_BASELINE_MARK ", \"version\": %d, \"unit_ns\": %" PRId64 ", \"operations\": %zu, \"requests\": %zu}\n",
+    fprintf(out,
+            SD_BASELINE_MARK ", \"version\": %d, \"unit_ns\": %" PRId64
+                             ", \"operations\": %zu, \"requests\": %zu}\n",
             SD_BASELINE_VERSION, unit, known->operations.count, roots->count);
     write_operations(out, known);
     SD_EACH (root, *roots)

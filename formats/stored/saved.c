@@ -13,7 +13,8 @@
 
 static bool names_path(const struct sd_setting *flag)
 {
-    return (!strcmp(flag->name, "a") || !strcmp(flag->name, "b") || !strcmp(flag->name, "symbols")) &&
+    return (!strcmp(flag->name, "a") || !strcmp(flag->name, "b") ||
+            !strcmp(flag->name, "symbols")) &&
            !sd_is_url(flag->value);
 }
 
@@ -46,19 +47,23 @@ static json_t *stored_path(const char *input, const char *folder, struct sd_erro
         return NULL;
     }
     size_t length = strlen(folder);
-    json_t *text = json_string(!strncmp(path, folder, length) && path[length] == '/' ? path + length + 1 : path);
+    json_t *text = json_string(
+        !strncmp(path, folder, length) && path[length] == '/' ? path + length + 1 : path);
     if (!text)
         sd_fail(err, "cannot save the path %s, which is not valid UTF-8", path);
     free(path);
     return text;
 }
 
-static bool write_flags(FILE *out, const sd_settings *flags, const char *folder, struct sd_error *err)
+static bool write_flags(FILE *out, const sd_settings *flags, const char *folder,
+                        struct sd_error *err)
 {
-    fprintf(out, "{\n \"format\": \"" MARK "\",\n \"version\": %d,\n \"flags\": [", SD_SAVED_VERSION);
+    fprintf(out, "{\n \"format\": \"" MARK "\",\n \"version\": %d,\n \"flags\": [",
+            SD_SAVED_VERSION);
     SD_EACH (flag, *flags) {
         char *shown = sd_url_shown(flag->value);
-        json_t *value = names_path(flag) ? stored_path(flag->value, folder, err) : sd_json_text(shown);
+        json_t *value =
+            names_path(flag) ? stored_path(flag->value, folder, err) : sd_json_text(shown);
         free(shown);
         if (!value)
             return false;
@@ -77,7 +82,8 @@ bool sd_write_saved_comparison(const char *path, const sd_settings *flags, struc
     if (!sd_atomic_open(&file, path, 0666, err))
         return false;
     char *folder = folder_of(path);
-    bool ok = folder ? write_flags(file.out, flags, folder, err) : sd_fail(err, "%s", strerror(errno));
+    bool ok =
+        folder ? write_flags(file.out, flags, folder, err) : sd_fail(err, "%s", strerror(errno));
     free(folder);
     if (ok)
         return sd_atomic_commit(&file, err);
@@ -91,8 +97,8 @@ static bool read_flags(json_t *document, const char *path, sd_settings *flags, s
     json_t *list = json_object_get(document, "flags"), *pair;
     size_t index;
     if (version < 1 || version > SD_SAVED_VERSION)
-        return sd_fail(err, "is a comparison of version %lld, and this spandiff reads up to %d", version,
-                       SD_SAVED_VERSION);
+        return sd_fail(err, "is a comparison of version %lld, and this spandiff reads up to %d",
+                       version, SD_SAVED_VERSION);
     if (!json_is_array(list))
         return sd_fail(err, "has no list of \"flags\"");
     json_array_foreach (list, index, pair) {

@@ -28,7 +28,8 @@ static bool read_line(const struct sd_lines *in, sd_settings_lines *lines, struc
         return true;
     size_t length = strcspn(text, "=");
     const char *value = text + length + (text[length] != 0);
-    struct sd_settings_line line = {trimmed(text, length), trimmed(value, strlen(value)), in->number};
+    struct sd_settings_line line = {trimmed(text, length), trimmed(value, strlen(value)),
+                                    in->number};
     if (strcmp(line.name, "version") != 0) {
         SD_PUSH(*lines, line);
         return true;
