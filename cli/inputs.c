@@ -75,6 +75,20 @@ static void tell_names_apart(struct sd_incident *incident[SD_SIDES],
     }
 }
 
+static bool load_sides(const input_list inputs[SD_SIDES], unsigned wanted,
+                       const sd_settings *settings, struct sd_incident *incident[SD_SIDES],
+                       struct sd_error *err)
+{
+    if (inputs[SD_A].count == 1 && inputs[SD_B].count == 1) {
+        const char *pair[] = {inputs[SD_A].at[0], inputs[SD_B].at[0]};
+        return sd_load_pair(pair, wanted, settings, incident, err);
+    }
+    for (int side = 0; side < SD_SIDES && inputs[side].count; side++)
+        if (!(incident[side] = sd_load(inputs[side].at, inputs[side].count, wanted, settings, err)))
+            return false;
+    return true;
+}
+
 bool sd_open_groups(struct sd_arguments *arguments, unsigned wanted,
                     struct sd_incident *incident[SD_SIDES], struct sd_error *err)
 {
@@ -83,9 +97,7 @@ bool sd_open_groups(struct sd_arguments *arguments, unsigned wanted,
     incident[SD_A] = incident[SD_B] = NULL;
     if (wanted & SD_SPANS && sd_comparison_needs_attributes(&arguments->settings))
         wanted |= SD_ATTRIBUTES;
-    for (int side = 0; ok && side < SD_SIDES && inputs[side].count; side++)
-        ok = (incident[side] =
-                  sd_load(inputs[side].at, inputs[side].count, wanted, &arguments->settings, err));
+    ok = ok && load_sides(inputs, wanted, &arguments->settings, incident, err);
     if (ok && incident[SD_B])
         tell_names_apart(incident, inputs);
     if (!ok) {

@@ -9,7 +9,10 @@ extern const struct sd_option sd_load_options[];
  * when an input holds nothing of that. */
 struct sd_incident *sd_load(const char *const *inputs, size_t count, unsigned wanted,
                             const sd_settings *settings, struct sd_error *err);
-/* The same for bytes in memory. */
+/* Two inputs, each into an incident, and at once where that is faster. A failure leaves neither. */
+bool sd_load_pair(const char *const inputs[2], unsigned wanted, const sd_settings *settings,
+                  struct sd_incident *incidents[2], struct sd_error *err);
+/* As sd_load, for bytes in memory. */
 struct sd_incident *sd_load_bytes(const void *bytes, size_t length, const char *name,
                                   unsigned wanted, const sd_settings *settings,
                                   struct sd_error *err);

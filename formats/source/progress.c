@@ -11,6 +11,7 @@
 static sd_progress_display *show;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic uint64_t done;
+static atomic_bool held;
 static struct {
     char what[256];
     const char *unit; /* NULL between loads */
@@ -33,6 +34,8 @@ void sd_progress_show_with(sd_progress_display *display)
 
 void sd_progress_begin(const char *what, uint64_t total, const char *unit)
 {
+    if (held)
+        return;
     pthread_mutex_lock(&lock);
     if (!task.unit)
         task.next_ns = now_ns() + QUIET_NS;
@@ -56,8 +59,15 @@ void sd_progress_add(uint64_t amount)
     pthread_mutex_unlock(&lock);
 }
 
+void sd_progress_hold(bool hold)
+{
+    held = hold;
+}
+
 void sd_progress_end(void)
 {
+    if (held)
+        return;
     pthread_mutex_lock(&lock);
     if (task.shown && show)
         show(NULL, 0, 0, NULL);

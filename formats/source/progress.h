@@ -11,3 +11,5 @@ void sd_progress_begin(const char *what, uint64_t total, const char *unit);
 /* Sources do this for the bytes they read. */
 void sd_progress_add(uint64_t amount);
 void sd_progress_end(void);
+/* While it is held, beginning and ending do nothing: loads that run at once count as one. */
+void sd_progress_hold(bool hold);

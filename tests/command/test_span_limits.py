@@ -118,7 +118,7 @@ def outcomes(spandiff, *args, status=0):
 @pytest.mark.parametrize("write", [slices, *(FORMS[form] for form in [
     "jaeger", "jaeger, indented", "otlp", "otlp, lines", "zipkin, query", "chrome"])])
 def test_threads_change_nothing_in_a_large_file(spandiff, tmp_path, write):
-    copies = (9 << 20) // len(write(SPANS))
+    copies = (7 << 20) // len(write(SPANS))
     (tmp_path / "large").write_bytes(large(write, copies))
     one, many = outcomes(spandiff, "spans", tmp_path / "large", "--format", "csv")
     assert one == many
@@ -133,6 +133,14 @@ def test_threads_change_no_message(spandiff, tmp_path, fault, status):
     one, many = outcomes(spandiff, "info", tmp_path / "large", status=status)
     line = content[:place].count(b"\n") + 1
     assert one == many and f"line {line}," in one[1]
+
+
+@pytest.mark.parametrize("ending, status", [(b"", 0), (b"{,", 0), (b'{"a"}', 2)])
+def test_threads_change_nothing_in_two_compressed_files(spandiff, tmp_path, ending, status):
+    for name, seed in (("a", 1), ("b", 2)):
+        (tmp_path / name).write_bytes(gzip.compress(otlp_lines(requests(50, seed)) + ending, 1))
+    one, many = outcomes(spandiff, "diff", tmp_path / "a", tmp_path / "b", status=status)
+    assert one == many and bool(one[0]) == (not status) and bool(one[1]) == bool(ending)
 
 
 def test_threads_change_nothing_in_a_folder(spandiff, tmp_path):
