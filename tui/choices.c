@@ -7,7 +7,7 @@ static void step_metric(struct sd_press press)
 {
     struct sd_comparison *comparison = press.state;
     comparison->metric = (comparison->metric + 1) % SD_METRICS;
-    sd_tui_reselect(press.tui);
+    sd_shell_renew_diff(press.tui); /* the causes do not depend on the metric */
 }
 
 static void swap_sides(struct sd_press press)

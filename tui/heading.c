@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { SHORTEST_LABEL = 4, ROOM_BESIDE_LABELS = 56 };
+enum { SHORTEST_LABEL = 4, NARROW = 64, ROOM_BESIDE_LABELS = 56 };
 
 /* A file's name that is too long loses its endings, and then the start that both sides share. */
 static char *shortened(const struct sd_comparison *comparison, enum sd_side side, int width,
@@ -89,7 +89,9 @@ static void put_warnings(struct sd_tui *tui, struct sd_pen *pen, bool roomy)
 void sd_shell_draw_heading(struct sd_tui *tui, struct sd_pen pen)
 {
     const struct sd_comparison *comparison = tui->comparison;
-    sd_put_text(&pen, SD_HEADING, "spandiff  ");
+    bool narrow = sd_pen_room(&pen) < NARROW;
+    if (!narrow || !comparison)
+        sd_put_text(&pen, SD_HEADING, "spandiff  ");
     if (!comparison)
         return;
     bool has_spans = comparison->tree.nodes.count > 0;
@@ -99,7 +101,8 @@ void sd_shell_draw_heading(struct sd_tui *tui, struct sd_pen pen)
         put_warnings(tui, &pen, roomy || !has_spans || comparison->diff.one_sided);
     if (comparison->selection[SD_A].filter || comparison->selection[SD_B].filter)
         sd_put_right(&pen, SD_MARKED, " filtered");
-    put_means(&pen, comparison, roomy || !comparison->warnings.count);
+    if (!narrow)
+        put_means(&pen, comparison, roomy || !comparison->warnings.count);
     if (comparison->incident[SD_A] != comparison->incident[SD_B] ||
         (has_spans && !comparison->diff.one_sided)) {
         put_sides(&pen, comparison);

@@ -75,12 +75,17 @@ void sd_tui_complain(struct sd_tui *tui, const struct sd_error *err)
     tui->shell->message_is_error = true;
 }
 
+void sd_shell_renew_diff(struct sd_tui *tui)
+{
+    tui->shell->due[SD_CHORE_DIFF] = true;
+    tui->shell->stopped = false;
+}
+
 bool sd_tui_reselect(struct sd_tui *tui)
 {
     struct sd_error err = {0};
     tui->generation++;
-    tui->shell->due[SD_CHORE_DIFF] = true;
-    tui->shell->stopped = false;
+    sd_shell_renew_diff(tui);
     tui->shell->fetched_node = SD_NONE;
     sd_shell_renew_why(tui);
     if (sd_comparison_select(tui->comparison, &err))

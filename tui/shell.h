@@ -47,6 +47,7 @@ struct sd_shell {
 void sd_shell_key_layers(const struct sd_tui *tui, struct sd_screen *screen,
                          struct sd_key_layers *layers);
 void sd_shell_switch_to(struct sd_tui *tui, struct sd_screen *screen);
+void sd_shell_renew_diff(struct sd_tui *tui);
 struct sd_input sd_shell_read(struct sd_tui *tui, int milliseconds);
 void sd_shell_handle(struct sd_tui *tui, struct sd_input input);
 

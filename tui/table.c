@@ -182,11 +182,12 @@ static void draw_titles(const struct sd_table *table, struct sd_pen pen)
         bool sorted = i == table->sort_column;
         sd_style style = sorted ? SD_ACCENT : SD_DIM | SD_BOLD;
         struct sd_pen cell = sd_pen_take(&pen, table->widths[i]);
+        bool has_room = sd_pen_room(&cell) > 0;
         const char *mark = sorted ? arrow : "";
         if (column->right) {
             cell.end -= GAP * (sd_pen_room(&cell) == table->widths[i]);
             sd_put_right(&cell, style, "%s", column->title);
-            cell.x -= table->widths[i] > 0; /* the arrow may use the gap */
+            cell.x -= has_room; /* the arrow may use the gap */
             sd_put_right(&cell, style, "%s", mark);
         } else {
             sd_put(&cell, style, "%s%s", column->title, mark);

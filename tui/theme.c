@@ -71,7 +71,7 @@ sd_style sd_box_style(enum sd_status status, double change)
 {
     static const struct sd_swatch basic[][SD_GONE + 1] = {
         [SD_PALETTE_DEFAULT] =
-            {{WHITE, BLACK}, {YELLOW, BLACK}, {BLUE, WHITE}, {MAGENTA, WHITE}, {CYAN, BLACK}},
+            {{WHITE, BLACK}, {YELLOW, BLACK}, {BLUE, WHITE}, {MAGENTA, WHITE}, {GREEN, BLACK}},
         [SD_PALETTE_CLASSIC] =
             {{WHITE, BLACK}, {RED, WHITE}, {GREEN, BLACK}, {MAGENTA, WHITE}, {CYAN, BLACK}},
     };
@@ -83,7 +83,7 @@ sd_style sd_box_style(enum sd_status status, double change)
 
 sd_style sd_cursor_style(void)
 {
-    uint8_t basic = theme.palette == SD_PALETTE_CLASSIC ? YELLOW : GREEN;
+    uint8_t basic = theme.palette == SD_PALETTE_CLASSIC ? YELLOW : CYAN;
     if (!sd_theme_has_colour())
         return SD_REVERSE | SD_BOLD;
     return sd_theme_has_greys() ? filled((struct sd_swatch){227, 16}) | SD_BOLD

@@ -11,7 +11,7 @@ bool sd_trace_findings(const struct sd_comparison *comparison, const sd_settings
                        char **text, struct sd_error *err)
 {
     if (*text || !comparison || !comparison->incident[SD_A]->spans.count ||
-        !comparison->incident[SD_B]->spans.count)
+        !comparison->incident[SD_B]->spans.count || sd_setting(settings, "no-why"))
         return true;
     struct sd_why why = {0};
     bool done = sd_explain(comparison, settings, &why, err);

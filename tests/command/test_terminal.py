@@ -1,9 +1,12 @@
 """What holds on every screen: colours, sizes, signals, help, and the keys' manual."""
 import base64
+import functools
+import http.server
 import json
 import re
 import shlex
 import subprocess
+import threading
 
 import pytest
 
@@ -112,6 +115,25 @@ def test_the_second_command_comes_back_to_the_same_place(terminal, pair):  # noq
     words = shlex.split(screen.press("p").wait_for_match(r"spandiff (open .*)")[1])
     again = terminal(*words, size=(400, 24)).wait_for("? help")
     assert again.splitlines()[:-1] == place.splitlines()[:-1]
+
+
+def test_no_password_is_shown_or_printed(terminal, pair):  # noqa: F811
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=pair[0].parent)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://ann:s3cret@127.0.0.1:{server.server_port}/after.json?token=s3cret"
+        screen = terminal(pair[0], url, size=(400, 24))
+        screen.wait_for("6.00 → 12.0 ms")
+        server.shutdown()
+    assert "s3cret" not in screen.press("p").wait_for("spandiff diff", "/after.json?token=hidden")
+
+
+def test_ctrl_z_suspends_and_the_screen_comes_back(terminal, pair):  # noqa: F811
+    screen = terminal(*pair, shell="set -m; {}; echo suspended; read -r line; fg")
+    screen.wait_for("? help")
+    assert "Icicle" not in screen.press("C-z").wait_for("suspended")
+    screen.press("Enter").wait_for("? help")
+    screen.press("3").wait_for("Operation")
 
 
 def test_an_id_is_copied_by_osc_52(pair):

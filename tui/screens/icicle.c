@@ -11,7 +11,7 @@ enum { NAME, TYPE, TIMES, DELTA, BAR, SHARE, VERDICT };
 enum { LEAST_LIST_LINES = 2, LINES_FOR_CAUSES = 8 };
 
 static const struct sd_column columns[] = {
-    [NAME] = {"Operation", 28, .grows = true}, [TYPE] = {"Type", 13, .grows = true, .drop = 1},
+    [NAME] = {"Operation", 24, .grows = true}, [TYPE] = {"Type", 17, .grows = true, .drop = 1},
     [TIMES] = {"A → B", 18, .right = true},    [DELTA] = {"B - A", 9, .right = true},
     [BAR] = {"", 5, .grows = true, .drop = 2}, [SHARE] = {"Share", 5, .right = true, .drop = 3},
     [VERDICT] = {"Verdict", 34, .drop = 4},    {0},

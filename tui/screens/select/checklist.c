@@ -85,6 +85,12 @@ void sd_checklist_refresh(struct sd_checklist *list)
     SD_FREE(requests);
 }
 
+uint32_t sd_checklist_request(struct sd_checklist *list)
+{
+    sd_checklist_refresh(list);
+    return sd_table_row(&list->table);
+}
+
 void sd_checklist_draw(struct sd_checklist *list, struct sd_area area, bool focused)
 {
     const struct sd_selection *selection = &list->comparison->selection[list->side];

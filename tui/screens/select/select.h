@@ -1,4 +1,5 @@
-/* The Select screen's parts: screen.c has its keys, plots.c its pictures, checklist.c its list. */
+/* The Select screen's parts: screen.c lays it out, keys.c takes keys and the mouse, plots.c draws
+ * the pictures and checklist.c the list. */
 #pragma once
 #include "core/view/histogram.h"
 #include "tui/screens/spans.h"
@@ -32,11 +33,31 @@ struct sd_plots {
     struct sd_spot cursor;
 };
 
+struct sd_select {
+    struct sd_tui *tui;
+    struct sd_plots plots;
+    struct sd_checklist list[SD_SIDES];
+    bool marking; /* the range runs from `anchor` to the cursor */
+    bool dragging;
+    struct sd_spot anchor;
+    uint64_t population_key; /* of the choices that the aggregator was last asked about */
+    struct sd_error err;
+};
+
+/* screen.c: the checklist, if it has the focus. */
+struct sd_table *sd_select_table(void *state);
+
+/* keys.c */
+extern const struct sd_key sd_select_keys[];
+bool sd_select_mouse(void *state, struct sd_mouse mouse);
+
 /* checklist.c */
 void sd_checklist_init(struct sd_checklist *list, const struct sd_comparison *comparison,
                        enum sd_side side);
 /* Lists the requests again, if it is stale. */
 void sd_checklist_refresh(struct sd_checklist *list);
+/* The request under the cursor, or SD_NONE. */
+uint32_t sd_checklist_request(struct sd_checklist *list);
 void sd_checklist_draw(struct sd_checklist *list, struct sd_area area, bool focused);
 
 /* plots.c */

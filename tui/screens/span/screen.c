@@ -155,7 +155,9 @@ static void draw(void *state, struct sd_area area)
     struct sd_pen rule = sd_draw_node_detail(&screen->tui->comparison->diff, screen->row, &area);
     put_scope(screen, &rule);
     struct sd_area bars = sd_cut_top(&area, sd_has_kernel(screen->tui) ? SD_SIDES : 0);
-    int lines = SD_MIN(lines_for_figures(screen, area.width), area.height * 9 / 16);
+    int for_calls = (int)SD_MIN(screen->calls.table.rows.count + RULE_AND_TITLES + 1,
+                                (size_t)(area.height - area.height * 9 / 16));
+    int lines = SD_MIN(lines_for_figures(screen, area.width), area.height - for_calls);
     if (area.height < 10) /* one kind of pane at a time */
         lines = screen->panes.focus == CALLS ? 0 : area.height;
     struct sd_area figures = sd_cut_top(&area, lines);
