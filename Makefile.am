@@ -44,6 +44,7 @@ install-data-local:
 
 uninstall-local:
 	for file in $(example_files); do rm -f "$(DESTDIR)$(pkgdatadir)/$${file#examples/}"; done
+	-find "$(DESTDIR)$(pkgdatadir)" -type d -empty -delete
 
 if HAVE_CMOCKA
 check_PROGRAMS = unit-tests
@@ -65,7 +66,14 @@ fuzz: libspandiff.a
 bench: all
 	SPANDIFF=$(abs_builddir)/spandiff $(srcdir)/bench/run $(BENCH)
 
-.PHONY: fuzz bench
+# A folder that runs on any Linux of this architecture, with no root and whatever its C library.
+portable: all
+	CC="$(CC)" $(srcdir)/build-aux/portable/assemble $(distdir)-portable $(srcdir)
+
+clean-local:
+	rm -rf $(distdir)-portable $(distdir)-portable.tar.gz
+
+.PHONY: fuzz bench portable
 EXTRA_DIST = $(preload_files) $(format_manual_parts) $(example_files) $(other_files)
 CLEANFILES = libspandiff-preload.so spandiff-formats.7 fuzz_* test-counts
 # configure's own tidying stops at `rm -f core`, which is a folder here.

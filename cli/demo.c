@@ -1,31 +1,80 @@
 /* spandiff demo [NAME]: the terminal interface on recordings that come with the program. */
 #include "cli/open.h"
 #include "formats/source/bundled.h"
+#include "formats/write/json.h"
 #include "tui/tui.h"
+#include <libgen.h>
 #include <string.h>
 
+#define SUFFIX ".tar.zst"
+
+/* The summaries leave the place of each fault for examples/labs to ask about. */
 static const struct demo {
     const char *name, *summary;
-    const char *inputs[SD_SIDES]; /* B is NULL for one group */
+    const char *inputs[SD_SIDES]; /* NAME.tar.zst in the folder of recordings */
 } demos[] = {
-    {"lock",
-     "A small shop, before and after a thread began to hold a lock for too long",
-     {"recordings/tiny-base.tar.zst", "recordings/tiny-lock.tar.zst"}},
+    {"lock", "Threads contend for a lock (the default)", {"tiny-base", "tiny-lock"}},
+    {"patch", "A patch changes the calls a request makes", {"base", "n-plus-one"}},
+    {"cpu", "Threads contend for the CPUs", {"base", "cpu-hog"}},
+    {"disk", "Disk and network waits, on two machines", {"two-hosts", "two-hosts-disk"}},
+    {"deadlock", "Two services wait for each other for ever", {"base", "deadlock"}},
 };
 
 static const struct sd_option options[] = {
-    {"list", NULL, "list the demos", 0},
+    {"list", NULL, "list the demos, and the recordings that each compares", 0},
+    {"folder", NULL, "print the folder that holds recordings/, labs/ and programs/", 0},
     {0},
 };
 
-static void list_demos(void)
+static void list_as_json(void)
 {
-    struct sd_table_writer *table = sd_table_begin(stdout, SD_TABLE_TEXT, "name,what it shows");
+    json_t *list = json_array();
+    for (const struct demo *demo = demos; demo < demos + SD_LENGTH(demos); demo++)
+        json_array_append_new(list, json_pack("{ss ss ss+ ss+}", "name", demo->name, "summary",
+                                              demo->summary, "a", demo->inputs[SD_A], SUFFIX, "b",
+                                              demo->inputs[SD_B], SUFFIX));
+    sd_json_report(stdout, &(sd_notes){0}, json_pack("{so}", "demos", list));
+}
+
+static void list_as_table(enum sd_table_style style)
+{
+    struct sd_table_writer *table = sd_table_begin(stdout, style, "name,what it shows,A,B");
     for (const struct demo *demo = demos; demo < demos + SD_LENGTH(demos); demo++) {
         sd_cell(table, demo->name);
         sd_cell(table, demo->summary);
+        sd_cell(table, demo->inputs[SD_A]);
+        sd_cell(table, demo->inputs[SD_B]);
     }
     sd_table_end(table);
+}
+
+static bool list_demos(enum sd_output_format format, struct sd_error *err)
+{
+    if (format & SD_TREE_FORMATS)
+        return sd_fail(err, "--list prints text, json, csv or markdown");
+    if (format == SD_JSON)
+        list_as_json();
+    else
+        list_as_table(sd_table_style_of(format));
+    return true;
+}
+
+static bool print_folder(struct sd_error *err)
+{
+    char *path = sd_bundled_path("recordings", err);
+    if (!path)
+        return false;
+    puts(dirname(path));
+    free(path);
+    return true;
+}
+
+static char *recording_path(const char *name, struct sd_error *err)
+{
+    char *file = sd_format("recordings/%s" SUFFIX, name);
+    char *path = sd_bundled_path(file, err);
+    free(file);
+    return path;
 }
 
 static enum sd_exit open_demo(const struct demo *demo, struct sd_arguments *arguments,
@@ -34,8 +83,8 @@ static enum sd_exit open_demo(const struct demo *demo, struct sd_arguments *argu
     char *paths[SD_SIDES] = {0};
     bool found = true;
     arguments->operands.count = 0;
-    for (enum sd_side side = 0; found && side < SD_SIDES && demo->inputs[side]; side++) {
-        paths[side] = sd_bundled_path(demo->inputs[side], err);
+    for (enum sd_side side = 0; found && side < SD_SIDES; side++) {
+        paths[side] = recording_path(demo->inputs[side], err);
         found = paths[side] != NULL;
         SD_PUSH(arguments->operands, paths[side]);
     }
@@ -49,10 +98,10 @@ static enum sd_exit open_demo(const struct demo *demo, struct sd_arguments *argu
 static enum sd_exit run_demo(struct sd_arguments *arguments, struct sd_error *err)
 {
     const char *name = arguments->operands.count ? arguments->operands.at[0] : demos[0].name;
-    if (sd_setting(&arguments->settings, "list")) {
-        list_demos();
-        return SD_EXIT_DONE;
-    }
+    if (sd_setting(&arguments->settings, "list"))
+        return sd_exit_of(list_demos(arguments->format, err));
+    if (sd_setting(&arguments->settings, "folder"))
+        return sd_exit_of(print_folder(err));
     if (arguments->operands.count > 1)
         return sd_exit_of(sd_fail(err, "demo takes one name; see spandiff demo --list"));
     for (const struct demo *demo = demos; demo < demos + SD_LENGTH(demos); demo++)
@@ -66,7 +115,9 @@ const struct sd_command sd_demo_command = {
     .operands = "[NAME]",
     .summary = "Explore a slowdown that was recorded with its kernel trace",
     .examples = "spandiff demo\n"
-                "spandiff demo --list\n",
+                "spandiff demo --list\n"
+                "spandiff demo deadlock --no-why\n"
+                "cd \"$(spandiff demo --folder)/labs\"\n",
     .formats = SD_TABLE_FORMATS | SD_MARKDOWN | SD_TREE_FORMATS,
     .compares = true,
     .options = {options, sd_tui_options},

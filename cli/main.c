@@ -1,4 +1,5 @@
 #include "cli/arguments.h"
+#include "cli/character_set.h"
 #include "cli/help.h"
 #include "cli/progress_line.h"
 #include "cli/stored.h"
@@ -7,8 +8,6 @@
 #include "formats/source/scratch.h"
 #include "formats/write/json.h"
 #include <errno.h>
-#include <langinfo.h>
-#include <locale.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -86,9 +85,7 @@ static void return_large_blocks(void)
 
 int main(int count, char **words)
 {
-    /* Only the character set follows the locale: numbers must read and print alike everywhere. */
-    setlocale(LC_CTYPE, "");
-    sd_set_unicode(!strcmp(nl_langinfo(CODESET), "UTF-8"));
+    sd_use_character_set();
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, and is reported */
     sd_on_out_of_memory(end_out_of_memory);
     return_large_blocks();

@@ -1,0 +1,95 @@
+"""The demos and examples/labs: every handout's commands run, and its answers are true."""
+import os
+import pathlib
+import re
+import shutil
+import subprocess
+import textwrap
+
+import pytest
+
+from conftest import ENVIRONMENT, EXAMPLES, PROGRAM
+from terminal import terminal  # noqa: F401
+
+LABS = sorted((EXAMPLES / "labs").glob("[0-9]*.md"))
+# The fault that was injected into each demo's recording.
+FAULTS = {"lock": ("lock", "session-lookup"), "patch": ("new_call", "SELECT item"),
+          "cpu": ("cpu_wait", None), "disk": ("disk", "COMMIT"), "deadlock": ("deadlock", None)}
+
+
+def blocks(text, language):
+    return [textwrap.dedent(b) for b in re.findall(f"```{language}\n(.*?) *```", text, re.S)]
+
+
+def numbered(text):
+    return re.split(r"^\d+\. ", text, flags=re.M)[1:]
+
+
+def shell(script, folder):
+    path = f"{pathlib.Path(PROGRAM).parent}:{os.environ['PATH']}"
+    done = subprocess.run(["sh", "-ec", script], cwd=folder, env={**ENVIRONMENT, "PATH": path},
+                          stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, f"{script}\n{done.stderr}"
+    return done.stdout
+
+
+def assert_shows(output, excerpt):
+    """Each line of the excerpt is a line of the output, in order; "..." stands for any text."""
+    lines = (" ".join(line.split()) for line in output.splitlines())
+    for wanted in excerpt:
+        pattern = ".*".join(re.escape(part.strip()) for part in wanted.split("..."))
+        assert any(re.fullmatch(pattern, line) for line in lines), f"no {wanted!r} in:\n{output}"
+
+
+@pytest.mark.parametrize("lab", LABS, ids=lambda lab: lab.stem)
+def test_the_answers_are_what_the_program_says(lab, tmp_path):
+    handout = lab.read_text()
+    script = "".join(blocks(handout, "sh"))
+    for tool, sign in ("cc", "\ncc "), ("zstd", "\ntar "):
+        if sign in script and not shutil.which(tool):
+            pytest.skip(f"{tool} is not installed")
+    shell(script, tmp_path)
+    for recording in (EXAMPLES / "recordings").iterdir():
+        if not (tmp_path / recording.name).exists():
+            (tmp_path / recording.name).symlink_to(recording)
+
+    answers = numbered((lab.parent / "answers" / lab.name).read_text())
+    assert len(answers) == len(numbered(handout)) > 0
+    for answer in answers:
+        (evidence,) = blocks(answer, "console")
+        for session in re.split(r"^\$ ", evidence, flags=re.M)[1:]:
+            command, *excerpt = session.splitlines()
+            assert excerpt
+            assert_shows(shell(command, tmp_path), excerpt)
+        facts = re.findall(r"\*\*(.+?)\*\*", answer)
+        assert facts and all(fact in evidence for fact in facts), answer
+
+
+def test_the_index_links_every_lab():
+    index = (EXAMPLES / "labs" / "README.md").read_text()
+    assert re.findall(r"\((\d-\w+\.md)\)", index) == [lab.name for lab in LABS] != []
+
+
+def test_each_demo_compares_the_recordings_listed_and_shows_its_fault(spandiff):
+    folder = pathlib.Path(spandiff("demo", "--folder").stdout.rstrip("\n")) / "recordings"
+    demos = spandiff.json("demo", "--list")["demos"]
+    assert [demo["name"] for demo in demos] == list(FAULTS)
+    for demo in demos:
+        inputs = folder / demo["a"], folder / demo["b"]
+        assert spandiff.json("demo", demo["name"]) == spandiff.json("diff", *inputs)
+        kind, name = FAULTS[demo["name"]]
+        cause = spandiff.json("why", *inputs)["causes"][0]
+        assert cause["kind"] == kind and name in (None, cause["name"])
+
+
+def test_the_list_fits_a_narrow_terminal(spandiff):
+    lines = spandiff("demo", "--list").stdout.splitlines()
+    assert [line.split()[0] for line in lines[1:]] == list(FAULTS)
+    assert max(map(len, lines)) <= 80
+    assert "--list prints" in spandiff("demo", "--list", "--format", "svg", status=2).stderr
+
+
+def test_no_why_keeps_the_culprit_off_the_first_screen(terminal):  # noqa: F811
+    assert "Why" in terminal("demo", "cpu").wait_for("log-compress")
+    hidden = terminal("demo", "cpu", "--no-why").wait_for("GET /checkout")
+    assert "Why" not in hidden and "log-compress" not in hidden
