@@ -14,7 +14,7 @@ from measure import SHARED, SPANDIFF, Word, print_table
 from span_files import GENERATOR, SIDES, generated, tenfold
 
 QUIET = 0.25  # seconds without output or work, after which a key counts as done
-RUNS = 5
+RUNS = 3
 DOWN, LEFT, PAGE = "\033[B", "\033[D", "\033[6~"
 # What is timed; the keys that lead there; the key; the keys that undo it.
 Step = tuple[str, str, str, str]
@@ -56,25 +56,40 @@ class Screen:
     def cpu(self) -> float:
         return time.clock_gettime(~self.process.pid << 3 | 2)  # as clock_getcpuclockid(3) makes it
 
-    def press(self, keys: str, quiet: float = QUIET) -> tuple[float, float, float]:
-        """Seconds until the first output and until the last, and CPU seconds."""
-        began, cpu_before, moments = time.monotonic(), self.cpu(), []
+    def press(self, keys: str, quiet: float = QUIET) -> tuple[float, float]:
+        """Seconds until the last output: of CPU, on all threads, and of the clock."""
+        began, cpu_before, wall = time.monotonic(), self.cpu(), 0.0
         os.write(self.master, keys.encode())
         while True:
             cpu = self.cpu()
             if select.select([self.master], [], [], quiet)[0]:
                 os.read(self.master, 1 << 16)
-                moments.append(time.monotonic() - began)
+                wall = time.monotonic() - began
             elif self.cpu() == cpu:
-                return min(moments, default=0), max(moments, default=0), cpu - cpu_before
+                return cpu - cpu_before, wall
 
     def time(self, step: Step) -> list[float]:
         runs = []
         for _ in range(RUNS):
-            self.press(step[1], QUIET / 5)
+            self.press(step[1], QUIET / 2)
             runs.append(self.press(step[2]))
-            self.press(step[3], QUIET / 5)
-        return [statistics.median(column) * 1000 for column in zip(*runs)]
+            self.press(step[3], QUIET / 2)
+        return [statistics.median(column) for column in zip(*runs)]
+
+    def interrupt(self, after_cpu: float) -> tuple[float, float]:
+        """Starts the search for causes, and times a key once that has used some CPU."""
+        until, deadline = self.cpu() + after_cpu, time.monotonic() + 2
+        os.write(self.master, b"xx")
+        while self.cpu() < until and time.monotonic() < deadline:
+            if select.select([self.master], [], [], 0.001)[0]:
+                os.read(self.master, 1 << 16)
+        began, cpu_before = time.monotonic(), self.cpu()
+        os.write(self.master, b"y")
+        while b"\033]52" not in os.read(self.master, 1 << 16):
+            continue
+        cost = self.cpu() - cpu_before, time.monotonic() - began
+        self.press("")
+        return cost
 
     def close(self) -> None:
         self.process.kill()
@@ -83,13 +98,16 @@ class Screen:
 
 
 def time_steps(title: str, inputs: Sequence[Word], steps: Sequence[Step]) -> None:
-    """The search for causes goes on behind the screen, so it counts for the first answer only."""
-    with_why, without = Screen(inputs), Screen([*inputs, "--no-why"])
-    rows = [[step[0], *(f"{ms:.0f}" for ms in (with_why.time(step)[0], *without.time(step)[1:]))]
-            for step in steps]
-    with_why.close()
-    without.close()
-    print_table([title, "first answer, ms", "all figures drawn, ms", "CPU ms"], rows)
+    """The search for causes holds up no drawing, so it is timed by how soon it gives way."""
+    screen = Screen([*inputs, "--no-why"])
+    costs: dict[str, Sequence[float]] = {step[0]: screen.time(step) for step in steps}
+    screen.close()
+    screen = Screen(inputs)
+    costs["a key during the search for causes, at worst"] = max(
+        screen.interrupt(0.005 * 1.5 ** i) for i in range(11))
+    screen.close()
+    print_table([title, "CPU ms", "clock ms"],
+                ([name, *(f"{s * 1000:.0f}" for s in cost)] for name, cost in costs.items()))
 
 
 def main() -> None:

@@ -126,6 +126,8 @@ static void draw_box(const struct sd_icicle *icicle, const struct sd_tui *tui,
             put_label(
                 &pen, style, node,
                 (shows_change(icicle) ? sd_node_change_text(node) : figures_of(icicle, node)).text);
+        if (pen.end == icicle->area.x + icicle->area.width && !(box->squeezed && last))
+            sd_put_right(&pen, style, "%s", sd_glyph("▕", "|"));
         sd_pad(&pen, style);
     }
 }

@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -203,8 +202,6 @@ bool sd_terminal_open(enum sd_palette palette, bool colour, struct sd_error *err
                             "`spandiff diff` needs none");
     }
     compose_farewell();
-    /* Multiplexers often claim to erase in colour and do not, which cuts boxes short. */
-    back_color_erase = FALSE;
     is_open = true;
     set_up_keys();
     curs_set(0);

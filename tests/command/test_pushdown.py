@@ -128,6 +128,18 @@ def test_what_cannot_be_pushed_down_is_refused(spandiff, flags):
                                                "--pushdown", *flags, status=2).stderr
 
 
+def test_the_histograms_are_of_all_requests_and_the_list_of_the_sample(terminal):  # noqa: F811
+    screen = terminal(NEW, *SHOP, *SPLIT, "--pushdown", "--sample", 5, "--screen", "select",
+                      size=(160, 48))
+    total = int(screen.wait_for_match(r"B from [\d:]+ \((\d+)\)")[1])
+    text = screen.wait_for("Sample of B", "5 of 5 ticked")
+    bars = {x for line in text.splitlines()[14:26] for x, c in enumerate(line[:96])
+            if "▁" <= c <= "█"}
+    assert total > 100 and len(bars) > 5 and "B sample" not in text
+    screen.press("H").wait_for("B sample")
+    screen.press("4").wait_for("Sampled calls in B", "figures below are of the sample")
+
+
 @both_engines
 def test_opening_a_rare_node_fetches_its_requests(terminal, engine):  # noqa: F811
     traces = traffic(400)
