@@ -11,7 +11,7 @@ from measure import SHARED, SPANDIFF, Word, measure, print_table, work_folder
 # A period of 2^32 ns has the same 32-bit timestamps as the next, so its bytes can be repeated.
 PERIOD = 2**32
 CPUS, PERIODS, REQUESTS, SPANS = 4, 25, 250, 10  # requests for each CPU and period
-STEPS = 100  # of a span: 250,000 spans come to 1.7 GB
+STEPS = 109  # of a span: 250,000 spans come to 1.7 GB
 Events = list[tuple[Any, ...]]
 
 
@@ -99,14 +99,14 @@ def main() -> None:
         print("babeltrace2 is not installed, so there are no ratios.\n")
     for name, trace in inputs().items():
         size = sum(file.stat().st_size for file in trace.rglob("*") if file.is_file())
-        peer = measure(["babeltrace2", "-o", "dummy", trace], 1 if size > 1e9 else 3) \
-            if has_peer else None
+        runs = 1 if size > 1e9 else 3
+        peer = measure(["babeltrace2", "-o", "dummy", trace], runs) if has_peer else None
         rows = [["`babeltrace2 -o dummy`", f"{peer.cpu:.2f}", "1", f"{peer.peak_mib:.0f}", ""]
                 ] if peer else []
         for words in (["info"], ["diff", "--format", "json"], ["spans", "--format", "json"],
                       ["events", "--after=-1s", "--limit", "50"]):
             command: list[Word] = [SPANDIFF, *words, trace, "--jobs"]
-            one, two = measure([*command, 1]), measure([*command, 2])
+            one, two = measure([*command, 1], runs), measure([*command, 2], runs)
             rows.append([f"`spandiff {' '.join(words)}`", f"{one.cpu:.2f}",
                          f"1/{peer.cpu / one.cpu:.1f}" if peer else "",
                          f"{max(one.peak_mib, two.peak_mib):.0f}", f"{one.wall / two.wall:.2f}"])
