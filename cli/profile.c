@@ -4,6 +4,7 @@
 #include "cli/tree_output.h"
 #include "core/profile/flat.h"
 #include "formats/write/dot.h"
+#include "formats/write/folded.h"
 
 enum { DEFAULT_ROWS = 30 };
 enum view { FLAT, TOP_DOWN, BOTTOM_UP, GRAPH };
@@ -57,31 +58,44 @@ static void print_report(const struct sd_profile_report *report)
         sd_print_profile_text(report);
 }
 
+static bool print_view(struct sd_profile_report report, struct sd_stacks *stacks, int view,
+                       struct sd_error *err)
+{
+    const char *function = sd_setting(&report.arguments->settings, "function");
+    const struct sd_stack_group *a = &stacks->group[SD_A];
+    struct sd_diff bottom_up = {0};
+    if (report.arguments->format == SD_FOLDED && view == TOP_DOWN && !sd_stacks_compared(stacks) &&
+        sd_range_is_any(a->time)) {
+        sd_write_folded_profile(stdout, &a->incident->profiles->tree, a->profile);
+        return true;
+    }
+    sd_stacks_update(stacks);
+    if (function && !sd_stacks_find_function(stacks, function, &report.function, err))
+        return false;
+    if (view == BOTTOM_UP)
+        sd_stacks_bottom_up(stacks, &bottom_up);
+    report.tree = view == TOP_DOWN ? &stacks->top_down : view == BOTTOM_UP ? &bottom_up : NULL;
+    report.bottom_up = view == BOTTOM_UP;
+    report.graph = view == GRAPH;
+    print_report(&report);
+    sd_diff_free(&bottom_up);
+    return true;
+}
+
 bool sd_report_profiles(const struct sd_arguments *arguments,
                         struct sd_incident *const incident[SD_SIDES], const sd_notes *warnings,
                         struct sd_error *err)
 {
     const sd_settings *settings = &arguments->settings;
-    const char *function = sd_setting(settings, "function");
     struct sd_stacks stacks = {0};
-    struct sd_diff bottom_up = {0};
     struct sd_profile_report report = {arguments, warnings, &stacks, .function = SD_NONE};
     int view = FLAT;
     int64_t top = DEFAULT_ROWS;
     bool ok = choose_view(arguments, &view, err) &&
               sd_setting_integer(settings, "top", 0, UINT32_MAX, &top, err) &&
-              sd_stacks_open(&stacks, incident[SD_A], incident[SD_B], NULL, settings, err) &&
-              (!function || sd_stacks_find_function(&stacks, function, &report.function, err));
-    if (ok) {
-        if (view == BOTTOM_UP)
-            sd_stacks_bottom_up(&stacks, &bottom_up);
-        report.tree = view == TOP_DOWN ? &stacks.top_down : view == BOTTOM_UP ? &bottom_up : NULL;
-        report.bottom_up = view == BOTTOM_UP;
-        report.graph = view == GRAPH;
-        report.most_rows = top ? (size_t)top : SIZE_MAX;
-        print_report(&report);
-    }
-    sd_diff_free(&bottom_up);
+              sd_stacks_prepare(&stacks, incident[SD_A], incident[SD_B], NULL, settings, err);
+    report.most_rows = top ? (size_t)top : SIZE_MAX;
+    ok = ok && print_view(report, &stacks, view, err);
     sd_stacks_free(&stacks);
     return ok;
 }

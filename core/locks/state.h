@@ -81,13 +81,13 @@ void sd_find_lock_cycles(struct sd_lock_tracker *tracker);
 
 /* clocks.c */
 void sd_clock_merge(sd_vector_clock *into, const sd_vector_clock *from);
-void sd_clock_hand_over(struct sd_lock_tracker *tracker, uint32_t thread, uint32_t lock);
-void sd_synchronise(struct sd_lock_tracker *tracker, uint32_t thread,
+void sd_clock_hand_over(struct sd_lock_tracker *tracker, uint32_t row, uint32_t lock);
+void sd_synchronise(struct sd_lock_tracker *tracker, uint32_t row,
                     const struct sd_sync_event *event);
 void sd_channels_free(struct sd_channels *channels);
 
 /* lockset.c */
-void sd_check_access(struct sd_lock_tracker *tracker, uint32_t thread,
+void sd_check_access(struct sd_lock_tracker *tracker, uint32_t row,
                      const struct sd_sync_event *event);
 void sd_forget_memory(struct sd_lock_tracker *tracker, const struct sd_sync_event *event);
 void sd_variables_free(struct sd_variables *variables);

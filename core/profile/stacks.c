@@ -309,9 +309,9 @@ static bool read_range(const sd_settings *settings, const char *flag, struct sd_
            sd_fail(err, "--%s takes a range like 2s..5s, not '%s'", flag, text);
 }
 
-bool sd_stacks_open(struct sd_stacks *stacks, const struct sd_incident *a,
-                    const struct sd_incident *b, const char *event, const sd_settings *settings,
-                    struct sd_error *err)
+bool sd_stacks_prepare(struct sd_stacks *stacks, const struct sd_incident *a,
+                       const struct sd_incident *b, const char *event, const sd_settings *settings,
+                       struct sd_error *err)
 {
     if (!b || b == a)
         b = sd_setting(settings, "b-range") ? a : NULL;
@@ -326,6 +326,15 @@ bool sd_stacks_open(struct sd_stacks *stacks, const struct sd_incident *a,
     const struct sd_profile *first = stacks->group[SD_A].profile;
     const struct sd_profile *second = stacks->group[SD_B].profile;
     stacks->absolute |= first->is_amount && (!second || second->unit == first->unit);
+    return true;
+}
+
+bool sd_stacks_open(struct sd_stacks *stacks, const struct sd_incident *a,
+                    const struct sd_incident *b, const char *event, const sd_settings *settings,
+                    struct sd_error *err)
+{
+    if (!sd_stacks_prepare(stacks, a, b, event, settings, err))
+        return false;
     sd_stacks_update(stacks);
     return true;
 }

@@ -49,6 +49,10 @@ extern const struct sd_option sd_stacks_options[];
 bool sd_stacks_open(struct sd_stacks *stacks, const struct sd_incident *a,
                     const struct sd_incident *b, const char *event, const sd_settings *settings,
                     struct sd_error *err);
+/* The same without updating. */
+bool sd_stacks_prepare(struct sd_stacks *stacks, const struct sd_incident *a,
+                       const struct sd_incident *b, const char *event, const sd_settings *settings,
+                       struct sd_error *err);
 /* Chooses an event for both sides. On failure nothing changes. */
 bool sd_stacks_choose(struct sd_stacks *stacks, const char *event, struct sd_error *err);
 void sd_stacks_update(struct sd_stacks *stacks);

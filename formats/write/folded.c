@@ -2,13 +2,16 @@
 #include "core/base/text.h"
 #include <math.h>
 
-static void append_frame(sd_buffer *path, const struct sd_diff_node *node)
+static void append_frame(sd_buffer *path, bool nested, sd_str service, sd_str name)
 {
-    sd_append_text(path, node->depth ? ";" : "");
+    if (nested)
+        SD_PUSH(*path, ';');
     size_t start = path->count;
-    sd_append_safe(path, sd_text(node->service), sd_text_length(node->service));
-    sd_append_text(path, node->service ? " " : "");
-    sd_append_safe(path, sd_text(node->name), sd_text_length(node->name));
+    if (service) {
+        sd_append_safe(path, sd_text(service), sd_text_length(service));
+        SD_PUSH(*path, ' ');
+    }
+    sd_append_safe(path, sd_text(name), sd_text_length(name));
     for (size_t i = start; i < path->count; i++)
         if (path->at[i] == ';')
             path->at[i] = ':';
@@ -37,7 +40,7 @@ void sd_write_folded(FILE *out, const struct sd_diff *diff)
             path.count = lengths.at[node->depth];
         lengths.count = node->depth;
         SD_PUSH(lengths, path.count);
-        append_frame(&path, node);
+        append_frame(&path, node->depth, node->service, node->name);
         double a = weight_of(diff, node, SD_A), b = weight_of(diff, node, SD_B);
         if (a == 0 && b == 0)
             continue;
@@ -48,5 +51,25 @@ void sd_write_folded(FILE *out, const struct sd_diff *diff)
         fputc('\n', out);
     }
     SD_FREE(lengths);
+    SD_FREE(path);
+}
+
+void sd_write_folded_profile(FILE *out, const struct sd_tree *tree,
+                             const struct sd_profile *profile)
+{
+    sd_buffer path = {0};
+    sd_rows frames = {0};
+    for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
+        if (profile->stacks.at[stack].weight == 0)
+            continue;
+        for (uint32_t node = stack; node != SD_NONE; node = tree->nodes.at[node].parent)
+            SD_PUSH(frames, tree->nodes.at[node].name);
+        for (path.count = 0; frames.count; frames.count--)
+            append_frame(&path, path.count, 0, SD_LAST(frames));
+        fputs(sd_buffer_text(&path), out);
+        write_weight(out, profile->stacks.at[stack].weight);
+        fputc('\n', out);
+    }
+    SD_FREE(frames);
     SD_FREE(path);
 }
