@@ -76,8 +76,6 @@ clean-local:
 .PHONY: fuzz bench portable
 EXTRA_DIST = $(preload_files) $(format_manual_parts) $(example_files) $(other_files)
 CLEANFILES = libspandiff-preload.so spandiff-formats.7 fuzz_* test-counts
-# configure's own tidying stops at `rm -f core`, which is a folder here.
-DISTCLEANFILES = confdefs.h
 
 distclean-local:
 	if test -h examples; then rm examples; fi

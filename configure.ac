@@ -1,5 +1,16 @@
 AC_PREREQ([2.69])
 AC_INIT([spandiff], [1.0.0])
+
+# Autoconf tidies up with `rm -f core`, and core is a folder here.
+rm() {
+  for rm_word
+  do
+    shift
+    test "x$rm_word" = xcore || set -- "$@" "$rm_word"
+  done
+  command rm "$@"
+}
+
 AC_CONFIG_SRCDIR([cli/main.c])
 AC_CONFIG_AUX_DIR([aux-build])
 AC_CONFIG_HEADERS([config.h])
