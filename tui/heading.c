@@ -16,7 +16,8 @@ static char *shortened(const struct sd_comparison *comparison, enum sd_side side
         return sd_strdup(label);
     while (label[shared] && label[shared] == other[shared])
         shared++;
-    for (int at = length - 1; comparison->grouping == SD_TWO_INPUTS && at > shared; at--)
+    for (int at = length - 1; comparison->grouping == SD_TWO_INPUTS && at >= SD_MAX(shared, 1);
+         at--)
         if (label[at] == '.' && isalpha((unsigned char)label[at + 1]))
             length = at;
     int start = SD_MIN(length - width + 1, shared - 1);

@@ -111,6 +111,8 @@ static void draw_box(const struct sd_icicle *icicle, const struct sd_tui *tui,
         bool last = line == icicle->box_height - 1;
         bool pointed = box->node == icicle->cursor && line == 0;
         sd_style style = pointed ? sd_cursor_style() : style_of(icicle, tui, box);
+        if (line == 2) /* parts it from a callee of the same colour */
+            style |= SD_UNDERLINE;
         if (box->crowd > 1) {
             sd_put_repeated(&pen, style, sd_glyph("┆", ":"), box->width);
             continue;

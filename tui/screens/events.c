@@ -229,6 +229,8 @@ static void draw(void *state, struct sd_area area)
     struct sd_pen rule = sd_draw_rule(&below, false, sd_text(event->name));
     sd_put_right(&rule, SD_DIM, " %s %s ", event->user_space ? "user space" : "kernel",
                  sd_clock(event->time_ns, 9).text);
+    if (!screen->table.columns[HOST].hidden)
+        sd_put_right(&rule, SD_PLAIN, " %s", sd_text(event->host));
     sd_draw_paragraph(&below, SD_PLAIN, event->fields);
 }
 

@@ -131,6 +131,16 @@ static void share_height(struct screen *screen, struct sd_area area, int *given)
         given[pane] += more[pane];
 }
 
+static void put_legend(struct sd_pen pen, unsigned states)
+{
+    bool in_letters = states && !(sd_unicode() && sd_theme_has_colour());
+    struct sd_label note =
+        sd_label_of("* and %s: critical path", in_letters ? "capitals" : sd_glyph("thick", "#"));
+    sd_put_state_legend(&pen, states);
+    if (sd_text_width(note.text) <= sd_pen_room(&pen))
+        sd_put_right(&pen, SD_DIM, "%s", note.text);
+}
+
 static void draw(void *state, struct sd_area area)
 {
     struct screen *screen = state;
@@ -155,11 +165,7 @@ static void draw(void *state, struct sd_area area)
     SD_FREE(name);
     if (lines[LOG])
         sd_draw_pane(&screen->panes, LOG, sd_cut_top(&area, lines[LOG]), "Log");
-    sd_put_right(&legend, SD_DIM, " * and %s: critical path",
-                 sd_unicode() && (sd_theme_has_colour() || !screen->bars.states_drawn) ? "thick"
-                 : screen->bars.states_drawn                                           ? "capitals"
-                                                                                       : "#");
-    sd_put_state_legend(&legend, screen->bars.states_drawn);
+    put_legend(legend, screen->bars.states_drawn);
 }
 
 static struct sd_table *table_of(void *state)
