@@ -13,6 +13,7 @@ HIDDEN pid_t gettid(void)
 }
 
 /* On 64-bit machines the kernel's structure is the C library's. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): those are reserved. */
 HIDDEN int stat(const char *path, struct stat *status)
 {
     return (int)syscall(SYS_newfstatat, AT_FDCWD, path, status, 0);
