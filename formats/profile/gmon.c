@@ -138,7 +138,11 @@ static struct sd_symbols *find_program(struct sd_load *load, struct sd_source *s
     if (search.found)
         return search.found;
     if (!given_file) {
+#ifdef HAVE_LIBDW
         sd_fail(err, "the program that wrote it is not beside it: name it with --symbols PROGRAM");
+#else
+        sd_fail(err, "it needs libdw, which this build lacks; give gprof's report instead");
+#endif
         return NULL;
     }
     struct sd_symbols *symbols = sd_symbols_open(given_file, err);
