@@ -10,6 +10,11 @@ static struct sd_area whole_terminal(void)
     return (struct sd_area){0, 0, sd_terminal_width(), sd_terminal_height()};
 }
 
+bool sd_shell_is_too_small(void)
+{
+    return sd_terminal_width() < LEAST_WIDTH || sd_terminal_height() < LEAST_HEIGHT;
+}
+
 struct sd_pen sd_shell_bottom_line(void)
 {
     struct sd_area area = whole_terminal();
@@ -155,7 +160,7 @@ void sd_shell_draw(struct sd_tui *tui)
     struct sd_area area = whole_terminal();
     sd_terminal_erase();
     shell->hot_spots.count = 0;
-    if (area.width < LEAST_WIDTH || area.height < LEAST_HEIGHT) {
+    if (sd_shell_is_too_small()) {
         sd_draw_paragraph(&area, SD_PLAIN, "Too small. Enlarge the terminal, or press Q.");
         return;
     }

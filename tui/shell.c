@@ -163,7 +163,7 @@ static void press_key(struct sd_tui *tui, const char *name)
     struct sd_press press;
     sd_shell_key_layers(tui, front_screen(tui), &layers);
     const struct sd_key *row = sd_find_key(&layers, name, &press);
-    if (row)
+    if (row && (!sd_shell_is_too_small() || strcmp(row->action, "quit") == 0))
         row->run(press);
 }
 
@@ -207,7 +207,7 @@ void sd_shell_handle(struct sd_tui *tui, struct sd_input input)
     }
     if (input.kind == SD_INPUT_KEY)
         press_key(tui, input.key);
-    else
+    else if (!sd_shell_is_too_small())
         use_mouse(tui, screen, input.mouse);
     if (screen == front_screen(tui) && generation == tui->generation && screen->view->moved)
         screen->view->moved(screen->state);

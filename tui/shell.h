@@ -55,6 +55,8 @@ void sd_shell_handle(struct sd_tui *tui, struct sd_input input);
 void sd_shell_draw_heading(struct sd_tui *tui, struct sd_pen pen);
 /* chrome.c: all that surrounds a screen, and the screen. */
 void sd_shell_draw(struct sd_tui *tui);
+/* Then no screen is drawn, and none gets input: keys may rely on what drawing has laid out. */
+bool sd_shell_is_too_small(void);
 /* Clears the bottom line, and returns a pen for it. */
 struct sd_pen sd_shell_bottom_line(void);
 

@@ -1,6 +1,6 @@
 """Seeded random keys, clicks and resizes, through a bare pseudo-terminal. For a long run:
 
-    SPANDIFF=build-asan/spandiff python3 tests/command/monkey.py SEED COUNT ARGUMENT...
+    SPANDIFF=PROGRAM python3 tests/command/monkey.py SEED COUNT ARGUMENT...
 """
 import array
 import fcntl
@@ -104,7 +104,8 @@ def gesture(rng, size):
 def run(seed, count, arguments, env=None):
     rng = random.Random(seed)
     size = (80, 24)
-    with Session([*arguments, "--key", "leave=", "--key", "quit=F5"], env) as session:
+    rebound = ["--key", "leave=", "--key", "save=", "--key", "quit=F5"]
+    with Session([*arguments, *rebound], env) as session:
         for _ in range(count // 10):
             if rng.random() < 0.3:
                 size = rng.choice([(80, 24), (160, 48), (rng.randint(1, 200), rng.randint(1, 60)),

@@ -61,6 +61,12 @@ def test_resizing_keeps_the_cursor(terminal, pair):  # noqa: F811
     screen.resize(40, 10).wait_for("─ maps route ─")
 
 
+def test_a_terminal_that_is_too_small_takes_no_key_but_quit(terminal, pair):  # noqa: F811
+    screen = terminal(*pair, "--screen", "select", size=(25, 6))
+    screen.wait_for("Too small")
+    screen.press("Space", "Right", "H", "Space").quit()
+
+
 def test_the_mouse_and_its_switch(terminal, pair):  # noqa: F811
     screen = terminal(*pair)
     screen.click(*screen.find("maps route")).wait_for("▶maps route")
