@@ -6,6 +6,7 @@ hostname guest
 ip link set lo up
 mkdir -p /dev/shm
 mount -t tmpfs tmpfs /dev/shm
+mount -o remount,size=4G /out # record takes no more than half of what is free
 mount -t tracefs tracefs /sys/kernel/tracing
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 modprobe virtio_rng

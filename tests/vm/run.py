@@ -47,6 +47,7 @@ class Checks:
         assert len(incidents) == 1, incidents
         cause = self.blames_the_lock(json.loads((folder / "why.json").read_text()))
         kept = sum(path.stat().st_size for path in incidents[0].iterdir())
+        assert "ended early" not in (folder / "full.log").read_text(), "full tracing was cut short"
         full = (folder / "full.tar.zst").stat().st_size
         return f"{cause}; kept {kept:,} bytes against {full:,}, saving {1 - kept / full:.1%}"
 
