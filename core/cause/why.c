@@ -1,6 +1,7 @@
 /* The steps of `why`, in order. */
 #include "core/base/text.h"
 #include "core/cause/analysis.h"
+#include "core/counters/evidence.h"
 #include "core/logs/join.h"
 #include <math.h>
 
@@ -161,8 +162,10 @@ static bool explain(struct sd_analysis *a, const sd_settings *settings, struct s
         explain_by_shifts(a);
     else
         sd_score_services(a);
-    if (a->why->changed && !c->cancel)
+    if (a->why->changed && !c->cancel) {
         cite_logs(a);
+        sd_cite_counters(c, &a->why->findings);
+    }
     sd_write_advice(a);
     return true;
 }

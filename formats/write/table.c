@@ -119,6 +119,15 @@ struct sd_table_writer *sd_table_begin(FILE *out, enum sd_table_style style, con
     return table;
 }
 
+struct sd_table_writer *sd_table_begin_bare_csv(FILE *out, size_t columns)
+{
+    struct sd_table_writer *table = SD_NEW(struct sd_table_writer, 1);
+    *table = (struct sd_table_writer){.out = out, .style = SD_TABLE_CSV};
+    while (table->columns.count < columns)
+        SD_PUSH(table->columns, (struct column){0});
+    return table;
+}
+
 void sd_cell(struct sd_table_writer *table, const char *text)
 {
     add_cell(table, sd_strdup(text ? text : ""));

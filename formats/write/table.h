@@ -9,6 +9,8 @@ struct sd_table_writer;
 
 /* `headings` are apart by commas; one that starts with > is aligned right: "name,>count". */
 struct sd_table_writer *sd_table_begin(FILE *out, enum sd_table_style style, const char *headings);
+/* For headings that come from an input: give them as the first cells. */
+struct sd_table_writer *sd_table_begin_bare_csv(FILE *out, size_t columns);
 /* Cells fill row after row. In CSV, text that a spreadsheet would run gets a leading quote. */
 void sd_cell(struct sd_table_writer *table, const char *text);
 SD_PRINTF(2, 3) void sd_cell_format(struct sd_table_writer *table, const char *format, ...);

@@ -1,0 +1,230 @@
+#include "cli/counter_report.h"
+#include "cli/log_inputs.h"
+#include "core/counters/overhead.h"
+#include "formats/counters/lists.h"
+#include "formats/load.h"
+#include "formats/write/json.h"
+#include <math.h>
+
+#define DEFAULT_TOP 20
+
+static const struct sd_option options[] = {
+    {"list", NULL, "list every counter with its group and figures, or why it was dropped", 0},
+    {"names", NULL, "print only the representatives' names, for record --counters=FILE", 0},
+    {"reduced", NULL, "print the representatives' samples as CSV", 0},
+    {"top", "N", "rows of a text table; 0 for all (default: 20)", 0},
+    {"overhead", NULL, "take two files of scores, unmonitored and monitored, and give the cost", 0},
+    {"times", NULL, "with --overhead: the files hold times, of which lower is better", 0},
+    {0},
+};
+
+static bool has_flag(const struct sd_arguments *arguments, const char *name)
+{
+    return sd_setting(&arguments->settings, name) != NULL;
+}
+
+static void print_overhead(const struct sd_arguments *arguments, const sd_numbers scores[SD_SIDES])
+{
+    struct sd_overhead cost = sd_overhead_of(&scores[SD_A], &scores[SD_B]);
+    if (arguments->format == SD_JSON) {
+        sd_json_report(stdout, &(sd_notes){0},
+                       json_pack("{so so so s{sI so} s{sI so}}", "overhead_percent", sd_json_number(cost.percent),
+                                 "low_percent", sd_json_number(cost.low), "high_percent", sd_json_number(cost.high),
+                                 "unmonitored", "runs", (json_int_t)scores[SD_A].count, "mean", sd_json_number(cost.unmonitored),
+                                 "monitored", "runs", (json_int_t)scores[SD_B].count, "mean", sd_json_number(cost.monitored)));
+    } else if (arguments->format == SD_CSV) {
+        struct sd_table_writer *table = sd_table_begin(
+            stdout, SD_TABLE_CSV, "overhead_percent,low_percent,high_percent,unmonitored,monitored");
+        const double cells[] = {cost.percent, cost.low, cost.high, cost.unmonitored, cost.monitored};
+        for (size_t i = 0; i < SD_LENGTH(cells); i++)
+            sd_cell_number(table, cells[i]);
+        sd_table_end(table);
+    } else {
+        sd_print(stdout, "Monitoring costs %.2f%%", cost.percent);
+        if (isnan(cost.low))
+            sd_print(stdout, "; an interval needs two runs of each.\n");
+        else
+            sd_print(stdout, " (95%% interval %.2f%% to %.2f%%)%s.\n", cost.low, cost.high,
+                     cost.low <= 0 && cost.high >= 0 ? ", which is within noise" : "");
+        sd_print(stdout, "Mean score: %.6g unmonitored (n = %zu), %.6g monitored (n = %zu).\n",
+                 cost.unmonitored, scores[SD_A].count, cost.monitored, scores[SD_B].count);
+    }
+}
+
+static bool report_overhead(const struct sd_arguments *arguments, struct sd_error *err)
+{
+    sd_numbers scores[SD_SIDES] = {0};
+    bool ok = arguments->operands.count == SD_SIDES ||
+              sd_fail(err, "--overhead needs two files of scores: UNMONITORED MONITORED");
+    for (int side = 0; ok && side < SD_SIDES; side++) {
+        ok = sd_read_scores(arguments->operands.at[side], &scores[side], err);
+        if (has_flag(arguments, "times"))
+            SD_EACH (score, scores[side])
+                *score = 1 / *score;
+    }
+    if (ok)
+        print_overhead(arguments, scores);
+    SD_FREE(scores[SD_A]);
+    SD_FREE(scores[SD_B]);
+    return ok;
+}
+
+/* Either a comparison, or several workloads. */
+struct inputs {
+    struct sd_comparison *comparison;
+    SD_VEC(struct sd_incident *) incidents;
+    sd_notes warnings;
+};
+
+static void keep_warnings(struct inputs *inputs, const sd_notes *warnings)
+{
+    SD_EACH (warning, *warnings)
+        sd_note(&inputs->warnings, "%s", *warning);
+}
+
+static bool check_has_counters(const struct sd_incident *incident, struct sd_error *err)
+{
+    if (incident->counters)
+        return true;
+    sd_fail(err, "holds no counters; spandiff-formats(7) lists the files that are read");
+    return sd_fail_in(err, incident->name);
+}
+
+static bool open_workloads(const struct sd_arguments *arguments, struct inputs *inputs,
+                           struct sd_counter_study *study, struct sd_error *err)
+{
+    SD_EACH (operand, arguments->operands) {
+        struct sd_incident *incident = sd_load(operand, 1, SD_COUNTERS, &arguments->settings, err);
+        if (!incident)
+            return false;
+        SD_PUSH(inputs->incidents, incident);
+        sd_print_warnings(&incident->warnings);
+        keep_warnings(inputs, &incident->warnings);
+        if (!check_has_counters(incident, err))
+            return false;
+        sd_study_add(study, incident->counters, incident->name, SD_A, SD_ANY_RANGE);
+    }
+    return true;
+}
+
+static bool open_inputs(struct sd_arguments *arguments, struct inputs *inputs,
+                        struct sd_counter_study *study, struct sd_error *err)
+{
+    if (!sd_has_two_groups(arguments) && !has_flag(arguments, "a") && arguments->operands.count > 1)
+        return open_workloads(arguments, inputs, study, err);
+    inputs->comparison = sd_open_comparison(arguments, SD_COUNTERS | SD_SPANS, err);
+    if (!inputs->comparison || !check_has_counters(inputs->comparison->incident[SD_A], err) ||
+        !check_has_counters(inputs->comparison->incident[SD_B], err))
+        return false;
+    keep_warnings(inputs, &inputs->comparison->warnings);
+    sd_study_add_comparison(study, inputs->comparison);
+    return study->two_sided || !has_flag(arguments, "compare") || sd_fail(err, "--compare needs two inputs");
+}
+
+static void close_inputs(struct inputs *inputs)
+{
+    if (inputs->comparison)
+        sd_comparison_free(inputs->comparison);
+    SD_EACH (incident, inputs->incidents)
+        sd_incident_free(*incident);
+    SD_FREE(inputs->incidents);
+    sd_notes_free(&inputs->warnings);
+}
+
+static void warn_of_short_workloads(const struct sd_counter_study *study, struct inputs *inputs)
+{
+    enum { FEW_SAMPLES = 10 };
+    sd_notes warnings = {0};
+    SD_EACH (workload, study->workloads)
+        if (workload->samples.count < FEW_SAMPLES)
+            sd_note(&warnings, "%s: with only %zu of its samples left, counters correlate by chance",
+                    workload->label, workload->samples.count);
+    sd_print_warnings(&warnings);
+    keep_warnings(inputs, &warnings);
+    sd_notes_free(&warnings);
+}
+
+static void print_findings(const struct sd_arguments *arguments, const struct inputs *inputs,
+                           struct sd_counter_report *report, size_t top)
+{
+    const struct sd_counter_study *study = &report->study;
+    report->differences = sd_find_counter_differences(study);
+    if (arguments->format == SD_CSV) {
+        sd_print_counter_differences(report, true, SIZE_MAX);
+        return;
+    }
+    report->prediction = sd_test_prediction(study);
+    report->saturations = sd_find_saturations(study);
+    report->has_requests = inputs->comparison && inputs->comparison->incident[SD_B]->spans.count;
+    if (report->has_requests)
+        report->with_latency = sd_find_latency_counters(study, inputs->comparison);
+    if (arguments->format == SD_JSON)
+        sd_print_counter_json(report, &inputs->warnings);
+    else
+        sd_print_counter_report(report, top);
+}
+
+static void print_report(const struct sd_arguments *arguments, const struct inputs *inputs,
+                         struct sd_counter_report *report, size_t top)
+{
+    bool csv = arguments->format == SD_CSV;
+    if (has_flag(arguments, "names"))
+        sd_write_selection(stdout, &report->study);
+    else if (has_flag(arguments, "reduced"))
+        sd_write_reduced_table(stdout, &report->study);
+    else if ((has_flag(arguments, "list") && arguments->format != SD_JSON) || (csv && !report->study.two_sided))
+        sd_print_counter_list(report, csv);
+    else
+        print_findings(arguments, inputs, report, top);
+}
+
+static bool check_flags(const struct sd_arguments *arguments, struct sd_error *err)
+{
+    bool exports = has_flag(arguments, "names") || has_flag(arguments, "reduced");
+    if (has_flag(arguments, "names") + has_flag(arguments, "reduced") + has_flag(arguments, "list") +
+            has_flag(arguments, "overhead") > 1)
+        return sd_fail(err, "give only one of --list, --names, --reduced and --overhead");
+    if (exports && arguments->format == SD_JSON)
+        return sd_fail(err, "--names and --reduced have no JSON form");
+    return !has_flag(arguments, "times") || has_flag(arguments, "overhead") ||
+           sd_fail(err, "--times goes with --overhead");
+}
+
+static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
+{
+    struct sd_counter_report report = {0};
+    struct inputs inputs = {0};
+    int64_t top = DEFAULT_TOP;
+    if (!check_flags(arguments, err))
+        return SD_EXIT_ERROR;
+    if (has_flag(arguments, "overhead"))
+        return sd_exit_of(report_overhead(arguments, err));
+    bool ok = sd_setting_integer(&arguments->settings, "top", 0, INT32_MAX, &top, err) &&
+              sd_counter_rules_read(&report.study.rules, &arguments->settings, err) &&
+              open_inputs(arguments, &inputs, &report.study, err) && sd_study_build(&report.study, err);
+    if (ok) {
+        warn_of_short_workloads(&report.study, &inputs);
+        print_report(arguments, &inputs, &report, top ? (size_t)top : SIZE_MAX);
+    }
+    SD_FREE(report.differences);
+    SD_FREE(report.with_latency);
+    SD_FREE(report.saturations);
+    sd_study_free(&report.study);
+    close_inputs(&inputs);
+    return sd_exit_of(ok);
+}
+
+const struct sd_command sd_counters_command = {
+    .name = "counters",
+    .operands = "IN...",
+    .summary = "Find the few system counters that matter, and those that moved",
+    .examples = "spandiff counters perfmon.csv                  # groups and representatives\n"
+                "spandiff counters cpu.sa disk.sa net.sa --names > selection.txt\n"
+                "spandiff counters --compare before.sa after.sa # what differs beyond noise\n"
+                "spandiff counters --overhead unmonitored.txt monitored.txt\n",
+    .formats = SD_TABLE_FORMATS,
+    .reads = true,
+    .compares = true,
+    .options = {options, sd_counter_options, sd_log_input_options},
+    .run = run,
+};

@@ -1,0 +1,292 @@
+#include "core/counters/evidence.h"
+#include "core/base/stats.h"
+#include "core/base/units.h"
+#include <math.h>
+
+enum { LEAST_SAMPLES = 4, LEAST_INTERVALS = 8, CITED = 2 };
+
+/* The correlation of each value with the next. Short series understate it, by about (1 + 4r) / n. */
+static double persistence(const sd_numbers *values)
+{
+    double mean = sd_mean(values->at, values->count), lagged = 0, squares = 0;
+    for (size_t i = 0; i < values->count; i++) {
+        squares += (values->at[i] - mean) * (values->at[i] - mean);
+        lagged += i ? (values->at[i] - mean) * (values->at[i - 1] - mean) : 0;
+    }
+    double r = squares > 0 ? lagged / squares : 0;
+    r += squares > 0 ? (1 + 4 * r) / (double)values->count : 0;
+    return SD_CLAMP(r, 0, 1);
+}
+
+/* How many independent samples these are worth. */
+static double effective_count(size_t count, double persistence)
+{
+    return fmax((double)count * (1 - persistence) / (1 + persistence), 1);
+}
+
+static int by_rank(const void *left, const void *right, void *context)
+{
+    (void)context;
+    const struct sd_counter_clue *a = left, *b = right;
+    return a->rank != b->rank ? SD_ORDER(b->rank, a->rank) : SD_ORDER(a->counter, b->counter);
+}
+
+static void keep_discoveries(const struct sd_counter_study *study, sd_counter_clues *clues)
+{
+    sd_numbers p = {0};
+    SD_EACH (clue, *clues)
+        SD_PUSH(p, clue->p);
+    double limit = sd_discovery_limit(p.at, p.count, SD_DISCOVERY_RATE);
+    bool *shown = SD_NEW(bool, study->groups.count);
+    size_t kept = 0;
+    SD_SORT(*clues, by_rank, NULL);
+    SD_EACH (clue, *clues) {
+        uint32_t group = study->counters.at[clue->counter].group;
+        if (clue->p > limit || (group != SD_NONE && shown[group]))
+            continue;
+        if (group != SD_NONE)
+            shown[group] = true;
+        clues->at[kept++] = *clue;
+    }
+    clues->count = kept;
+    free(shown);
+    SD_FREE(p);
+}
+
+static void side_values(const struct sd_counter_study *study, enum sd_side side, uint32_t counter,
+                        sd_numbers *values)
+{
+    values->count = 0;
+    SD_EACH (workload, study->workloads)
+        if (workload->side == side && workload->fate[counter] >= SD_CONSTANT)
+            SD_EACH (row, workload->samples)
+                SD_PUSH(*values, workload->values[counter][*row]);
+}
+
+/* Welch's test, on the effective counts. False if there is nothing to test. */
+static bool test_difference(const sd_numbers values[SD_SIDES], const char *name,
+                            struct sd_counter_clue *clue)
+{
+    double squared_error = 0, freedom_part = 0, variances = 0;
+    for (int side = 0; side < SD_SIDES; side++) {
+        const sd_numbers *v = &values[side];
+        if (v->count < LEAST_SAMPLES)
+            return false;
+        double variance = sd_variance(v->at, v->count);
+        double count = effective_count(v->count, persistence(v)), part = variance / count;
+        clue->mean[side] = sd_mean(v->at, v->count);
+        squared_error += part;
+        freedom_part += part * part / fmax(count - 1, 1);
+        variances += variance;
+    }
+    double delta = clue->mean[SD_B] - clue->mean[SD_A];
+    double size = fabs(clue->mean[SD_A]) + fabs(clue->mean[SD_B]);
+    if (!isfinite(freedom_part) || !isfinite(size) ||
+        (freedom_part <= 0 && fabs(delta) <= size * 1e-12))
+        return false;
+    clue->p = freedom_part > 0 ? sd_student_p(delta / sqrt(squared_error),
+                                              squared_error * squared_error / freedom_part)
+                               : 0;
+    /* Large against the counter's level and against its scatter; each factor is at most 1. */
+    double strength = delta != 0 ? fabs(delta) / size * fabs(delta) / (fabs(delta) + sqrt(variances / 2)) : 0;
+    bool more_load = (delta > 0) != sd_measures_spare(name);
+    clue->rank = strength + more_load;
+    return true;
+}
+
+sd_counter_clues sd_find_counter_differences(const struct sd_counter_study *study)
+{
+    sd_counter_clues clues = {0};
+    sd_numbers values[SD_SIDES] = {0};
+    for (uint32_t i = 0; study->two_sided && i < study->counters.count; i++) {
+        struct sd_counter_clue clue = {.counter = i};
+        side_values(study, SD_A, i, &values[SD_A]);
+        side_values(study, SD_B, i, &values[SD_B]);
+        if (test_difference(values, sd_counter_name(study, i), &clue))
+            SD_PUSH(clues, clue);
+    }
+    keep_discoveries(study, &clues);
+    SD_FREE(values[SD_A]);
+    SD_FREE(values[SD_B]);
+    return clues;
+}
+
+/* A request: its middle, and the logarithm of its latency against its type's geometric mean, so
+ * that a change in the mix of types is no change. */
+struct point {
+    int64_t time_ns;
+    uint32_t type;
+    double slowness;
+};
+typedef SD_VEC(struct point) points;
+
+static points list_requests(const struct sd_comparison *comparison)
+{
+    const struct sd_incident *incident = comparison->incident[SD_B];
+    const struct sd_spans *spans = &incident->spans;
+    bool *listed = SD_NEW(bool, spans->requests.count);
+    points list = {0};
+    uint32_t types = 0;
+    for (int side = 0; side < SD_SIDES; side++) {
+        const struct sd_group *group = &comparison->selection[side].group;
+        for (size_t i = 0; comparison->incident[side] == incident && i < group->requests.count; i++) {
+            uint32_t request = group->requests.at[i], root = spans->requests.at[request].root;
+            int64_t duration_ns = spans->duration_ns[root];
+            if (!listed[request] && duration_ns > 0)
+                SD_PUSH(list, (struct point){spans->start_ns[root] + duration_ns / 2,
+                                             group->node[root], log((double)duration_ns)});
+            listed[request] = true;
+            types = SD_MAX(types, group->node[root] + 1);
+        }
+    }
+    double *sums = SD_NEW(double, types), *counts = SD_NEW(double, types);
+    SD_EACH (point, list) {
+        sums[point->type] += point->slowness;
+        counts[point->type]++;
+    }
+    SD_EACH (point, list)
+        point->slowness -= sums[point->type] / counts[point->type];
+    free(sums);
+    free(counts);
+    free(listed);
+    return list;
+}
+
+/* The first sample at or after a time. */
+static size_t sample_covering(const struct sd_counter_table *table, int64_t time_ns)
+{
+    size_t low = 0, high = table->samples.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (table->samples.at[middle].time_ns < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Narrows `samples` to those with requests, and returns the mean slowness in each. */
+static sd_numbers latency_by_sample(const struct sd_counter_table *table, const points *requests,
+                                    sd_rows *samples)
+{
+    size_t count = table->samples.count, kept = 0;
+    double *sums = SD_NEW(double, count), *counts = SD_NEW(double, count);
+    int64_t step_ns = sd_counter_step_ns(table);
+    SD_EACH (request, *requests) {
+        size_t row = sample_covering(table, request->time_ns);
+        if (row < count && request->time_ns / 2 >= table->samples.at[row].time_ns / 2 - step_ns) {
+            sums[row] += request->slowness;
+            counts[row]++;
+        }
+    }
+    sd_numbers latency = {0};
+    SD_EACH (row, *samples) {
+        if (counts[*row] > 0) {
+            SD_PUSH(latency, sums[*row] / counts[*row]);
+            samples->at[kept++] = *row;
+        }
+    }
+    samples->count = kept;
+    free(sums);
+    free(counts);
+    return latency;
+}
+
+static void correlate_with_latency(const struct sd_counter_study *study,
+                                   const struct sd_workload *workload, const points *requests,
+                                   sd_counter_clues *clues)
+{
+    sd_rows samples = {0};
+    /* The parts of an input that is split by time share their table. */
+    SD_EACH (part, study->workloads)
+        for (size_t i = 0; part->table == workload->table && i < part->samples.count; i++)
+            SD_PUSH(samples, part->samples.at[i]);
+    sd_numbers latency = latency_by_sample(workload->table, requests, &samples);
+    sd_numbers values = {SD_NEW(double, samples.count), samples.count, samples.count};
+    sd_standardise(latency.at, latency.count);
+    for (uint32_t i = 0; samples.count >= LEAST_INTERVALS && i < study->counters.count; i++) {
+        if (workload->fate[i] < SD_CONSTANT)
+            continue;
+        sd_gather(workload->values[i], &samples, values.at);
+        sd_standardise(values.at, values.count);
+        double r = sd_dot(values.at, latency.at, values.count);
+        if (r == 0 || isnan(r))
+            continue;
+        /* Bartlett: two series lose samples by the product of their persistences. */
+        double freedom =
+            effective_count(values.count, persistence(&values) * persistence(&latency)) - 2;
+        double t = r * sqrt(fmax(freedom, 0) / fmax(1 - r * r, 1e-15));
+        SD_PUSH(*clues, (struct sd_counter_clue){.counter = i,
+                                                 .p = freedom < 1 ? 1 : sd_student_p(t, freedom),
+                                                 .rank = fabs(r),
+                                                 .r = r,
+                                                 .intervals = values.count});
+    }
+    SD_FREE(samples);
+    SD_FREE(latency);
+    SD_FREE(values);
+}
+
+static bool describes_b(const struct sd_counter_study *study, const struct sd_workload *workload)
+{
+    return !study->two_sided || workload->side == SD_B;
+}
+
+sd_counter_clues sd_find_latency_counters(const struct sd_counter_study *study,
+                                          const struct sd_comparison *comparison)
+{
+    sd_counter_clues clues = {0};
+    points requests = list_requests(comparison);
+    SD_EACH (workload, study->workloads)
+        if (describes_b(study, workload) && workload->table->clock == SD_EPOCH_TIME)
+            correlate_with_latency(study, workload, &requests, &clues);
+    keep_discoveries(study, &clues);
+    SD_FREE(requests);
+    return clues;
+}
+
+static void cite(const struct sd_counter_study *study, const struct sd_comparison *comparison,
+                 sd_notes *findings)
+{
+    static const char opening[] = "Counters (support, not proof):";
+    sd_counter_clues differences = sd_find_counter_differences(study);
+    sd_counter_clues with_latency = sd_find_latency_counters(study, comparison);
+    sd_saturations saturations = sd_find_saturations(study);
+    for (size_t i = 0; i < SD_MIN(differences.count, (size_t)CITED); i++) {
+        const struct sd_counter_clue *clue = &differences.at[i];
+        sd_note(findings, "%s %s averages %s in A and %s in B (%s).", opening,
+                sd_counter_name(study, clue->counter), sd_number(clue->mean[SD_A]).text,
+                sd_number(clue->mean[SD_B]).text, sd_p_value(clue->p).text);
+    }
+    for (size_t i = 0; i < SD_MIN(with_latency.count, (size_t)CITED); i++) {
+        const struct sd_counter_clue *clue = &with_latency.at[i];
+        sd_note(findings, "%s %s %s as latency rises (r = %.2f over %s samples, %s).", opening,
+                sd_counter_name(study, clue->counter), clue->r > 0 ? "rises" : "falls", clue->r,
+                sd_count(clue->intervals).text, sd_p_value(clue->p).text);
+    }
+    SD_EACH (found, saturations) {
+        char *text = sd_saturation_text(study, found);
+        if (describes_b(study, &study->workloads.at[found->workload]))
+            sd_note(findings, "%s by a rule of thumb, saturated in %s.", opening, text);
+        free(text);
+    }
+    SD_FREE(differences);
+    SD_FREE(with_latency);
+    SD_FREE(saturations);
+}
+
+void sd_cite_counters(const struct sd_comparison *comparison, sd_notes *findings)
+{
+    struct sd_counter_study study = {0};
+    struct sd_error err = {0};
+    if (!comparison->incident[SD_B]->counters)
+        return;
+    sd_counter_rules_read(&study.rules, NULL, &err);
+    sd_study_add_comparison(&study, comparison);
+    if (sd_study_build(&study, &err))
+        cite(&study, comparison, findings);
+    else
+        sd_note(findings, "Counters were not examined: %s.", err.cause);
+    sd_study_free(&study);
+}

@@ -1,0 +1,237 @@
+#include "core/counters/study.h"
+#include "core/base/map.h"
+#include "core/base/stats.h"
+#include "core/base/units.h"
+#include <math.h>
+#include <string.h>
+
+#define DEFAULT_CUT 0.1
+#define DEFAULT_HELD_OUT_PERCENT 30
+#define MOST_USABLE 40000 /* their distances take 3 GiB */
+
+const char *const sd_fate_names[SD_FATES] = {"absent", "gaps", "constant", "usable"};
+
+const struct sd_option sd_counter_options[] = {
+    {"cut", "DISTANCE", "the largest 1 - |r| within a group of counters (default: 0.1)", 0},
+    {"warm-up", "N|TIME", "leave out this many samples, or this much time, at the start", 0},
+    {"cool-down", "N|TIME", "the same at the end", 0},
+    {"hold-out", "PERCENT", "test predictions on this last part; 0 for no test (default: 30)", 0},
+    {0},
+};
+
+static bool read_trim(const sd_settings *settings, const char *name, struct sd_trim *trim,
+                      struct sd_error *err)
+{
+    const char *text = sd_setting(settings, name);
+    if (!text || !text[strspn(text, "0123456789")])
+        return sd_setting_integer(settings, name, 0, INT32_MAX, &trim->samples, err);
+    return sd_setting_duration(settings, name, &trim->ns, err) &&
+           (trim->ns >= 0 || sd_fail(err, "--%s cannot be negative", name));
+}
+
+bool sd_counter_rules_read(struct sd_counter_rules *rules, const sd_settings *settings,
+                           struct sd_error *err)
+{
+    double percent = DEFAULT_HELD_OUT_PERCENT;
+    *rules = (struct sd_counter_rules){.cut = DEFAULT_CUT};
+    bool ok = sd_setting_number(settings, "cut", 0, 1, &rules->cut, err) &&
+              sd_setting_number(settings, "hold-out", 0, 90, &percent, err) &&
+              read_trim(settings, "warm-up", &rules->warm_up, err) &&
+              read_trim(settings, "cool-down", &rules->cool_down, err);
+    rules->held_out = percent / 100;
+    return ok;
+}
+
+static bool is_trimmed(const struct sd_counter_rules *rules, const struct sd_counter_table *table,
+                       size_t row)
+{
+    int64_t time_ns = table->samples.at[row].time_ns;
+    return row < (size_t)rules->warm_up.samples ||
+           table->samples.count - row <= (size_t)rules->cool_down.samples ||
+           time_ns - table->samples.at[0].time_ns < rules->warm_up.ns ||
+           SD_LAST(table->samples).time_ns - time_ns < rules->cool_down.ns;
+}
+
+void sd_study_add(struct sd_counter_study *study, const struct sd_counters *counters,
+                  const char *label, enum sd_side side, struct sd_range range)
+{
+    for (size_t i = 0; counters && i < counters->tables.count; i++) {
+        const struct sd_counter_table *table = &counters->tables.at[i];
+        struct sd_workload workload = {.table = table, .side = side};
+        workload.label = sd_strdup(counters->tables.count > 1 ? sd_text(table->source) : label);
+        for (uint32_t row = 0; row < table->samples.count; row++) {
+            if (!sd_range_holds(range, table->samples.at[row].time_ns))
+                continue;
+            if (table->samples.at[row].opening)
+                workload.openings++;
+            else if (is_trimmed(&study->rules, table, row))
+                workload.trimmed++;
+            else
+                SD_PUSH(workload.samples, row);
+        }
+        SD_PUSH(study->workloads, workload);
+    }
+}
+
+void sd_study_add_comparison(struct sd_counter_study *study, const struct sd_comparison *comparison)
+{
+    bool by_time = comparison->grouping == SD_SPLIT_BY_TIME;
+    study->two_sided = by_time || comparison->grouping == SD_TWO_INPUTS;
+    for (enum sd_side side = SD_A; side <= (study->two_sided ? SD_B : SD_A); side++) {
+        const struct sd_incident *incident = comparison->incident[side];
+        struct sd_range range = SD_ANY_RANGE;
+        if (by_time && (side == SD_A) != comparison->swapped)
+            range.high = comparison->split_ns;
+        else if (by_time)
+            range.low = comparison->split_ns + 1;
+        sd_study_add(study, incident->counters,
+                     study->two_sided ? comparison->label[side] : incident->name, side, range);
+    }
+}
+
+static void list_counters(struct sd_counter_study *study)
+{
+    struct sd_map rows = {0};
+    SD_EACH (workload, study->workloads) {
+        SD_EACH (series, workload->table->series) {
+            uint32_t *row = sd_map_slot(&rows, series->name, 0);
+            if (*row == SD_NONE) {
+                *row = (uint32_t)study->counters.count;
+                SD_PUSH(study->counters, (struct sd_counter){series->name, SD_NONE});
+            }
+        }
+    }
+    SD_EACH (workload, study->workloads) {
+        workload->values = SD_NEW(const double *, study->counters.count);
+        workload->fate = SD_NEW(uint8_t, study->counters.count);
+        SD_EACH (series, workload->table->series)
+            workload->values[sd_map_get(&rows, series->name, 0)] = series->values.at;
+    }
+    sd_map_free(&rows);
+}
+
+static enum sd_fate judge(const double *values, const sd_rows *samples)
+{
+    bool varies = false;
+    if (!values)
+        return SD_ABSENT;
+    SD_EACH (row, *samples) {
+        if (isnan(values[*row]))
+            return SD_HAS_GAPS;
+        varies |= values[*row] != values[samples->at[0]];
+    }
+    return varies ? SD_USABLE : SD_CONSTANT;
+}
+
+static bool cluster(struct sd_workload *workload, size_t counters, struct sd_error *err)
+{
+    sd_rows usable = {0};
+    SD_VEC(const double *) series = {0};
+    for (uint32_t i = 0; i < counters; i++) {
+        workload->fate[i] = (uint8_t)judge(workload->values[i], &workload->samples);
+        workload->fates[workload->fate[i]]++;
+        if (workload->fate[i] == SD_USABLE) {
+            SD_PUSH(usable, i);
+            SD_PUSH(series, workload->values[i]);
+        }
+    }
+    bool ok = usable.count <= MOST_USABLE ||
+              sd_fail(err, "%s counters vary, and at most %s can be grouped",
+                      sd_count(usable.count).text, sd_count(MOST_USABLE).text);
+    if (ok && usable.count) {
+        struct sd_distances distances = sd_distances_of(series.at, series.count, &workload->samples);
+        workload->dendrogram = sd_link_completely(&distances);
+        SD_EACH (leaf, workload->dendrogram)
+            leaf->item = usable.at[leaf->item];
+        free(distances.at);
+    }
+    SD_FREE(usable);
+    SD_FREE(series);
+    return ok;
+}
+
+bool sd_study_build(struct sd_counter_study *study, struct sd_error *err)
+{
+    bool by_time = study->rules.warm_up.ns || study->rules.cool_down.ns;
+    list_counters(study);
+    SD_EACH (workload, study->workloads) {
+        if (by_time && workload->table->clock == SD_UNTIMED) {
+            sd_fail(err, "has no times; give --warm-up and --cool-down as numbers of samples");
+            return sd_fail_in(err, workload->label);
+        }
+        if (!cluster(workload, study->counters.count, err))
+            return sd_fail_in(err, workload->label);
+    }
+    sd_study_regroup(study);
+    return true;
+}
+
+void sd_study_free(struct sd_counter_study *study)
+{
+    SD_EACH (workload, study->workloads) {
+        free(workload->label);
+        free((void *)workload->values);
+        free(workload->fate);
+        SD_FREE(workload->samples);
+        SD_FREE(workload->dendrogram);
+    }
+    SD_EACH (group, study->groups)
+        SD_FREE(group->members);
+    SD_FREE(study->workloads);
+    SD_FREE(study->counters);
+    SD_FREE(study->groups);
+}
+
+enum sd_fate sd_counter_fate(const struct sd_counter_study *study, uint32_t counter)
+{
+    uint8_t best = SD_ABSENT;
+    SD_EACH (workload, study->workloads)
+        best = SD_MAX(best, workload->fate[counter]);
+    return best;
+}
+
+void sd_workload_values(const struct sd_workload *workload, uint32_t counter, sd_numbers *values)
+{
+    values->count = 0;
+    SD_RESERVE(*values, workload->samples.count);
+    if (workload->values[counter]) {
+        sd_gather(workload->values[counter], &workload->samples, values->at);
+        values->count = workload->samples.count;
+    }
+}
+
+double sd_workload_r(const struct sd_workload *workload, uint32_t a, uint32_t b)
+{
+    if (workload->fate[a] != SD_USABLE || workload->fate[b] != SD_USABLE)
+        return NAN;
+    sd_numbers x = {0}, y = {0};
+    sd_workload_values(workload, a, &x);
+    sd_workload_values(workload, b, &y);
+    sd_standardise(x.at, x.count);
+    sd_standardise(y.at, y.count);
+    double r = sd_dot(x.at, y.at, x.count);
+    SD_FREE(x);
+    SD_FREE(y);
+    return SD_CLAMP(r, -1, 1);
+}
+
+struct sd_counter_figures sd_workload_figures(const struct sd_workload *workload, uint32_t counter)
+{
+    struct sd_counter_figures figures = {NAN, NAN, NAN, NAN};
+    sd_numbers values = {0};
+    size_t count = 0;
+    sd_workload_values(workload, counter, &values);
+    SD_EACH (value, values) {
+        if (!isnan(*value)) {
+            figures.least = fmin(figures.least, *value);
+            figures.most = fmax(figures.most, *value);
+            values.at[count++] = *value;
+        }
+    }
+    if (count) {
+        figures.mean = sd_mean(values.at, count);
+        figures.deviation = count > 1 ? sqrt(sd_variance(values.at, count)) : 0;
+    }
+    SD_FREE(values);
+    return figures;
+}

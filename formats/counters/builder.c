@@ -1,0 +1,327 @@
+#include "formats/counters/builder.h"
+#include <math.h>
+#include <time.h>
+
+/* A long table in which every row names a new series would otherwise take memory by the square. */
+#define MOST_CELLS ((uint64_t)1 << 28)
+#define FURTHEST_NS (INT64_MAX / 3) /* the year 2067; sums and differences of times then fit */
+#define LEAST_EPOCH 1e8
+
+uint32_t sd_builder_new_sample(struct sd_counter_builder *builder, struct sd_sample_time time)
+{
+    builder->table.clock = SD_MAX(builder->table.clock, time.clock);
+    SD_PUSH(builder->table.samples, (struct sd_counter_sample){time.ns, false});
+    SD_PUSH(builder->day_first_ns, time.day_first_ns);
+    return (uint32_t)builder->table.samples.count - 1;
+}
+
+uint32_t sd_builder_untimed_sample(struct sd_counter_builder *builder)
+{
+    int64_t number = builder->table.samples.count ? SD_LAST(builder->table.samples).time_ns + 1 : 0;
+    return sd_builder_new_sample(builder, (struct sd_sample_time){number, number, SD_UNTIMED});
+}
+
+uint32_t sd_builder_sample_at(struct sd_counter_builder *builder, struct sd_sample_time time)
+{
+    uint32_t *row = sd_map_slot(&builder->sample_by_time, (uint64_t)time.ns, 0);
+    if (*row == SD_NONE)
+        *row = sd_builder_new_sample(builder, time);
+    return *row;
+}
+
+uint32_t sd_builder_series(struct sd_counter_builder *builder, uint64_t scope,
+                           struct sd_chars metric, struct sd_chars instance)
+{
+    sd_buffer *text = &builder->name;
+    text->count = 0;
+    sd_append_chars(text, metric);
+    if (instance.length) {
+        sd_append_text(text, "[");
+        sd_append_chars(text, instance);
+        sd_append_text(text, "]");
+    }
+    sd_str name = sd_intern_chars(sd_chars_in(text));
+    /* With an odd key the map holds a series' row, and with an even one the uses of a name. */
+    uint32_t row = sd_map_get(&builder->series_by_name, name, scope * 2 + 1);
+    if (row != SD_NONE)
+        return row;
+    row = *sd_map_slot(&builder->series_by_name, name, scope * 2 + 1) =
+        (uint32_t)builder->table.series.count;
+    for (uint32_t *uses; ++*(uses = sd_map_slot(&builder->series_by_name, name, 0));) {
+        sd_append_format(text, " #%u", *uses + 1);
+        name = sd_intern_chars(sd_chars_in(text));
+    }
+    SD_PUSH(builder->table.series, (struct sd_series){.name = name});
+    return row;
+}
+
+static bool is_too_large(const struct sd_counter_builder *builder)
+{
+    return (uint64_t)builder->table.series.count * builder->table.samples.count > MOST_CELLS;
+}
+
+void sd_builder_put(struct sd_counter_builder *builder, uint32_t series, uint32_t sample,
+                    double value)
+{
+    sd_numbers *values = &builder->table.series.at[series].values;
+    if (!isfinite(value) || is_too_large(builder))
+        return;
+    while (values->count <= sample)
+        SD_PUSH(*values, NAN);
+    if (isnan(values->at[sample]))
+        values->at[sample] = value;
+    builder->clashes += values->at[sample] != value;
+    builder->cells++;
+}
+
+void sd_builder_skip(struct sd_counter_builder *builder, uint64_t line)
+{
+    if (!builder->skipped++)
+        builder->first_skipped = line;
+}
+
+/* Samples lie close together, so the right order of day and month spans less time. */
+static void settle_dates(struct sd_counter_builder *builder)
+{
+    int64_t low[2] = {INT64_MAX, INT64_MAX}, high[2] = {INT64_MIN, INT64_MIN};
+    for (size_t i = 0; i < builder->table.samples.count; i++) {
+        int64_t times[2] = {builder->table.samples.at[i].time_ns, builder->day_first_ns.at[i]};
+        for (int way = 0; way < 2; way++) {
+            low[way] = SD_MIN(low[way], times[way]);
+            high[way] = SD_MAX(high[way], times[way]);
+        }
+    }
+    if (high[1] - low[1] < high[0] - low[0] - SD_DAY)
+        for (size_t i = 0; i < builder->table.samples.count; i++)
+            builder->table.samples.at[i].time_ns = builder->day_first_ns.at[i];
+}
+
+static int by_time(const void *left, const void *right, void *context)
+{
+    const struct sd_counter_sample *samples = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return samples[a].time_ns != samples[b].time_ns ? SD_ORDER(samples[a].time_ns, samples[b].time_ns)
+                                                    : SD_ORDER(a, b);
+}
+
+static void permute(void *items, size_t size, const sd_rows *order)
+{
+    char *copy = memcpy(sd_alloc(order->count, size), items, order->count * size);
+    for (size_t i = 0; i < order->count; i++)
+        memcpy((char *)items + i * size, copy + order->at[i] * size, size);
+    free(copy);
+}
+
+static void sort_samples(struct sd_counter_table *table)
+{
+    sd_rows order = {0};
+    bool sorted = true;
+    for (uint32_t i = 0; i < table->samples.count; i++) {
+        SD_PUSH(order, i);
+        sorted &= !i || table->samples.at[i - 1].time_ns <= table->samples.at[i].time_ns;
+    }
+    if (!sorted) {
+        SD_SORT(order, by_time, table->samples.at);
+        permute(table->samples.at, sizeof *table->samples.at, &order);
+        SD_EACH (series, table->series)
+            permute(series->values.at, sizeof(double), &order);
+    }
+    SD_FREE(order);
+}
+
+static size_t count_values(const struct sd_counter_table *table, size_t sample)
+{
+    size_t count = 0;
+    SD_EACH (series, table->series)
+        count += !isnan(series->values.at[sample]);
+    return count;
+}
+
+/* Half a sample would put a gap in most counters, and cleaning would drop them all. */
+static void drop_partial_end(struct sd_counter_builder *builder)
+{
+    struct sd_counter_table *table = &builder->table;
+    size_t last = table->samples.count - 1;
+    if (!last || count_values(table, last) * (builder->cut ? 1 : 2) >= count_values(table, last - 1))
+        return;
+    sd_load_warn(builder->load, builder->source, "the last sample is incomplete, and was left out");
+    table->samples.count--;
+    SD_EACH (series, table->series)
+        series->values.count--;
+}
+
+static void release(void *counters)
+{
+    sd_counters_free(counters);
+}
+
+static bool merge(struct sd_load *load, struct sd_error *err)
+{
+    (void)err;
+    sd_counters_merge(load->incident->counters, &load->incident->warnings);
+    return true;
+}
+
+static bool hand_in(struct sd_counter_builder *builder, struct sd_error *err)
+{
+    struct sd_incident *incident = builder->load->incident;
+    struct sd_counter_table *table = &builder->table;
+    if (is_too_large(builder))
+        return sd_fail(err, "%s counters by %s samples is more than the limit of %s values",
+                       sd_count(table->series.count).text, sd_count(table->samples.count).text,
+                       sd_count(MOST_CELLS).text);
+    if (!builder->cells && builder->skipped)
+        return sd_fail_line(err, builder->first_skipped, "no sample of counters can be read");
+    if (!builder->cells)
+        return sd_fail(err, "holds no samples of counters");
+    if (builder->skipped)
+        sd_load_warn(builder->load, builder->source,
+                     "skipped %s line%s with no time or not fitting the header, from line %s",
+                     sd_count(builder->skipped).text, builder->skipped == 1 ? "" : "s",
+                     sd_count(builder->first_skipped).text);
+    if (builder->clashes)
+        sd_load_warn(builder->load, builder->source,
+                     "%s values are for a counter and time that has one already; the first was kept",
+                     sd_count(builder->clashes).text);
+    sd_counter_table_pad(table);
+    settle_dates(builder);
+    sort_samples(table);
+    drop_partial_end(builder);
+    table->samples.at[0].opening = true;
+    table->source = sd_intern_text(sd_source_name(builder->source));
+    if (!incident->counters) {
+        incident->counters = SD_NEW(struct sd_counters, 1);
+        sd_incident_own(incident, incident->counters, release);
+        sd_load_finally(builder->load, merge);
+    }
+    SD_PUSH(incident->counters->tables, *table);
+    *table = (struct sd_counter_table){0};
+    return true;
+}
+
+bool sd_builder_end(struct sd_counter_builder *builder, bool ok, struct sd_error *err)
+{
+    ok = ok && hand_in(builder, err);
+    sd_counter_table_free(&builder->table);
+    sd_map_free(&builder->sample_by_time);
+    sd_map_free(&builder->series_by_name);
+    SD_FREE(builder->day_first_ns);
+    SD_FREE(builder->name);
+    return ok;
+}
+
+bool sd_builder_end_json(struct sd_counter_builder *builder, struct sd_json_in *json,
+                         struct sd_error *err)
+{
+    bool ok = sd_json_in_close(json, err);
+    if (!ok && json->cut && builder->cells) {
+        sd_load_warn(builder->load, builder->source, "is cut short at line %s",
+                     sd_count(json->line).text);
+        *err = (struct sd_error){0};
+        ok = builder->cut = true;
+    }
+    return sd_builder_end(builder, ok, err);
+}
+
+/* Up to 15 digits and their power of ten are exact as doubles, so the quotient is rounded right. */
+static bool read_short_decimal(struct sd_chars text, double *value)
+{
+    static const double powers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    size_t start = *text.at == '-', point = text.length;
+    int64_t digits = 0;
+    if (text.length >= SD_LENGTH(powers))
+        return false;
+    for (size_t i = start; i < text.length; i++) {
+        if (text.at[i] >= '0' && text.at[i] <= '9')
+            digits = digits * 10 + (text.at[i] - '0');
+        else if (text.at[i] == '.' && point == text.length)
+            point = i;
+        else
+            return false;
+    }
+    bool has_point = point < text.length;
+    *value = (double)(start ? -digits : digits) / powers[has_point ? text.length - point - 1 : 0];
+    return text.length > start + has_point;
+}
+
+double sd_counter_value(const struct sd_csv_in *csv, struct sd_chars text)
+{
+    static const struct sd_csv_in columns = {.separator = ' '};
+    double value;
+    csv = csv ? csv : &columns;
+    text.length -= text.length && text.at[text.length - 1] == '%';
+    if (text.length && csv->decimal_mark != ',' && read_short_decimal(text, &value))
+        return value;
+    return sd_csv_double(csv, sd_chars_trimmed(text), &value) ? value : NAN;
+}
+
+static bool date_ns(const struct sd_date *date, int64_t *ns)
+{
+    if (!sd_date_ns(date, ns) || *ns < 0 || *ns > FURTHEST_NS)
+        return false;
+    if (date->has_zone || date->year < 0)
+        return true;
+    time_t seconds = *ns / SD_SECOND;
+    struct tm parts;
+    gmtime_r(&seconds, &parts);
+    parts.tm_isdst = -1;
+    *ns += (mktime(&parts) - seconds) * SD_SECOND;
+    return true;
+}
+
+bool sd_sample_time_of(struct sd_date date, struct sd_sample_time *time)
+{
+    time->clock = date.year < 0 ? SD_RELATIVE_TIME : SD_EPOCH_TIME;
+    if (!date_ns(&date, &time->ns))
+        return false;
+    struct sd_date swapped = date;
+    swapped.day = date.month;
+    swapped.month = date.day;
+    if (!date.ambiguous || !date_ns(&swapped, &time->day_first_ns))
+        time->day_first_ns = time->ns;
+    return true;
+}
+
+bool sd_parse_sample_time(const struct sd_csv_in *csv, struct sd_chars text,
+                          struct sd_sample_time *time)
+{
+    struct sd_date date;
+    char plain[SD_CSV_NUMBER_BYTES];
+    /* A time's three decimals are no group of thousands. */
+    struct sd_csv_in marks = {.separator = csv->separator,
+                              .decimal_mark = memchr(text.at, ',', text.length) ? ',' : '.'};
+    if (!sd_csv_plain_number(&marks, text, plain)) {
+        size_t used = sd_scan_date(text.at, text.length, &date);
+        /* What may be left is the name of a zone. */
+        return used && text.length - used <= sizeof "CEST" && sd_sample_time_of(date, time);
+    }
+    double number = strtod(plain, NULL);
+    time->clock = number >= LEAST_EPOCH ? SD_EPOCH_TIME : SD_RELATIVE_TIME;
+    int scale = number >= LEAST_EPOCH ? sd_epoch_scale(number) : 9;
+    if (!sd_parse_decimal(plain, strlen(plain), scale, &time->ns))
+        return false;
+    time->day_first_ns = time->ns;
+    return time->ns >= -FURTHEST_NS / 2 && time->ns <= FURTHEST_NS;
+}
+
+int64_t sd_count_days(struct sd_day_counter *counter, int64_t time_of_day_ns)
+{
+    enum { MOST_DAYS = 3650 };
+    /* The end of summer time turns the clock back too, but by less. */
+    if (time_of_day_ns < counter->last_ns - SD_DAY / 12 && counter->days < MOST_DAYS)
+        counter->days++;
+    counter->last_ns = time_of_day_ns;
+    return counter->days * SD_DAY + time_of_day_ns;
+}
+
+bool sd_is_among(struct sd_chars word, const char *words)
+{
+    while (*words) {
+        size_t length = strcspn(words, " ");
+        if (sd_chars_equal(word, (struct sd_chars){words, length}))
+            return true;
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}

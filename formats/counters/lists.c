@@ -1,0 +1,112 @@
+#include "formats/counters/lists.h"
+#include "formats/counters/builder.h"
+#include "formats/write/table.h"
+#include <math.h>
+
+static size_t score_column(const struct sd_csv_in *csv)
+{
+    size_t column = 0;
+    while (column + 1 < csv->fields.count && !sd_chars_equal_any_case(csv->fields.at[column], "score"))
+        column++;
+    return column;
+}
+
+static bool read_score_rows(struct sd_csv_in *csv, sd_numbers *scores, struct sd_error *err)
+{
+    size_t column = SIZE_MAX;
+    while (sd_csv_in_next(csv, err)) {
+        if (SD_STARTS(csv->fields.at[0], "#"))
+            continue;
+        bool first = column == SIZE_MAX;
+        column = first ? score_column(csv) : column;
+        struct sd_chars cell = sd_csv_in_field(csv, column);
+        double score = sd_counter_value(csv, cell);
+        if (score > 0)
+            SD_PUSH(*scores, score);
+        else if (!first || !isnan(score))
+            return sd_fail_line(err, csv->line, "a score must be a number above 0, not '%.*s'",
+                                SD_SHOWN(cell));
+    }
+    return !csv->failed && (scores->count || sd_fail(err, "holds no scores"));
+}
+
+/* Lines such as "101,5" are one column, unless a header has two. */
+static bool has_decimal_commas(const struct sd_csv_in *csv, const char *head)
+{
+    size_t length = strcspn(head, "\r\n");
+    return csv->separator == ',' && csv->columns == 2 &&
+           (!memchr(head, ',', length) || strspn(head, "0123456789,") == length);
+}
+
+bool sd_read_scores(const char *path, sd_numbers *scores, struct sd_error *err)
+{
+    struct sd_source *source = sd_source_open(path, path, err);
+    struct sd_csv_in csv;
+    size_t length;
+    if (!source)
+        return sd_fail_in(err, path);
+    sd_csv_in_open(&csv, source);
+    if (has_decimal_commas(&csv, sd_source_head(source, &length))) {
+        csv.separator = ';';
+        csv.title_rows = 0;
+    }
+    bool ok = read_score_rows(&csv, scores, err);
+    sd_csv_in_close(&csv);
+    sd_source_close(source);
+    return ok || sd_fail_in(err, path);
+}
+
+void sd_write_selection(FILE *out, const struct sd_counter_study *study)
+{
+    SD_EACH (group, study->groups)
+        sd_print(out, "%s\n", sd_counter_name(study, group->representative));
+}
+
+bool sd_read_selection(const char *path, sd_notes *names, struct sd_error *err)
+{
+    struct sd_lines lines = {.source = sd_source_open(path, path, err)};
+    if (!lines.source)
+        return sd_fail_in(err, path);
+    while (sd_lines_next(&lines, err)) {
+        struct sd_chars name = sd_chars_trimmed((struct sd_chars){lines.text, lines.length});
+        if (name.length && *name.at != '#')
+            SD_PUSH(*names, sd_strndup(name.at, name.length));
+    }
+    SD_FREE(lines.buffer);
+    sd_source_close(lines.source);
+    return (!lines.failed && (names->count || sd_fail(err, "names no counters"))) || sd_fail_in(err, path);
+}
+
+static void write_sample(struct sd_table_writer *table, const struct sd_counter_study *study,
+                         const struct sd_workload *workload, size_t row)
+{
+    int64_t time_ns = workload->table->samples.at[row].time_ns;
+    if (workload->table->clock == SD_EPOCH_TIME)
+        sd_cell(table, sd_rfc3339(time_ns).text);
+    else
+        sd_cell_number(table, (double)time_ns / (workload->table->clock == SD_UNTIMED ? 1 : 1e9));
+    if (study->workloads.count > 1)
+        sd_cell(table, workload->label);
+    SD_EACH (group, study->groups) {
+        const double *values = workload->values[group->representative];
+        sd_cell_number(table, values ? values[row] : NAN);
+    }
+}
+
+void sd_write_reduced_table(FILE *out, const struct sd_counter_study *study)
+{
+    bool several = study->workloads.count > 1;
+    struct sd_table_writer *table = sd_table_begin_bare_csv(out, 1 + several + study->groups.count);
+    sd_cell(table, "time");
+    if (several)
+        sd_cell(table, "workload");
+    SD_EACH (group, study->groups)
+        sd_cell(table, sd_counter_name(study, group->representative));
+    for (size_t w = 0; w < study->workloads.count; w++) {
+        const struct sd_workload *workload = &study->workloads.at[w];
+        bool written = w && workload->table == workload[-1].table;
+        for (size_t row = 0; !written && row < workload->table->samples.count; row++)
+            write_sample(table, study, workload, row);
+    }
+    sd_table_end(table);
+}

@@ -1,0 +1,211 @@
+#include "formats/counters/table_survey.h"
+#include <ctype.h>
+#include <math.h>
+
+#define MOST_CELLS 200000
+
+#define TIMES "time timestamp date datetime ts t epoch elapsed seconds second unixtime utc zeit datum"
+#define METRICS "metric metricname name counter countername measurement field kpi kpiname variable series event path"
+#define INSTANCES "cpu core pid tid id node gpu index instance device disk host"
+#define OF_OTHERS "message msg content body traceid spanid parentid parentspanid level severity"
+
+/* Its letters in lower case, up to any unit in brackets: "Time (s)" gives "time". */
+static struct sd_label plain_heading(struct sd_chars heading)
+{
+    struct sd_label plain = {{0}};
+    size_t length = 0;
+    for (size_t i = 0; i < heading.length && length + 1 < sizeof plain.text; i++) {
+        if (length && (heading.at[i] == '(' || heading.at[i] == '['))
+            break;
+        if (isalnum((unsigned char)heading.at[i]))
+            plain.text[length++] = (char)tolower((unsigned char)heading.at[i]);
+    }
+    return plain;
+}
+
+static bool is_called(const struct sd_table_survey *survey, size_t column, const char *names)
+{
+    struct sd_label plain = plain_heading(survey->rows.at[0].cells.at[column]);
+    return sd_is_among(sd_chars_of(plain.text), names);
+}
+
+/* Also "time_ms" and "timestamp_utc", but not "timeouts". */
+static bool is_called_time(const struct sd_table_survey *survey, size_t column)
+{
+    struct sd_label plain = plain_heading(survey->rows.at[0].cells.at[column]);
+    struct sd_chars name = sd_chars_of(plain.text);
+    for (size_t stem = 1; stem <= name.length; stem++)
+        if (sd_is_among((struct sd_chars){name.at, stem}, TIMES) &&
+            (stem == name.length ||
+             (stem > 3 && sd_is_among(sd_chars_from(name, stem), "s sec ms us ns utc unix seconds"))))
+            return true;
+    return false;
+}
+
+static void keep_row(struct sd_table_survey *survey, const struct sd_csv_in *csv)
+{
+    size_t size = 0;
+    SD_EACH (field, csv->fields)
+        size += field->length + 1;
+    struct sd_table_row row = {.line = csv->line, .text = SD_NEW(char, size)};
+    char *at = row.text;
+    SD_EACH (field, csv->fields) {
+        SD_PUSH(row.cells, (struct sd_chars){memcpy(at, field->at, field->length), field->length});
+        at += field->length + 1;
+    }
+    SD_PUSH(survey->rows, row);
+}
+
+static bool holds_dates(const struct sd_table_survey *survey, const struct sd_csv_in *csv,
+                        size_t column)
+{
+    struct sd_sample_time time;
+    struct sd_chars cell = survey->rows.count > 1 ? sd_row_cell(&survey->rows.at[1], column) : SD_CHARS("");
+    return isnan(sd_counter_value(csv, cell)) && sd_parse_sample_time(csv, cell, &time);
+}
+
+static bool holds_colon(const struct sd_table_survey *survey, size_t column)
+{
+    return sd_chars_hold(sd_row_cell(&survey->rows.at[1], column), ":");
+}
+
+static bool find_time(struct sd_table_survey *survey, const struct sd_csv_in *csv)
+{
+    size_t column = 0;
+    survey->is_perfmon = SD_STARTS(survey->rows.at[0].cells.at[0], "(PDH-");
+    while (!survey->is_perfmon && column < survey->columns && !is_called_time(survey, column) &&
+           !holds_dates(survey, csv, column))
+        column++;
+    if (column == survey->columns)
+        return false;
+    survey->time[survey->times++] = column;
+    if (column + 1 < survey->columns && holds_dates(survey, csv, column) &&
+        holds_dates(survey, csv, column + 1) &&
+        holds_colon(survey, column) != holds_colon(survey, column + 1)) {
+        bool date_first = holds_colon(survey, column + 1);
+        survey->time[0] = column + !date_first;
+        survey->time[survey->times++] = column + date_first;
+    }
+    return true;
+}
+
+bool sd_row_time(const struct sd_table_survey *survey, const struct sd_csv_in *csv,
+                 const struct sd_table_row *row, struct sd_sample_time *time)
+{
+    struct sd_chars first = sd_row_cell(row, survey->time[0]);
+    if (survey->times == 1)
+        return sd_parse_sample_time(csv, sd_chars_trimmed(first), time);
+    struct sd_chars second = sd_row_cell(row, survey->time[1]);
+    struct sd_label both = sd_label_of("%.*s %.*s", SD_SHOWN(first), SD_SHOWN(second));
+    return sd_parse_sample_time(csv, sd_chars_of(both.text), time);
+}
+
+/* Blanks and the usual words for a missing value count neither way. */
+static bool holds_text(const struct sd_table_survey *survey, struct sd_csv_in *csv, size_t column)
+{
+    size_t numbers = 0, texts = 0;
+    for (size_t i = 1; i < survey->rows.count; i++) {
+        struct sd_chars cell = sd_chars_trimmed(sd_row_cell(&survey->rows.at[i], column));
+        if (!isnan(sd_counter_value(csv, cell))) {
+            char mark = sd_csv_mark_shown(cell);
+            numbers++;
+            if (!csv->decimal_mark && mark != '?')
+                csv->decimal_mark = mark;
+        } else {
+            texts += cell.length && !sd_is_among(cell, "- NA N/A n/a #N/A NaN nan null NULL None");
+        }
+    }
+    return texts > numbers;
+}
+
+/* Whether two rows of one time differ in this column. */
+static bool tells_rows_apart(const struct sd_table_survey *survey, const struct sd_csv_in *csv,
+                             size_t column)
+{
+    struct sd_map first_row = {0};
+    struct sd_sample_time time;
+    size_t apart = 0;
+    for (uint32_t i = 1; i < survey->rows.count; i++) {
+        if (!sd_row_time(survey, csv, &survey->rows.at[i], &time))
+            continue;
+        uint32_t *first = sd_map_slot(&first_row, (uint64_t)time.ns, 0);
+        *first = SD_MIN(*first, i);
+        apart += !sd_chars_equal(sd_row_cell(&survey->rows.at[*first], column),
+                                 sd_row_cell(&survey->rows.at[i], column));
+    }
+    sd_map_free(&first_row);
+    return apart * 4 >= survey->rows.count;
+}
+
+/* Numbers that name instances are few and whole, which a measure called "cpu" is not. */
+static bool numbers_instances(const struct sd_table_survey *survey, const struct sd_csv_in *csv,
+                              size_t column)
+{
+    if (!is_called(survey, column, INSTANCES) || !tells_rows_apart(survey, csv, column))
+        return false;
+    struct sd_map distinct = {0};
+    bool whole = true;
+    for (size_t i = 1; i < survey->rows.count; i++) {
+        struct sd_chars cell = sd_row_cell(&survey->rows.at[i], column);
+        whole &= !sd_csv_mark_shown(cell);
+        *sd_map_slot(&distinct, sd_hash(cell.at, cell.length), 0) = 0;
+    }
+    bool few = distinct.count * 2 <= survey->rows.count;
+    sd_map_free(&distinct);
+    return whole && few;
+}
+
+static void classify(struct sd_table_survey *survey, struct sd_csv_in *csv)
+{
+    bool has_metric = false;
+    for (size_t i = 0; i < survey->times; i++)
+        survey->use[survey->time[i]] = SD_USE_TIME;
+    for (size_t i = 0; i < survey->columns; i++) {
+        if (survey->use[i] == SD_USE_TIME)
+            continue;
+        bool text = holds_text(survey, csv, i) && !survey->is_perfmon;
+        survey->is_other |= is_called(survey, i, text ? OF_OTHERS : "traceid spanid");
+        if (!survey->rows.at[0].cells.at[i].length || (text && holds_dates(survey, csv, i))) {
+            survey->use[i] = SD_USE_NONE;
+        } else if (text || (!survey->is_long && numbers_instances(survey, csv, i))) {
+            bool is_metric = !has_metric && is_called(survey, i, METRICS);
+            has_metric |= is_metric;
+            survey->use[i] = is_metric ? SD_USE_METRIC : SD_USE_LABEL;
+            survey->is_long |= tells_rows_apart(survey, csv, i);
+            survey->texts++;
+        } else {
+            survey->has_value |= is_called(survey, i, "value cookedvalue");
+            survey->values++;
+        }
+    }
+    survey->is_long |= survey->texts && (survey->has_value || (has_metric && survey->values == 1));
+}
+
+bool sd_survey_table(struct sd_table_survey *survey, struct sd_csv_in *csv, size_t rows,
+                     struct sd_error *err)
+{
+    *survey = (struct sd_table_survey){0};
+    while (survey->rows.count < 2 && sd_csv_in_next(csv, err))
+        keep_row(survey, csv);
+    if (csv->failed || !survey->rows.count)
+        return false;
+    survey->columns = survey->rows.at[0].cells.count;
+    if (!find_time(survey, csv))
+        return false;
+    for (size_t cells = 0; survey->rows.count < rows && cells < MOST_CELLS && sd_csv_in_next(csv, err);
+         cells += SD_MAX(csv->fields.count, survey->columns))
+        keep_row(survey, csv);
+    survey->use = SD_NEW(uint8_t, survey->columns);
+    classify(survey, csv);
+    return !csv->failed;
+}
+
+void sd_table_survey_free(struct sd_table_survey *survey)
+{
+    SD_EACH (row, survey->rows) {
+        SD_FREE(row->cells);
+        free(row->text);
+    }
+    SD_FREE(survey->rows);
+    free(survey->use);
+}
