@@ -76,7 +76,7 @@ static bool read_flag(char ***words, const sd_option_uses *uses, struct sd_argum
         return fail_unknown_flag(arguments->command, uses, word, err);
     if (!option->value && value)
         return sd_fail(err, "--%s takes no value", option->name);
-    if (option->value && !value && !(value = *++*words))
+    if (sd_needs_value(option) && !value && !(value = *++*words))
         return sd_fail(err, "%s needs a value: %s %s", word, word, option->value);
     sd_settings_add(&arguments->settings, option->name, value ? value : "");
     return true;
@@ -87,7 +87,8 @@ static char **first_operand(char **words)
 {
     for (; *words && is_flag(*words) && strcmp(*words, "--") != 0; words++) {
         const struct sd_command *owner = command_with_option(*words);
-        if (owner && find_option_of(owner, *words)->value && !attached_value(*words) && words[1])
+        if (owner && sd_needs_value(find_option_of(owner, *words)) && !attached_value(*words) &&
+            words[1])
             words++;
     }
     return words;

@@ -22,16 +22,19 @@ static void print_cleaning(const struct sd_counter_study *study)
 {
     SD_EACH (workload, study->workloads) {
         sd_print(stdout, "%s%s: %s counters, %s samples\n",
-                 !study->two_sided ? "" : workload->side == SD_A ? "A " : "B ", workload->label,
-                 sd_count(workload->table->series.count).text,
+                 !study->two_sided        ? ""
+                 : workload->side == SD_A ? "A "
+                                          : "B ",
+                 workload->label, sd_count(workload->table->series.count).text,
                  sd_count(workload->samples.count + workload->openings + workload->trimmed).text);
         sd_print(stdout, "  dropped %s first sample%s", sd_count(workload->openings).text,
                  sd_plural(workload->openings));
         if (workload->trimmed)
             sd_print(stdout, ", %s of warm-up and cool-down", sd_count(workload->trimmed).text);
-        sd_print(stdout, ", %s counter%s with gaps and %s constant; %s usable\n",
-                 sd_count(workload->fates[SD_HAS_GAPS]).text, sd_plural(workload->fates[SD_HAS_GAPS]),
-                 sd_count(workload->fates[SD_CONSTANT]).text, sd_count(workload->fates[SD_USABLE]).text);
+        sd_print(
+            stdout, ", %s counter%s with gaps and %s constant; %s usable\n",
+            sd_count(workload->fates[SD_HAS_GAPS]).text, sd_plural(workload->fates[SD_HAS_GAPS]),
+            sd_count(workload->fates[SD_CONSTANT]).text, sd_count(workload->fates[SD_USABLE]).text);
     }
 }
 
@@ -43,12 +46,15 @@ static void print_reduction(const struct sd_counter_report *report)
         sd_print(stdout, "\nNo counter both varies and is free of gaps, so there are no groups.\n");
         return;
     }
-    sd_print(stdout, "\n%s usable counter%s in %s group%s at |r| >= %g%s: %s fewer, and %s fewer than all %s.\n",
-             sd_count(study->usable).text, sd_plural(study->usable), sd_count(study->groups.count).text,
-             sd_plural(study->groups.count), 1 - study->rules.cut,
-             study->workloads.count > 1 ? " in every workload" : "",
-             sd_percent(1 - groups / (double)study->usable).text,
-             sd_percent(1 - groups / (double)study->counters.count).text, sd_count(study->counters.count).text);
+    sd_print(
+        stdout,
+        "\n%s usable counter%s in %s group%s at |r| >= %g%s: %s fewer, and %s fewer than all %s.\n",
+        sd_count(study->usable).text, sd_plural(study->usable), sd_count(study->groups.count).text,
+        sd_plural(study->groups.count), 1 - study->rules.cut,
+        study->workloads.count > 1 ? " in every workload" : "",
+        sd_percent(1 - groups / (double)study->usable).text,
+        sd_percent(1 - groups / (double)study->counters.count).text,
+        sd_count(study->counters.count).text);
     char *prediction = sd_prediction_text(&report->prediction);
     if (prediction)
         sd_print(stdout, "%s\n", prediction);
@@ -91,7 +97,8 @@ void sd_print_counter_differences(const struct sd_counter_report *report, bool c
 {
     struct sd_table_writer *table =
         csv ? sd_table_begin(stdout, SD_TABLE_CSV, "a_mean,b_mean,p,group,resource,counter")
-            : sd_table_begin(stdout, SD_TABLE_TEXT, ">mean in A,>mean in B,>p,>group,resource,counter");
+            : sd_table_begin(stdout, SD_TABLE_TEXT,
+                             ">mean in A,>mean in B,>p,>group,resource,counter");
     for (size_t i = 0; i < SD_MIN(report->differences.count, top); i++) {
         const struct sd_counter_clue *clue = &report->differences.at[i];
         put_number(table, csv, clue->mean[SD_A]);
@@ -169,8 +176,9 @@ static void list_counter(struct sd_table_writer *table, const struct sd_counter_
 void sd_print_counter_list(const struct sd_counter_report *report, bool csv)
 {
     const struct sd_counter_study *study = &report->study;
-    struct sd_table_writer *table = sd_table_begin(stdout, csv ? SD_TABLE_CSV : SD_TABLE_TEXT,
-                                                   ">group,role,workload,state,>min,>mean,>max,>sd,counter");
+    struct sd_table_writer *table =
+        sd_table_begin(stdout, csv ? SD_TABLE_CSV : SD_TABLE_TEXT,
+                       ">group,role,workload,state,>min,>mean,>max,>sd,counter");
     SD_EACH (group, study->groups)
         SD_EACH (member, group->members)
             list_counter(table, study, *member, csv);

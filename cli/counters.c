@@ -27,15 +27,20 @@ static void print_overhead(const struct sd_arguments *arguments, const sd_number
 {
     struct sd_overhead cost = sd_overhead_of(&scores[SD_A], &scores[SD_B]);
     if (arguments->format == SD_JSON) {
-        sd_json_report(stdout, &(sd_notes){0},
-                       json_pack("{so so so s{sI so} s{sI so}}", "overhead_percent", sd_json_number(cost.percent),
-                                 "low_percent", sd_json_number(cost.low), "high_percent", sd_json_number(cost.high),
-                                 "unmonitored", "runs", (json_int_t)scores[SD_A].count, "mean", sd_json_number(cost.unmonitored),
-                                 "monitored", "runs", (json_int_t)scores[SD_B].count, "mean", sd_json_number(cost.monitored)));
+        sd_json_report(
+            stdout, &(sd_notes){0},
+            json_pack("{so so so s{sI so} s{sI so}}", "overhead_percent",
+                      sd_json_number(cost.percent), "low_percent", sd_json_number(cost.low),
+                      "high_percent", sd_json_number(cost.high), "unmonitored", "runs",
+                      (json_int_t)scores[SD_A].count, "mean", sd_json_number(cost.unmonitored),
+                      "monitored", "runs", (json_int_t)scores[SD_B].count, "mean",
+                      sd_json_number(cost.monitored)));
     } else if (arguments->format == SD_CSV) {
-        struct sd_table_writer *table = sd_table_begin(
-            stdout, SD_TABLE_CSV, "overhead_percent,low_percent,high_percent,unmonitored,monitored");
-        const double cells[] = {cost.percent, cost.low, cost.high, cost.unmonitored, cost.monitored};
+        struct sd_table_writer *table =
+            sd_table_begin(stdout, SD_TABLE_CSV,
+                           "overhead_percent,low_percent,high_percent,unmonitored,monitored");
+        const double cells[] = {cost.percent, cost.low, cost.high, cost.unmonitored,
+                                cost.monitored};
         for (size_t i = 0; i < SD_LENGTH(cells); i++)
             sd_cell_number(table, cells[i]);
         sd_table_end(table);
@@ -118,7 +123,8 @@ static bool open_inputs(struct sd_arguments *arguments, struct inputs *inputs,
         return false;
     keep_warnings(inputs, &inputs->comparison->warnings);
     sd_study_add_comparison(study, inputs->comparison);
-    return study->two_sided || !has_flag(arguments, "compare") || sd_fail(err, "--compare needs two inputs");
+    return study->two_sided || !has_flag(arguments, "compare") ||
+           sd_fail(err, "--compare needs two inputs");
 }
 
 static void close_inputs(struct inputs *inputs)
@@ -137,7 +143,8 @@ static void warn_of_short_workloads(const struct sd_counter_study *study, struct
     sd_notes warnings = {0};
     SD_EACH (workload, study->workloads)
         if (workload->samples.count < FEW_SAMPLES)
-            sd_note(&warnings, "%s: with only %zu of its samples left, counters correlate by chance",
+            sd_note(&warnings,
+                    "%s: with only %zu of its samples left, counters correlate by chance",
                     workload->label, workload->samples.count);
     sd_print_warnings(&warnings);
     keep_warnings(inputs, &warnings);
@@ -172,7 +179,8 @@ static void print_report(const struct sd_arguments *arguments, const struct inpu
         sd_write_selection(stdout, &report->study);
     else if (has_flag(arguments, "reduced"))
         sd_write_reduced_table(stdout, &report->study);
-    else if ((has_flag(arguments, "list") && arguments->format != SD_JSON) || (csv && !report->study.two_sided))
+    else if ((has_flag(arguments, "list") && arguments->format != SD_JSON) ||
+             (csv && !report->study.two_sided))
         sd_print_counter_list(report, csv);
     else
         print_findings(arguments, inputs, report, top);
@@ -181,8 +189,9 @@ static void print_report(const struct sd_arguments *arguments, const struct inpu
 static bool check_flags(const struct sd_arguments *arguments, struct sd_error *err)
 {
     bool exports = has_flag(arguments, "names") || has_flag(arguments, "reduced");
-    if (has_flag(arguments, "names") + has_flag(arguments, "reduced") + has_flag(arguments, "list") +
-            has_flag(arguments, "overhead") > 1)
+    if (has_flag(arguments, "names") + has_flag(arguments, "reduced") +
+            has_flag(arguments, "list") + has_flag(arguments, "overhead") >
+        1)
         return sd_fail(err, "give only one of --list, --names, --reduced and --overhead");
     if (exports && arguments->format == SD_JSON)
         return sd_fail(err, "--names and --reduced have no JSON form");
@@ -201,7 +210,8 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
         return sd_exit_of(report_overhead(arguments, err));
     bool ok = sd_setting_integer(&arguments->settings, "top", 0, INT32_MAX, &top, err) &&
               sd_counter_rules_read(&report.study.rules, &arguments->settings, err) &&
-              open_inputs(arguments, &inputs, &report.study, err) && sd_study_build(&report.study, err);
+              open_inputs(arguments, &inputs, &report.study, err) &&
+              sd_study_build(&report.study, err);
     if (ok) {
         warn_of_short_workloads(&report.study, &inputs);
         print_report(arguments, &inputs, &report, top ? (size_t)top : SIZE_MAX);

@@ -52,7 +52,8 @@ void sd_print_overview(FILE *out)
 
 static struct sd_label option_term(const struct sd_option *option)
 {
-    const char *space = option->value ? " " : "", *value = option->value ? option->value : "";
+    const char *space = sd_needs_value(option) ? " " : "",
+               *value = option->value ? option->value : "";
     if (!option->name[1])
         return sd_label_of("-%s%s%s", option->name, space, value);
     if (option->letter)
@@ -91,9 +92,9 @@ static void list_flags(const struct sd_command *command)
         for (size_t i = 0; !strcmp(option->name, "input-format") && sd_readers[i]; i++)
             sd_append_format(&value, "|%s", sd_readers[i]->name);
         printf("%s%s\t%s\t%s\n", option->name[1] ? "--" : "-", option->name,
-               value.count     ? sd_buffer_text(&value) + 1
-               : option->value ? option->value
-                               : "-",
+               value.count              ? sd_buffer_text(&value) + 1
+               : sd_needs_value(option) ? option->value
+                                        : "-",
                option->help);
         SD_FREE(value);
     }

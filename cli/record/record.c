@@ -11,12 +11,14 @@
 extern const struct sd_collector sd_otlp_collector;
 extern const struct sd_collector sd_include_collector;
 extern const struct sd_collector sd_hooks_collector;
+extern const struct sd_collector sd_counters_collector;
 
 /* Beside the tracer, each one runs if one of its flags is given. */
 static const struct sd_collector *const collectors[] = {
     &sd_otlp_collector,
     &sd_include_collector,
     &sd_hooks_collector,
+    &sd_counters_collector,
 };
 
 #define COMMAND_PATIENCE (10 * SD_SECOND)

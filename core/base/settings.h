@@ -10,6 +10,12 @@ struct sd_option {
     char letter; /* a short form, or 0 */
 };
 
+/* A placeholder such as "[=FILE]" is for a value that may be left out. */
+static inline bool sd_needs_value(const struct sd_option *option)
+{
+    return option->value && !(option->value[0] == '[' && option->value[1] == '=');
+}
+
 struct sd_setting {
     char *name, *value; /* a switch has an empty value */
 };

@@ -135,9 +135,9 @@ struct sd_distances sd_distances_of(const double *const *series, size_t count,
         .length = samples->count,
         .padded = (count + STRIP - 1) / STRIP * STRIP,
         .multiply = best_multiplier(),
-        .distances = {SD_NEW(float, count * (count - 1) / 2 + 1), count},
+        .distances = {SD_NEW(float, count *(count - 1) / 2 + 1), count},
     };
-    double *block = SD_NEW(double, p.padded * p.length + CACHE_LINE);
+    double *block = SD_NEW(double, p.padded *p.length + CACHE_LINE);
     double *one = SD_NEW(double, p.length);
     p.panels = block + -(uintptr_t)block % CACHE_LINE / sizeof *block;
     for (size_t i = 0; i < count; i++) {

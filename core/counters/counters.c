@@ -139,7 +139,7 @@ static struct stretch find_stretch(const struct sd_counter_table *table, struct 
     while (found.first < table->samples.count &&
            (at[found.first].time_ns <= from_ns || at[found.first].opening))
         found.first++;
-    for (found.end = found.first; found.end < table->samples.count;  found.end++)
+    for (found.end = found.first; found.end < table->samples.count; found.end++)
         if (at[found.end].time_ns > to_ns)
             break;
     if (found.end == found.first && found.end < table->samples.count &&

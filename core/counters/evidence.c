@@ -5,7 +5,8 @@
 
 enum { LEAST_SAMPLES = 4, LEAST_INTERVALS = 8, CITED = 2 };
 
-/* The correlation of each value with the next. Short series understate it, by about (1 + 4r) / n. */
+/* The correlation of each value with the next. Short series understate it, by about (1 + 4r) / n.
+ */
 static double persistence(const sd_numbers *values)
 {
     double mean = sd_mean(values->at, values->count), lagged = 0, squares = 0;
@@ -88,7 +89,8 @@ static bool test_difference(const sd_numbers values[SD_SIDES], const char *name,
                                               squared_error * squared_error / freedom_part)
                                : 0;
     /* Large against the counter's level and against its scatter; each factor is at most 1. */
-    double strength = delta != 0 ? fabs(delta) / size * fabs(delta) / (fabs(delta) + sqrt(variances / 2)) : 0;
+    double strength =
+        delta != 0 ? fabs(delta) / size * fabs(delta) / (fabs(delta) + sqrt(variances / 2)) : 0;
     bool more_load = (delta > 0) != sd_measures_spare(name);
     clue->rank = strength + more_load;
     return true;
@@ -129,7 +131,8 @@ static points list_requests(const struct sd_comparison *comparison)
     uint32_t types = 0;
     for (int side = 0; side < SD_SIDES; side++) {
         const struct sd_group *group = &comparison->selection[side].group;
-        for (size_t i = 0; comparison->incident[side] == incident && i < group->requests.count; i++) {
+        for (size_t i = 0; comparison->incident[side] == incident && i < group->requests.count;
+             i++) {
             uint32_t request = group->requests.at[i], root = spans->requests.at[request].root;
             int64_t duration_ns = spans->duration_ns[root];
             if (!listed[request] && duration_ns > 0)
@@ -244,6 +247,14 @@ sd_counter_clues sd_find_latency_counters(const struct sd_counter_study *study,
     keep_discoveries(study, &clues);
     SD_FREE(requests);
     return clues;
+}
+
+const struct sd_counter_clue *sd_clue_about(const sd_counter_clues *clues, uint32_t counter)
+{
+    SD_EACH (clue, *clues)
+        if (clue->counter == counter)
+            return clue;
+    return NULL;
 }
 
 static void cite(const struct sd_counter_study *study, const struct sd_comparison *comparison,

@@ -18,5 +18,7 @@ sd_counter_clues sd_find_counter_differences(const struct sd_counter_study *stud
 /* With the latency of the selected requests, in B's input. */
 sd_counter_clues sd_find_latency_counters(const struct sd_counter_study *study,
                                           const struct sd_comparison *comparison);
+/* The clue about this counter, or NULL. */
+const struct sd_counter_clue *sd_clue_about(const sd_counter_clues *clues, uint32_t counter);
 /* Appends a sentence for each of the best clues and for B's saturated resources. */
 void sd_cite_counters(const struct sd_comparison *comparison, sd_notes *findings);

@@ -35,8 +35,10 @@ static void add_distances(const struct sd_workload *workload, const sd_rows *mem
     for (size_t i = 0; i < members->count; i++) {
         for (size_t j = i + 1; j < members->count; j++) {
             double distance = *sd_distance(&distances, i, j);
-            totals[i] = (struct member){totals[i].sum + distance, fmax(totals[i].furthest, distance)};
-            totals[j] = (struct member){totals[j].sum + distance, fmax(totals[j].furthest, distance)};
+            totals[i] =
+                (struct member){totals[i].sum + distance, fmax(totals[i].furthest, distance)};
+            totals[j] =
+                (struct member){totals[j].sum + distance, fmax(totals[j].furthest, distance)};
         }
     }
     free(distances.at);

@@ -55,7 +55,8 @@ sd_dendrogram sd_link_completely(struct sd_distances *distances)
     while (l.clusters.count > 1) {
         if (!chain.count)
             SD_PUSH(chain, l.clusters.at[0]);
-        uint32_t tip = SD_LAST(chain), previous = chain.count > 1 ? chain.at[chain.count - 2] : SD_NONE;
+        uint32_t tip = SD_LAST(chain),
+                 previous = chain.count > 1 ? chain.at[chain.count - 2] : SD_NONE;
         uint32_t neighbour = nearest(&l, tip, previous);
         if (neighbour == previous) {
             merge(&l, SD_MIN(tip, previous), SD_MAX(tip, previous));

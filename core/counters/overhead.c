@@ -21,8 +21,9 @@ struct sd_overhead sd_overhead_of(const sd_numbers *unmonitored, const sd_number
     /* Welch's interval, for the logarithm of the ratio. */
     double a = squared_log_error(unmonitored, result.unmonitored);
     double b = squared_log_error(monitored, result.monitored);
-    double freedom = (a + b) * (a + b) /
-                     (a * a / (double)(unmonitored->count - 1) + b * b / (double)(monitored->count - 1));
+    double freedom =
+        (a + b) * (a + b) /
+        (a * a / (double)(unmonitored->count - 1) + b * b / (double)(monitored->count - 1));
     double reach = freedom > 0 ? sd_student_limit(0.05, freedom) * sqrt(a + b) : 0;
     result.low = 100 - 100 * ratio * exp(reach);
     result.high = 100 - 100 * ratio * exp(-reach);

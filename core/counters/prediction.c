@@ -52,7 +52,8 @@ static double held_out_r2(const struct sd_counter_study *study,
 /* The workload's earlier samples. Its table, which borrows the values, lacks the counters that have
  * a gap in any sample; they keep their names, so that both studies number counters alike. */
 static struct sd_workload early_part(const struct sd_counter_study *study,
-                                     const struct sd_workload *whole, struct sd_counter_table *table)
+                                     const struct sd_workload *whole,
+                                     struct sd_counter_table *table)
 {
     struct sd_workload early = {.label = sd_strdup(whole->label), .table = table};
     *table = (struct sd_counter_table){.clock = whole->table->clock};
@@ -106,10 +107,12 @@ char *sd_prediction_text(const struct sd_prediction *prediction)
 {
     if (!prediction->tested)
         return NULL;
-    struct sd_label unseen = sd_label_of(" %s more varied only then.", sd_count(prediction->unseen).text);
-    return sd_format("On %s later samples not used to choose them, representatives predict %s of %s "
-                     "counter%s left out with R2 of %g or more (median %.2f).%s",
-                     sd_count(prediction->test_samples).text, sd_count(prediction->good).text,
-                     sd_count(prediction->tested).text, sd_plural(prediction->tested), SD_GOOD_R2,
-                     prediction->median_r2, prediction->unseen ? unseen.text : "");
+    struct sd_label unseen =
+        sd_label_of(" %s more varied only then.", sd_count(prediction->unseen).text);
+    return sd_format(
+        "On %s later samples not used to choose them, representatives predict %s of %s "
+        "counter%s left out with R2 of %g or more (median %.2f).%s",
+        sd_count(prediction->test_samples).text, sd_count(prediction->good).text,
+        sd_count(prediction->tested).text, sd_plural(prediction->tested), SD_GOOD_R2,
+        prediction->median_r2, prediction->unseen ? unseen.text : "");
 }

@@ -32,8 +32,9 @@ enum sd_machine_part sd_part_measured(const char *counter)
                        "?B_*|%[sf]io*|blocked|bi|bo|wa|b|*\\IO *"},
         {SD_PART_NETWORK, "*network*|*net_*|[rt]x*|%ifutil*|*tcp*|*udp*|*sck|[io]seg/s|[io]dgm*|"
                           "irec*|idel*|orq*|active/s|passive/s|retr*|total/s*|estres/s|orsts/s"},
-        {SD_PART_MEMORY, "*mem*|kb*|%commit|*swp*|pg*|*fault*|*flt/s*|%vmeff|free|buff|cache|inact|"
-                         "active|si|so|RSS*|VSZ*|*working set*|*page*|*private bytes|*virtual bytes*"},
+        {SD_PART_MEMORY,
+         "*mem*|kb*|%commit|*swp*|pg*|*fault*|*flt/s*|%vmeff|free|buff|cache|inact|"
+         "active|si|so|RSS*|VSZ*|*working set*|*page*|*private bytes|*virtual bytes*"},
         {SD_PART_CPU, "*cpu*|*processor*|%us*|%sys*|%nice*|%idle*|%steal*|%irq*|%soft*|%guest*|"
                       "runq-sz|ldavg*|*cswch*|r|us|sy|id|st|cs|*user time|*privileged time|cycles*|"
                       "instructions*"},
@@ -68,7 +69,8 @@ static double waiting_percent(const struct sd_counter_study *study,
                               const struct sd_workload *workload)
 {
     for (uint32_t i = 0; i < study->counters.count; i++)
-        if (workload->fate[i] >= SD_CONSTANT && matches(sd_counter_name(study, i), "%iowait?all?|wa"))
+        if (workload->fate[i] >= SD_CONSTANT &&
+            matches(sd_counter_name(study, i), "%iowait?all?|wa"))
             return sd_workload_figures(workload, i).mean;
     return 0;
 }
@@ -78,7 +80,8 @@ static double count_cpus(const struct sd_counter_table *table)
 {
     uint32_t listed = 0;
     SD_EACH (series, table->series)
-        listed += matches(sd_text(series->name), "%idle?cpu*|*\\Processor([0-9]*)\\% Processor Time");
+        listed +=
+            matches(sd_text(series->name), "%idle?cpu*|*\\Processor([0-9]*)\\% Processor Time");
     return table->cpus ? (double)table->cpus : listed ? (double)listed : NAN;
 }
 
@@ -110,7 +113,8 @@ sd_saturations sd_find_saturations(const struct sd_counter_study *study)
             for (const struct rule *rule = rules; rule < rules + SD_LENGTH(rules); rule++)
                 if (study->workloads.at[w].fate[i] >= SD_CONSTANT &&
                     matches(sd_counter_name(study, i), rule->patterns))
-                    apply_rule(study, rule, (struct sd_saturation){.workload = w, .counter = i}, &list);
+                    apply_rule(study, rule, (struct sd_saturation){.workload = w, .counter = i},
+                               &list);
     return list;
 }
 

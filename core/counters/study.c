@@ -139,7 +139,8 @@ static bool cluster(struct sd_workload *workload, size_t counters, struct sd_err
               sd_fail(err, "%s counters vary, and at most %s can be grouped",
                       sd_count(usable.count).text, sd_count(MOST_USABLE).text);
     if (ok && usable.count) {
-        struct sd_distances distances = sd_distances_of(series.at, series.count, &workload->samples);
+        struct sd_distances distances =
+            sd_distances_of(series.at, series.count, &workload->samples);
         workload->dendrogram = sd_link_completely(&distances);
         SD_EACH (leaf, workload->dendrogram)
             leaf->item = usable.at[leaf->item];

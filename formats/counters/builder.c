@@ -100,8 +100,9 @@ static int by_time(const void *left, const void *right, void *context)
 {
     const struct sd_counter_sample *samples = context;
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return samples[a].time_ns != samples[b].time_ns ? SD_ORDER(samples[a].time_ns, samples[b].time_ns)
-                                                    : SD_ORDER(a, b);
+    return samples[a].time_ns != samples[b].time_ns
+               ? SD_ORDER(samples[a].time_ns, samples[b].time_ns)
+               : SD_ORDER(a, b);
 }
 
 static void permute(void *items, size_t size, const sd_rows *order)
@@ -133,7 +134,8 @@ static size_t count_values(const struct sd_counter_table *table, size_t sample)
 {
     size_t count = 0;
     SD_EACH (series, table->series)
-        count += !isnan(series->values.at[sample]);
+        if (!isnan(series->values.at[sample]))
+            count++;
     return count;
 }
 
@@ -142,7 +144,8 @@ static void drop_partial_end(struct sd_counter_builder *builder)
 {
     struct sd_counter_table *table = &builder->table;
     size_t last = table->samples.count - 1;
-    if (!last || count_values(table, last) * (builder->cut ? 1 : 2) >= count_values(table, last - 1))
+    if (!last ||
+        count_values(table, last) * (builder->cut ? 1 : 2) >= count_values(table, last - 1))
         return;
     sd_load_warn(builder->load, builder->source, "the last sample is incomplete, and was left out");
     table->samples.count--;
@@ -180,9 +183,10 @@ static bool hand_in(struct sd_counter_builder *builder, struct sd_error *err)
                      sd_count(builder->skipped).text, builder->skipped == 1 ? "" : "s",
                      sd_count(builder->first_skipped).text);
     if (builder->clashes)
-        sd_load_warn(builder->load, builder->source,
-                     "%s values are for a counter and time that has one already; the first was kept",
-                     sd_count(builder->clashes).text);
+        sd_load_warn(
+            builder->load, builder->source,
+            "%s values are for a counter and time that has one already; the first was kept",
+            sd_count(builder->clashes).text);
     sd_counter_table_pad(table);
     settle_dates(builder);
     sort_samples(table);

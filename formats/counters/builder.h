@@ -45,8 +45,8 @@ bool sd_builder_end(struct sd_counter_builder *builder, bool ok, struct sd_error
 bool sd_builder_end_json(struct sd_counter_builder *builder, struct sd_json_in *json,
                          struct sd_error *err);
 
-/* A number, perhaps with a decimal comma or a percent sign; NAN for anything else. `csv` says how to
- * read "1,234", and is NULL for text in columns. */
+/* A number, perhaps with a decimal comma or a percent sign; NAN for anything else. `csv` says how
+ * to read "1,234", and is NULL for text in columns. */
 double sd_counter_value(const struct sd_csv_in *csv, struct sd_chars text);
 /* A date without a zone is local, and a time of day without a date is relative. */
 bool sd_sample_time_of(struct sd_date date, struct sd_sample_time *time);

@@ -6,7 +6,8 @@
 static size_t score_column(const struct sd_csv_in *csv)
 {
     size_t column = 0;
-    while (column + 1 < csv->fields.count && !sd_chars_equal_any_case(csv->fields.at[column], "score"))
+    while (column + 1 < csv->fields.count &&
+           !sd_chars_equal_any_case(csv->fields.at[column], "score"))
         column++;
     return column;
 }
@@ -74,7 +75,8 @@ bool sd_read_selection(const char *path, sd_notes *names, struct sd_error *err)
     }
     SD_FREE(lines.buffer);
     sd_source_close(lines.source);
-    return (!lines.failed && (names->count || sd_fail(err, "names no counters"))) || sd_fail_in(err, path);
+    return (!lines.failed && (names->count || sd_fail(err, "names no counters"))) ||
+           sd_fail_in(err, path);
 }
 
 static void write_sample(struct sd_table_writer *table, const struct sd_counter_study *study,

@@ -32,7 +32,8 @@ static bool parse_row(const struct sd_csv_in *csv, struct row *row)
 {
     size_t at = 1;
     row->event.count = row->instance.count = 0;
-    if (!sd_parse_sample_time(csv, csv->fields.at[0], &row->time) || row->time.clock != SD_RELATIVE_TIME)
+    if (!sd_parse_sample_time(csv, csv->fields.at[0], &row->time) ||
+        row->time.clock != SD_RELATIVE_TIME)
         return false;
     struct sd_chars place = sd_csv_in_field(csv, at);
     if (place.length && !is_count(csv, place)) {
@@ -129,8 +130,10 @@ static bool read_counts(struct sd_load *load, struct sd_source *source, struct s
             sd_builder_skip(&builder, csv.line);
         } else if (row.event.count) {
             int64_t ns = start.ns + row.time.ns;
-            uint32_t sample = sd_builder_sample_at(&builder, (struct sd_sample_time){ns, ns, start.clock});
-            uint32_t series = sd_builder_series(&builder, 0, sd_chars_in(&row.event), sd_chars_in(&row.instance));
+            uint32_t sample =
+                sd_builder_sample_at(&builder, (struct sd_sample_time){ns, ns, start.clock});
+            uint32_t series =
+                sd_builder_series(&builder, 0, sd_chars_in(&row.event), sd_chars_in(&row.instance));
             sd_builder_put(&builder, series, sample, row.value);
         }
     }

@@ -66,7 +66,8 @@ static void turn_into_rates(struct reading *r)
     const struct sd_counter_sample *samples = r->builder.table.samples.at;
     for (size_t i = r->points.count; i-- > 1;) {
         struct point *now = &r->points.at[i], *before = now - 1;
-        double seconds = (double)(samples[now->sample].time_ns - samples[before->sample].time_ns) / 1e9;
+        double seconds =
+            (double)(samples[now->sample].time_ns - samples[before->sample].time_ns) / 1e9;
         double rise = now->value < before->value ? now->value : now->value - before->value;
         now->value = seconds > 0 ? rise / seconds : NAN;
     }
@@ -142,9 +143,9 @@ static int sniff(const struct sd_head *head)
     if (*at != '{' || !strstr(at, "\"result\""))
         return SD_NO_FIT;
     bool declared = strstr(at, "\"resultType\"") && strstr(at, "\"matrix\"");
-    return declared                                                ? SD_LIKELY + 10
+    return declared                                               ? SD_LIKELY + 10
            : strstr(at, "\"metric\"") && strstr(at, "\"values\"") ? SD_PLAUSIBLE
-                                                                   : SD_NO_FIT;
+                                                                  : SD_NO_FIT;
 }
 
 const struct sd_reader sd_prometheus_reader = {

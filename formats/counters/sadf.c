@@ -98,8 +98,10 @@ static bool fail_with_complaint(const char *log, struct sd_error *err)
         line[strcspn(line, "\n")] = 0;
     if (file)
         fclose(file);
-    return sd_fail(err, "sadf cannot read this file of sar's (%s); run 'sadf -d FILE -- -A' where it "
-                        "was recorded", line);
+    return sd_fail(err,
+                   "sadf cannot read this file of sar's (%s); run 'sadf -d FILE -- -A' where it "
+                   "was recorded",
+                   line);
 }
 
 static bool run_sadf(const char *input, const char *output, const char *log, struct sd_error *err)

@@ -2,8 +2,10 @@
  * recording in one form compares with one in another. */
 #include "formats/counters/section.h"
 
-#define NAMING "cpu intr line disk-device disk_device iface number filesystem mountpoint fchost node"
-#define OF_LEVELS "kernel queue net-sock net-sock6 filesystems fan-speed temperature voltage-input battery"
+#define NAMING \
+    "cpu intr line disk-device disk_device iface number filesystem mountpoint fchost node"
+#define OF_LEVELS \
+    "kernel queue net-sock net-sock6 filesystems fan-speed temperature voltage-input battery"
 #define DEEPEST 6
 
 struct reading {
@@ -27,7 +29,8 @@ static const char *irregular_name(struct sd_chars key)
 static void name_pressure(sd_buffer *out, const char *section, struct sd_chars key)
 {
     size_t stem = strlen("some_avg");
-    sd_append_format(out, "%%%c%s%s", *key.at, section + strlen("psi-"), key.length > stem ? "-" : "");
+    sd_append_format(out, "%%%c%s%s", *key.at, section + strlen("psi-"),
+                     key.length > stem ? "-" : "");
     sd_append_chars(out, sd_chars_from(key, SD_MIN(stem, key.length)));
 }
 
@@ -58,7 +61,8 @@ static void read_value(struct reading *r, struct sd_chars section, struct sd_cha
     double value;
     size_t named = instance->count;
     /* Since version 12, the sector counts and their sizes only repeat other columns. */
-    bool repeats = SD_IS(section, "disk") && sd_is_among(key, "rd_sec wr_sec dc_sec avgrq-sz avgqu-sz");
+    bool repeats =
+        SD_IS(section, "disk") && sd_is_among(key, "rd_sec wr_sec dc_sec avgrq-sz avgqu-sz");
     if (!sd_pull_double(&r->json, &value) || repeats || SD_IS(section, "usb-devices"))
         return;
     name_metric(&r->metric, section, SD_IS(section, "interrupts") ? SD_CHARS("intr") : key);
@@ -88,7 +92,8 @@ static void read_timestamp(struct reading *r)
             text = sd_pull_text(&r->json);
             if (sd_is_among(key, "date time"))
                 *(SD_IS(key, "date") ? &day : &clock) = sd_label_of("%.*s", SD_SHOWN(text));
-            utc |= (SD_IS(key, "utc") && SD_IS(text, "1")) || (SD_IS(key, "tz") && SD_IS(text, "UTC"));
+            utc |=
+                (SD_IS(key, "utc") && SD_IS(text, "1")) || (SD_IS(key, "tz") && SD_IS(text, "UTC"));
         }
     }
     struct sd_label whole = sd_label_of("%s %s", day.text, clock.text);

@@ -4,7 +4,8 @@
 
 /* Such a column may hold spaces, and so takes the rest of a row. */
 #define FREE_TEXT "Command DEVICE FILESYSTEM MOUNTPOINT"
-#define NAMING "CPU NODE INTR DEV Device Device: IFACE TTY FCHOST BAT FAN TEMP IN PID TGID TID " FREE_TEXT
+#define NAMING \
+    "CPU NODE INTR DEV Device Device: IFACE TTY FCHOST BAT FAN TEMP IN PID TGID TID " FREE_TEXT
 
 enum role { VALUE, NAME, IGNORED };
 
@@ -36,8 +37,9 @@ void sd_section_begin(struct sd_section *section, const struct sd_chars *heading
 bool sd_section_fits(const struct sd_section *section, size_t count)
 {
     size_t columns = section->headings.count;
-    return columns && (count == columns || section->is_inventory ||
-                       (count > columns && sd_is_among(heading_at(section, count), "CPU* " FREE_TEXT)));
+    return columns &&
+           (count == columns || section->is_inventory ||
+            (count > columns && sd_is_among(heading_at(section, count), "CPU* " FREE_TEXT)));
 }
 
 void sd_append_cpu_name(sd_buffer *out, struct sd_chars number)
@@ -67,7 +69,8 @@ static void name_instance(struct sd_section *section, const struct sd_chars *cel
 static double cell_value(struct sd_chars cell)
 {
     static const char suffixes[] = "BkMGTP";
-    const char *suffix = cell.length > 1 ? memchr(suffixes, cell.at[cell.length - 1], sizeof suffixes - 1) : NULL;
+    const char *suffix =
+        cell.length > 1 ? memchr(suffixes, cell.at[cell.length - 1], sizeof suffixes - 1) : NULL;
     cell.length -= suffix != NULL;
     return ldexp(sd_counter_value(NULL, cell), suffix ? 10 * (int)(suffix - suffixes - 1) : 0);
 }

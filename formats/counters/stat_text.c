@@ -18,9 +18,9 @@ struct reading {
 
     /* Where they do not. */
     enum { TIMED_ROWS, IOSTAT_CPU, IOSTAT_DEVICES, VMSTAT } layout;
-    uint32_t block;      /* iostat's sample, or SD_NONE */
-    unsigned block_has;  /* a bit for each layout */
-    bool restarted;      /* the next such sample is a run's first */
+    uint32_t block;     /* iostat's sample, or SD_NONE */
+    unsigned block_has; /* a bit for each layout */
+    bool restarted;     /* the next such sample is a run's first */
 };
 
 static void split_words(struct reading *r, const char *text)
@@ -64,7 +64,8 @@ static size_t count_numbers(const struct reading *r)
 {
     size_t count = 0;
     SD_EACH (word, r->words)
-        count += !isnan(sd_counter_value(NULL, *word));
+        if (!isnan(sd_counter_value(NULL, *word)))
+            count++;
     return count;
 }
 
@@ -75,7 +76,8 @@ static void begin_section(struct reading *r, size_t first_word, int layout)
     r->in_summary = false;
     const sd_str *headings = r->section.headings.at;
     size_t count = r->section.headings.count;
-    uint32_t *row = sd_map_slot(&r->section_rows, count ? headings[0] : 0, count > 1 ? headings[1] : 0);
+    uint32_t *row =
+        sd_map_slot(&r->section_rows, count ? headings[0] : 0, count > 1 ? headings[1] : 0);
     if (*row == SD_NONE) {
         *row = (uint32_t)r->days.count;
         SD_PUSH(r->days, (struct sd_day_counter){0});
@@ -109,7 +111,8 @@ static void read_timed_line(struct reading *r, int64_t time_of_day_ns)
     if (!count_numbers(r)) {
         begin_section(r, 0, TIMED_ROWS);
         sd_count_days(&r->days.at[r->section_row], time_of_day_ns);
-    } else if (sd_section_fits(&r->section, r->words.count) && time_today(r, time_of_day_ns, &time)) {
+    } else if (sd_section_fits(&r->section, r->words.count) &&
+               time_today(r, time_of_day_ns, &time)) {
         add_row(r, sd_builder_sample_at(&r->builder, time));
     } else {
         sd_builder_skip(&r->builder, r->line);
@@ -128,7 +131,8 @@ static void read_vmstat_row(struct reading *r, const struct sd_date *leading)
         stamped = sd_scan_date(stamp, strlen(stamp), &date);
         r->words.count -= 2;
         if (r->section.headings.count == count - 1)
-            date.has_zone |= !strcmp(sd_text(r->section.headings.at[--r->section.headings.count]), "UTC");
+            date.has_zone |=
+                !strcmp(sd_text(r->section.headings.at[--r->section.headings.count]), "UTC");
     }
     if (!sd_section_fits(&r->section, r->words.count) || count_numbers(r) < r->words.count)
         sd_builder_skip(&r->builder, r->line);
@@ -258,7 +262,8 @@ static bool read_text(struct sd_load *load, struct sd_source *source, struct sd_
 
 static bool is_vmstat_header(struct sd_chars line)
 {
-    return sd_chars_hold(line, " swpd ") && sd_chars_hold(line, " free ") && sd_chars_hold(line, " b ");
+    return sd_chars_hold(line, " swpd ") && sd_chars_hold(line, " free ") &&
+           sd_chars_hold(line, " b ");
 }
 
 /* The banner may have been cut off, so a header will do; a prompt or a title may come first. */

@@ -33,7 +33,8 @@ static void add_wide_row(struct reading *r, const struct sd_table_row *row, uint
     for (size_t i = 0; i < r->survey.columns; i++) {
         if (r->survey.use[i] == SD_USE_VALUE) {
             double value = value_at(r, row, i);
-            blanks += isnan(value) != 0;
+            if (isnan(value))
+                blanks++;
             sd_builder_put(&r->builder, r->series[i], sample, value);
         }
     }
@@ -53,15 +54,17 @@ static void add_long_row(struct reading *r, const struct sd_table_row *row, uint
         if ((survey->use[i] == SD_USE_METRIC && survey->values == 1) ||
             (survey->use[i] == SD_USE_LABEL && only_name)) {
             metric = cell;
-        } else if ((survey->use[i] == SD_USE_METRIC || survey->use[i] == SD_USE_LABEL) && cell.length) {
+        } else if ((survey->use[i] == SD_USE_METRIC || survey->use[i] == SD_USE_LABEL) &&
+                   cell.length) {
             sd_append_text(&r->instance, r->instance.count ? " " : "");
             sd_append_chars(&r->instance, cell);
         }
     }
     for (size_t i = 0; i < survey->columns; i++) {
         if (survey->use[i] == SD_USE_VALUE) {
-            uint32_t series = sd_builder_series(&r->builder, i, metric.length ? metric : survey->rows.at[0].cells.at[i],
-                                                sd_chars_in(&r->instance));
+            uint32_t series = sd_builder_series(
+                &r->builder, i, metric.length ? metric : survey->rows.at[0].cells.at[i],
+                sd_chars_in(&r->instance));
             sd_builder_put(&r->builder, series, sample, value_at(r, row, i));
         }
     }
@@ -128,7 +131,8 @@ static bool read_rows(struct reading *r, struct sd_error *err)
         add_row(r, &r->survey.rows.at[i]);
     r->builder.cut = r->csv.unterminated;
     while (sd_csv_in_next(&r->csv, err)) {
-        add_row(r, &(struct sd_table_row){{r->csv.fields.at, r->csv.fields.count, 0}, r->csv.line, NULL});
+        add_row(r, &(struct sd_table_row){
+                       {r->csv.fields.at, r->csv.fields.count, 0}, r->csv.line, NULL});
         r->builder.cut = r->csv.unterminated;
     }
     if (r->unreadable)
@@ -197,7 +201,9 @@ static int sniff(const struct sd_head *head)
     struct sd_table_survey survey;
     struct sd_error ignored;
     sd_csv_in_open_memory(&csv, head->bytes, head->length);
-    int fit = sd_survey_table(&survey, &csv, SNIFFED_ROWS, &ignored) ? fit_of(&survey, &csv, head->named) : SD_NO_FIT;
+    int fit = sd_survey_table(&survey, &csv, SNIFFED_ROWS, &ignored)
+                  ? fit_of(&survey, &csv, head->named)
+                  : SD_NO_FIT;
     sd_table_survey_free(&survey);
     sd_csv_in_close(&csv);
     return fit;

@@ -4,8 +4,11 @@
 
 #define MOST_CELLS 200000
 
-#define TIMES "time timestamp date datetime ts t epoch elapsed seconds second unixtime utc zeit datum"
-#define METRICS "metric metricname name counter countername measurement field kpi kpiname variable series event path"
+#define TIMES \
+    "time timestamp date datetime ts t epoch elapsed seconds second unixtime utc zeit datum"
+#define METRICS                                                                                 \
+    "metric metricname name counter countername measurement field kpi kpiname variable series " \
+    "event path"
 #define INSTANCES "cpu core pid tid id node gpu index instance device disk host"
 #define OF_OTHERS "message msg content body traceid spanid parentid parentspanid level severity"
 
@@ -36,8 +39,8 @@ static bool is_called_time(const struct sd_table_survey *survey, size_t column)
     struct sd_chars name = sd_chars_of(plain.text);
     for (size_t stem = 1; stem <= name.length; stem++)
         if (sd_is_among((struct sd_chars){name.at, stem}, TIMES) &&
-            (stem == name.length ||
-             (stem > 3 && sd_is_among(sd_chars_from(name, stem), "s sec ms us ns utc unix seconds"))))
+            (stem == name.length || (stem > 3 && sd_is_among(sd_chars_from(name, stem),
+                                                             "s sec ms us ns utc unix seconds"))))
             return true;
     return false;
 }
@@ -60,7 +63,8 @@ static bool holds_dates(const struct sd_table_survey *survey, const struct sd_cs
                         size_t column)
 {
     struct sd_sample_time time;
-    struct sd_chars cell = survey->rows.count > 1 ? sd_row_cell(&survey->rows.at[1], column) : SD_CHARS("");
+    struct sd_chars cell =
+        survey->rows.count > 1 ? sd_row_cell(&survey->rows.at[1], column) : SD_CHARS("");
     return isnan(sd_counter_value(csv, cell)) && sd_parse_sample_time(csv, cell, &time);
 }
 
@@ -192,7 +196,8 @@ bool sd_survey_table(struct sd_table_survey *survey, struct sd_csv_in *csv, size
     survey->columns = survey->rows.at[0].cells.count;
     if (!find_time(survey, csv))
         return false;
-    for (size_t cells = 0; survey->rows.count < rows && cells < MOST_CELLS && sd_csv_in_next(csv, err);
+    for (size_t cells = 0;
+         survey->rows.count < rows && cells < MOST_CELLS && sd_csv_in_next(csv, err);
          cells += SD_MAX(csv->fields.count, survey->columns))
         keep_row(survey, csv);
     survey->use = SD_NEW(uint8_t, survey->columns);

@@ -27,8 +27,8 @@ struct sd_table_survey {
     bool is_other;  /* its headings are those of spans or of a log */
 };
 
-/* Reads at most `rows` rows, and sets the reader's decimal mark if they prove one. False if there is
- * no time column, or on a fault of the reader's. Free the survey either way. */
+/* Reads at most `rows` rows, and sets the reader's decimal mark if they prove one. False if there
+ * is no time column, or on a fault of the reader's. Free the survey either way. */
 bool sd_survey_table(struct sd_table_survey *survey, struct sd_csv_in *csv, size_t rows,
                      struct sd_error *err);
 void sd_table_survey_free(struct sd_table_survey *survey);
