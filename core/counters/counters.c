@@ -75,13 +75,13 @@ static bool same_values(const sd_numbers *a, const sd_numbers *b)
     return true;
 }
 
-/* By values, since forms differ in time zone, and by a few columns. Two idle recordings agree in
- * most columns too, so all must. */
+/* By values, since forms differ in time zone, and in the names of devices. Two idle recordings
+ * agree in most columns too, so all must. */
 static bool is_same_recording(const struct pair *pair)
 {
     const struct sd_counter_table *kept = pair->kept, *later = pair->later;
     if (kept->samples.count != later->samples.count ||
-        pair->matches * 10 < SD_MIN(kept->series.count, later->series.count) * 9)
+        pair->matches * 2 <= SD_MAX(kept->series.count, later->series.count))
         return false;
     for (size_t i = 0; i < later->series.count; i++)
         if (pair->match[i] != SD_NONE &&
@@ -214,6 +214,16 @@ static bool join(const struct pair *pair, sd_notes *warnings)
     return true;
 }
 
+static void keep_fuller(struct sd_counter_table *kept, struct sd_counter_table *later)
+{
+    if (later->series.count > kept->series.count) {
+        struct sd_counter_table smaller = *kept;
+        *kept = *later;
+        *later = smaller;
+        kept->cpus = SD_MAX(kept->cpus, later->cpus);
+    }
+}
+
 enum step { DROP_REPEATS, APPEND, JOIN, STEPS };
 
 static bool absorb(enum step step, struct sd_counter_table *kept, struct sd_counter_table *later,
@@ -227,11 +237,8 @@ static bool absorb(enum step step, struct sd_counter_table *kept, struct sd_coun
         append(&pair);
     if (absorbed && !kept->cpus)
         kept->cpus = later->cpus;
-    if (absorbed && step == DROP_REPEATS && later->series.count > kept->series.count) {
-        struct sd_counter_table smaller = *kept;
-        *kept = *later;
-        *later = smaller;
-    }
+    if (absorbed && step == DROP_REPEATS)
+        keep_fuller(kept, later);
     free(pair.match);
     return absorbed;
 }

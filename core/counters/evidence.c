@@ -91,6 +91,8 @@ static bool test_difference(const sd_numbers values[SD_SIDES], const char *name,
     /* Large against the counter's level and against its scatter; each factor is at most 1. */
     double strength =
         delta != 0 ? fabs(delta) / size * fabs(delta) / (fabs(delta) + sqrt(variances / 2)) : 0;
+    /* Without any scatter it is a setting more than a measure: one step, seen once. */
+    strength /= variances > 0 ? 1 : 2;
     bool more_load = (delta > 0) != sd_measures_spare(name);
     clue->rank = strength + more_load;
     return true;

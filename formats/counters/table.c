@@ -70,6 +70,24 @@ static void add_long_row(struct reading *r, const struct sd_table_row *row, uint
     }
 }
 
+/* Cells beyond the header mean that the others may have shifted. */
+static bool is_too_wide(const struct sd_table_survey *survey, const struct sd_table_row *row)
+{
+    for (size_t i = survey->columns; i < row->cells.count; i++)
+        if (row->cells.at[i].length)
+            return true;
+    return false;
+}
+
+/* A time that was cut short can read as one of another kind. */
+static bool read_time(const struct reading *r, const struct sd_table_row *row,
+                      struct sd_sample_time *time)
+{
+    const struct sd_counter_table *table = &r->builder.table;
+    return sd_row_time(&r->survey, &r->csv, row, time) && row->cells.count > r->survey.times &&
+           (!table->samples.count || time->clock == table->clock);
+}
+
 static void add_row(struct reading *r, const struct sd_table_row *row)
 {
     const struct sd_table_survey *survey = &r->survey;
@@ -79,9 +97,9 @@ static void add_row(struct reading *r, const struct sd_table_row *row)
         r->after_header = true;
         return;
     }
-    if (r->untimed && stamp.length) {
+    if (r->untimed && stamp.length && !is_too_wide(survey, row)) {
         add_wide_row(r, row, sd_builder_untimed_sample(&r->builder));
-    } else if (!sd_row_time(survey, &r->csv, row, &time)) {
+    } else if (is_too_wide(survey, row) || !read_time(r, row, &time)) {
         sd_builder_skip(&r->builder, row->line);
     } else if (survey->is_long) {
         add_long_row(r, row, sd_builder_sample_at(&r->builder, time));
@@ -186,9 +204,9 @@ static int fit_of(const struct sd_table_survey *survey, const struct sd_csv_in *
     struct sd_sample_time time;
     /* The lines of a log start with a time, and may have a comma in it. */
     bool headless = sd_row_time(survey, csv, &survey->rows.at[0], &time);
-    if (survey->is_other || !survey->values || headless)
+    if (survey->is_other || !survey->values || !mostly_numbers || headless)
         return SD_NO_FIT;
-    return mostly_numbers && timed ? SD_PLAUSIBLE - 2 : named ? SD_FALLBACK + 1 : SD_NO_FIT;
+    return timed ? SD_PLAUSIBLE - 2 : named ? SD_FALLBACK + 1 : SD_NO_FIT;
 }
 
 static int sniff(const struct sd_head *head)

@@ -10,6 +10,7 @@
     "metric metricname name counter countername measurement field kpi kpiname variable series " \
     "event path"
 #define INSTANCES "cpu core pid tid id node gpu index instance device disk host"
+#define REMARKS "remark remarks note notes comment comments description unit units"
 #define OF_OTHERS "message msg content body traceid spanid parentid parentspanid level severity"
 
 /* Its letters in lower case, up to any unit in brackets: "Time (s)" gives "time". */
@@ -169,7 +170,8 @@ static void classify(struct sd_table_survey *survey, struct sd_csv_in *csv)
             continue;
         bool text = holds_text(survey, csv, i) && !survey->is_perfmon;
         survey->is_other |= is_called(survey, i, text ? OF_OTHERS : "traceid spanid");
-        if (!survey->rows.at[0].cells.at[i].length || (text && holds_dates(survey, csv, i))) {
+        if (!survey->rows.at[0].cells.at[i].length ||
+            (text && (holds_dates(survey, csv, i) || is_called(survey, i, REMARKS)))) {
             survey->use[i] = SD_USE_NONE;
         } else if (text || (!survey->is_long && numbers_instances(survey, csv, i))) {
             bool is_metric = !has_metric && is_called(survey, i, METRICS);

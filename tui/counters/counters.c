@@ -259,7 +259,7 @@ static const struct sd_key keys[] = {
      .run = move_cut, .argument = -1, .when = is_built},
     {"cut-higher", "+ Right l", "looser", "Raise the cut, for fewer groups", .run = move_cut,
      .argument = 1, .when = is_built},
-    {"workload", "W", "workload", "Show the next workload's samples", .run = next_workload,
+    {"workload", "Tab", "workload", "Show the next workload's samples", .run = next_workload,
      .when = has_workloads},
     {"export-counters", "E", "export", "Write the representatives' names or samples to a file",
      .run = export, .when = is_built},
