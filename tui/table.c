@@ -1,6 +1,6 @@
 #include "tui/table.h"
+#include "core/base/order.h"
 #include "core/base/text.h"
-#include "core/view/order.h"
 #include <math.h>
 
 enum { GAP = 1, WHEEL_LINES = 3 };

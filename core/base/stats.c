@@ -1,4 +1,5 @@
 #include "core/base/stats.h"
+#include "core/base/order.h"
 #include <math.h>
 #include <string.h>
 
@@ -10,7 +11,20 @@ static int by_value(const void *a, const void *b, void *context)
 
 void sd_sort_numbers(double *values, size_t count)
 {
-    sd_sort(values, count, sizeof *values, by_value, NULL);
+    enum { FEW = 500 }; /* below this, clearing a radix sort's counts costs more than it saves */
+    if (count < FEW) {
+        sd_sort(values, count, sizeof *values, by_value, NULL);
+        return;
+    }
+    uint32_t *rows = SD_NEW(uint32_t, count);
+    double *keys = memcpy(SD_NEW(double, count), values, count * sizeof *values);
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = i;
+    sd_order_by_number(rows, keys, count, false);
+    for (size_t i = 0; i < count; i++)
+        values[i] = keys[rows[i]];
+    free(keys);
+    free(rows);
 }
 
 double sd_quantile(const double *sorted, size_t count, double q)

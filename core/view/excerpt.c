@@ -1,5 +1,5 @@
 #include "core/view/excerpt.h"
-#include "core/view/order.h"
+#include "core/base/order.h"
 #include "core/view/outline.h"
 
 static void append_by_size(const struct sd_diff *diff, sd_rows *rows)

@@ -1,5 +1,5 @@
 #include "core/view/outline.h"
-#include "core/view/order.h"
+#include "core/base/order.h"
 #include <math.h>
 
 #define FAIR_PART 0.1

@@ -1,6 +1,6 @@
 #include "core/view/requests.h"
 #include "core/base/buffer.h"
-#include "core/view/order.h"
+#include "core/base/order.h"
 #include <string.h>
 
 static int commonest_first(const void *left, const void *right, void *unused)

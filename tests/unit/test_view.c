@@ -1,7 +1,7 @@
+#include "core/base/order.h"
 #include "core/base/random.h"
 #include "core/view/icicle.h"
 #include "core/view/node_states.h"
-#include "core/view/order.h"
 #include "core/view/outline.h"
 #include "core/view/requests.h"
 #include "core/view/waterfall.h"

@@ -1,4 +1,4 @@
-#include "core/view/order.h"
+#include "core/base/order.h"
 #include <math.h>
 #include <string.h>
 
