@@ -71,7 +71,8 @@ class Terminal:
 
     def wait_until(self, holds, what, colours=False):
         deadline = time.monotonic() + PATIENCE
-        while not holds(text := self.text(colours)):
+        # A frame may arrive in pieces, so the screen must also have stopped changing.
+        while not holds(text := self.text(colours)) or text != self.text(colours):
             ended = "[exit " in text and not holds(self.text(colours))
             assert not ended and time.monotonic() < deadline, f"no {what} on screen:\n{text}"
             time.sleep(0.02)

@@ -12,7 +12,7 @@ from terminal import terminal  # noqa: F401
 def test_the_demo_leads_from_the_icicle_to_the_events(terminal):  # noqa: F811
     screen = terminal("demo")
     screen.wait_for("▶auth session-lookup", "blocked: lock", "futex 0 →")
-    text = screen.press("Enter").wait_for("States per request", "Calls in B", "futex ×")
+    text = screen.press("Enter").wait_for("States per request", "Calls in B", "futex ×", "E events")
     assert re.search(r"\n +lock +0 +\d\.\d\d ms", text)
     assert re.search(r"process +0 .*\n.* futex +0 +\d\.\d\d ms +0 → \d", text)
     assert re.search(r"end [\d:.]+  span [0-9a-f]{16}  pid \d+  tid \d+", text)
@@ -35,7 +35,7 @@ def test_self_time_leaves_out_the_wait_for_children(terminal):  # noqa: F811
 
 def test_without_a_kernel_trace_it_says_how_to_record_one(terminal, tmp_path):  # noqa: F811
     screen = terminal(*rides.pair(tmp_path), "--screen", "span")
-    text = screen.wait_for("No kernel trace", "spandiff record", "22:13:59.000000")
+    text = screen.wait_for("No kernel trace", "spandiff record", "22:13:59.000000", "? help")
     assert re.search(r"p50 +2.00 ms +8.00 ms", text)
     assert "Events" not in text and "Logs" not in text
     screen.press(".").wait_for("─ maps route ─")
@@ -51,7 +51,7 @@ def test_the_waterfall_marks_the_critical_path(terminal, tmp_path):  # noqa: F81
     path = rides.save(tmp_path / "one.json", [
         rides.request(7 + i, i, calls, tags={"customer": f"c{i}"}) for i in range(2)])
     screen = terminal(path, path, "--screen", "request", "--ascii", size=(80, 24))
-    text = screen.wait_for("customer=c1")
+    text = screen.wait_for("customer=c1", "? help")
     # 40 columns for 10 ms.
     assert bar_of(text, "*  s long") == "-" * 4 + "#" * 32
     assert bar_of(text, "   s beside") == " " * 4 + "-" * 16

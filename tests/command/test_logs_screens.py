@@ -22,7 +22,7 @@ def ask(screen, question):
 
 
 def test_templates_lead_to_their_lines_and_records(terminal, log):  # noqa: F811
-    screen = terminal(log)
+    screen = terminal(log.name, shell=f"cd {log.parent} && {{}}")  # a long path would wrap
     screen.wait_for("32 records (1 error, 1 warn)", "request <*> is served", "request 0 is served")
     screen.press("j").wait_for("T2: 1 line", r"lost the disk \x1b[2J …")
     screen.press("Enter", "Enter").wait_for("shop.log:31", "at Disk.read")

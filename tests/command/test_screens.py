@@ -19,10 +19,9 @@ def start(terminal, tmp_path):  # noqa: F811
 
 
 def test_the_first_screen_shows_what_changed_most(start):
-    text = start().wait_for("A before.json (40)", "B after.json (40)", "6.00 → 12.0 ms",
-                            "▶drivers find-driver", "+300% 2.00 → 8.00 ms", "slower (p < 0.001)",
-                            "100% of the change", "calls 40 → 40", "maps route")
-    assert re.search(r"▏~ 3.00 → 3.00 ms", text)
+    start().wait_for("A before.json (40)", "B after.json (40)", "6.00 → 12.0 ms",
+                     "▶drivers find-driver", "+300% 2.00 → 8.00 ms", "slower (p < 0.001)",
+                     "100% of the change", "calls 40 → 40", "maps route", "▏~ 3.00 → 3.00 ms")
 
 
 def test_boxes_are_as_wide_as_the_mean_of_both_sides(start):
@@ -133,8 +132,8 @@ def test_a_range_by_keys_and_by_mouse(start):
 def test_the_other_histogram_follows_a_range(start):
     screen = start("--screen", "select", env={"NO_COLOR": "1"})
     assert "░" not in screen.text()
-    text = screen.press("e").type("12.19ms..\r").wait_for("B after.json (1)")
-    assert any("░" in line[48:] for line in text.splitlines())
+    screen.press("e").type("12.19ms..\r").wait_for("B after.json (1)")
+    screen.wait_for_match(r"\n.{48,}░")
 
 
 def test_ticks(start):
