@@ -22,7 +22,8 @@ data -= data.mean(0)
 data /= numpy.linalg.norm(data, axis=0)
 distances = squareform(data.T @ data, checks=False)
 numpy.subtract(1, numpy.abs(distances, out=distances), out=distances)
-labels = hierarchy.fcluster(hierarchy.complete(distances.clip(0, 1, out=distances)), 0.1, "distance")
+distances.clip(0, 1, out=distances)
+labels = hierarchy.fcluster(hierarchy.complete(distances), 0.1, "distance")
 print(labels.max(), time.process_time() - began)
 """
 
@@ -58,7 +59,7 @@ def clustering() -> None:
     if importlib.util.find_spec("scipy"):
         runs["numpy with scipy"] = [sys.executable, "-c", PEER, path]
         groups, seconds = output_of(runs["numpy with scipy"]).split()
-        print(f"scipy finds {groups}, in {float(seconds):.1f} CPU seconds after reading the file.\n")
+        print(f"scipy finds {groups}, in {float(seconds):.1f} CPU s after reading the file.\n")
     else:
         print("scipy is not installed, so there is no peer.\n")
     costs = {name: measure(command, runs=2) for name, command in runs.items()}

@@ -2,6 +2,7 @@
 #include "core/base/parallel.h"
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
 
 void sd_gather(const double *values, const sd_rows *rows, double *out)
 {
@@ -127,6 +128,17 @@ static void fill_band(void *context, size_t band)
     free(sums);
 }
 
+/* Linking walks down the columns of the distances, which with small pages is a page a step. */
+static void *allocate_in_huge_pages(size_t count, size_t size)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    char *block = sd_alloc(count, size);
+    size_t skipped = -(uintptr_t)block % HUGE_PAGE;
+    if (count * size > skipped + HUGE_PAGE)
+        madvise(block + skipped, (count * size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return block;
+}
+
 struct sd_distances sd_distances_of(const double *const *series, size_t count,
                                     const sd_rows *samples)
 {
@@ -135,7 +147,7 @@ struct sd_distances sd_distances_of(const double *const *series, size_t count,
         .length = samples->count,
         .padded = (count + STRIP - 1) / STRIP * STRIP,
         .multiply = best_multiplier(),
-        .distances = {SD_NEW(float, count *(count - 1) / 2 + 1), count},
+        .distances = {allocate_in_huge_pages(count * (count - 1) / 2 + 1, sizeof(float)), count},
     };
     double *block = SD_NEW(double, p.padded *p.length + CACHE_LINE);
     double *one = SD_NEW(double, p.length);

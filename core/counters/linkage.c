@@ -13,12 +13,23 @@ struct linking {
     sd_rows clusters; /* rising */
 };
 
+/* Each distance in a column is a miss of the cache, unless it is asked for ahead. */
+static inline __attribute__((always_inline)) void prefetch(const struct linking *l,
+                                                           uint32_t cluster, const uint32_t *other)
+{
+    enum { AHEAD = 32 };
+    size_t place = (size_t)(other - l->clusters.at) + AHEAD;
+    if (place < l->clusters.count && l->clusters.at[place] < cluster)
+        __builtin_prefetch(sd_distance(l->distances, l->clusters.at[place], cluster));
+}
+
 /* A tie goes to `preferred`, so that the chain cannot run in a circle. */
 static uint32_t nearest(const struct linking *l, uint32_t cluster, uint32_t preferred)
 {
     uint32_t best = preferred;
     float least = preferred == SD_NONE ? INFINITY : *sd_distance(l->distances, cluster, preferred);
     SD_EACH (other, l->clusters) {
+        prefetch(l, cluster, other);
         if (*other != cluster && *sd_distance(l->distances, cluster, *other) < least) {
             least = *sd_distance(l->distances, cluster, *other);
             best = *other;
@@ -34,6 +45,8 @@ static void merge(struct linking *l, uint32_t kept, uint32_t gone)
     l->nodes[kept].last = l->nodes[gone].last;
     size_t count = 0;
     SD_EACH (other, l->clusters) {
+        prefetch(l, kept, other);
+        prefetch(l, gone, other);
         if (*other != kept && *other != gone) {
             float *distance = sd_distance(l->distances, kept, *other);
             *distance = SD_MAX(*distance, *sd_distance(l->distances, gone, *other));

@@ -66,6 +66,12 @@ void sd_builder_put(struct sd_counter_builder *builder, uint32_t series, uint32_
     sd_numbers *values = &builder->table.series.at[series].values;
     if (!isfinite(value) || is_too_large(builder))
         return;
+    /* A row of a wide table touches a page of each series in turn. */
+    const sd_numbers *ahead =
+        &builder->table.series.at[SD_MIN(series + (size_t)16, builder->table.series.count - 1)]
+             .values;
+    if (ahead->at)
+        __builtin_prefetch(ahead->at + ahead->count, 1);
     while (values->count <= sample)
         SD_PUSH(*values, NAN);
     if (isnan(values->at[sample]))

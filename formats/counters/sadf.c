@@ -70,6 +70,9 @@ static int sniff_table(const struct sd_head *head)
 
 static bool read_table(struct sd_load *load, struct sd_source *source, struct sd_error *err)
 {
+    size_t length;
+    if (strstr(sd_source_head(source, &length), "[...]"))
+        return sd_fail_line(err, 1, "with -h, sadf leaves out headings; run it without");
     return sd_read_sadf_table(load, source, source, err);
 }
 

@@ -18,7 +18,8 @@ struct reading {
 static const char *irregular_name(struct sd_chars key)
 {
     static const char *const names[][2] = {
-        {"inactive", "kbinact"}, {"frequency", "MHz"}, {"blg_len", "blg_len"}, {"util", "%util"}};
+        {"inactive", "kbinact"}, {"frequency", "MHz"}, {"blg_len", "blg_len"}, {"util", "%util"},
+        {"rrqm", "%rrqm"},       {"wrqm", "%wrqm"},    {"drqm", "%drqm"},      {"value", "intr/s"}};
     for (size_t i = 0; i < SD_LENGTH(names); i++)
         if (sd_chars_equal(key, sd_chars_of(names[i][0])))
             return names[i][1];
@@ -121,6 +122,8 @@ static void read_part(struct reading *r, struct sd_chars section, sd_buffer *ins
         for (bool first = true; sd_pull_member(json, &key); first = false) {
             key.at = sd_text(sd_intern_chars(key));
             bool names = (first && sd_is_among(key, NAMING)) || SD_IS(key, "name");
+            if (names && instance->count)
+                sd_append_text(instance, " ");
             if (!depth && SD_IS(key, "timestamp"))
                 read_timestamp(r);
             else if (names && (SD_IS(key, "cpu") || SD_IS(section, "cpu-frequency")))

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <math.h>
 
+enum layout { TIMED_ROWS, IOSTAT_CPU, IOSTAT_DEVICES, VMSTAT };
+
 struct reading {
     struct sd_counter_builder builder;
     struct sd_section section;
@@ -17,7 +19,7 @@ struct reading {
     bool in_summary;
 
     /* Where they do not. */
-    enum { TIMED_ROWS, IOSTAT_CPU, IOSTAT_DEVICES, VMSTAT } layout;
+    enum layout layout;
     uint32_t block;     /* iostat's sample, or SD_NONE */
     unsigned block_has; /* a bit for each layout */
     bool restarted;     /* the next such sample is a run's first */
@@ -69,7 +71,7 @@ static size_t count_numbers(const struct reading *r)
     return count;
 }
 
-static void begin_section(struct reading *r, size_t first_word, int layout)
+static void begin_section(struct reading *r, size_t first_word, enum layout layout)
 {
     sd_section_begin(&r->section, r->words.at + first_word, r->words.count - first_word);
     r->layout = layout;
@@ -150,7 +152,7 @@ static void begin_block(struct reading *r, uint32_t sample)
     r->restarted = false;
 }
 
-static void read_iostat_header(struct reading *r, int layout)
+static void read_iostat_header(struct reading *r, enum layout layout)
 {
     if (layout == IOSTAT_CPU)
         r->words.at[0] = SD_CHARS("CPU");
@@ -201,7 +203,7 @@ static void read_words(struct reading *r, const struct sd_date *date)
 {
     struct sd_chars first = r->words.at[0];
     struct sd_chars second = r->words.count > 1 ? r->words.at[1] : SD_CHARS("");
-    if (SD_IS(first, "procs"))
+    if (sd_is_among(first, "procs --procs-- -procs-"))
         return;
     if (SD_IS(first, "r") && SD_IS(second, "b"))
         begin_section(r, 0, VMSTAT);

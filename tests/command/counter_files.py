@@ -49,7 +49,7 @@ def prometheus():
 
 
 SAR = ("%usr[all]", "tps[sda]")
-VMSTAT = "procs ---memory--- --cpu--\n r  b swpd free us{}\n"
+VMSTAT = "--procs-- ---memory--- --cpu--\n r  b swpd free us{}\n"
 # The text, the names that X and Y get, and whether it says when it was recorded.
 FORMS = {
     "sar": (sar(), SAR, True),
@@ -65,7 +65,8 @@ FORMS = {
     "iostat-t": (BANNER + each("{t:%m/%d/%Y %I:%M:%S %p}\navg-cpu: %usr\n {x}\n\n"
                                "Device: tps\nsda {y}\n"), SAR, True),
     "pidstat": (BANNER + each("# Time UID PID %usr CPU Command\n {epoch} 0 7 {x} 1 web -p 80\n"
-                              " {epoch} 0 8 {y} 0 db\n"), ("%usr[7 web -p 80]", "%usr[8 db]"), True),
+                              " {epoch} 0 8 {y} 0 db\n"),
+                ("%usr[7 web -p 80]", "%usr[8 db]"), True),
     "vmstat": (each(VMSTAT.format("") + " 0 0 0 {x} {y}"), ("free", "us"), False),
     "vmstat-t": (VMSTAT.format(" UTC") + each(" 0 0 0 {x} {y} {t:%F %T}"), ("free", "us"), True),
     "perf-stat": (each("  {n}.000100200,{x},msec,task-clock,1000,100.00,1.0,CPUs utilized\n"

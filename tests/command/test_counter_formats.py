@@ -53,7 +53,8 @@ def test_a_file_cut_short_loses_only_its_last_sample(spandiff, tmp_path, form, c
 
 def test_bad_lines_and_cells_are_reported(spandiff, tmp_path):
     lines = wide({"x": X, "y": Y[:4] + ["oops"] + Y[5:]}).splitlines()
-    report = spandiff.json("counters", write(tmp_path / "in", "\n".join(lines + ["total,1,2", "1772668899,1,5,2"])))
+    lines += ["total,1,2", "1772668899,1,5,2"]
+    report = spandiff.json("counters", write(tmp_path / "in", "\n".join(lines)))
     assert report["dropped"] == [{"name": "y", "reason": "gaps"}]
     cells, skipped = report["warnings"]
     assert "gaps: 1, from line 6" in cells
@@ -62,6 +63,7 @@ def test_bad_lines_and_cells_are_reported(spandiff, tmp_path):
 
 @pytest.mark.parametrize("text, cause", [
     ("time,x\n", "holds no samples"),
+    ("# hostname;interval;timestamp;CPU;%idle[...]\n", "run it without"),
     ("# spandiff-counters 2 cpus=1\ntime,x\n1,2\n", "line 1: these counters are of version 2"),
     ('{"data":{"resultType":"matrix","result":[{"values":[["x","1"]]}]}}', "a time and a value"),
 ])
@@ -70,7 +72,8 @@ def test_refusals_name_the_cause(spandiff, tmp_path, text, cause):
 
 
 @pytest.mark.parametrize("text, reader", [
-    ("trace_id,span_id,parent_id,name,start,duration_ns\n1,2,,get,1772668790000000000,5\n", "table"),
+    ("trace_id,span_id,parent_id,name,start,duration_ns\n1,2,,get,1772668790000000000,5\n",
+     "table"),
     ("time,level,message,bytes,ms\n2026-03-04 10:00:00,INFO,done,5,6\n", "log-csv"),
     ("time,name,value\n2026-03-04 10:00:00,load,5\n2026-03-04 10:00:01,load,6\n", "counters-csv"),
 ])
@@ -179,12 +182,13 @@ def test_sadfs_table_and_json_agree(spandiff, sar):
 
 def test_binary_files_go_through_sadf(spandiff, sar):
     assert "sadf" in spandiff("counters", sar / "cpu.sa", env={"PATH": os.devnull}, status=2).stderr
-    assert spandiff.json("counters", sar, env={"PATH": os.devnull})["workloads"][0]["samples"] == 180
+    without = spandiff.json("counters", sar, env={"PATH": os.devnull})
+    assert without["workloads"][0]["samples"] == 180
     if not shutil.which("sadf"):
         pytest.skip("sysstat is not installed")
+    host = json.loads((sar / "cpu.json").read_text())["sysstat"]["hosts"][0]
     assert samples(spandiff, sar / "cpu.sa")["%usr[all]"] == [
-        sample["cpu-load"][0]["usr"]
-        for sample in json.loads((sar / "cpu.json").read_text())["sysstat"]["hosts"][0]["statistics"]]
+        sample["cpu-load"][0]["usr"] for sample in host["statistics"]]
 
 
 def test_resources_stay_apart_over_the_three_workloads(spandiff, sar):

@@ -38,7 +38,8 @@ def test_perfmon_files_give_the_expected_groups(spandiff, shared, index):
     path = folder / expected["file"]
     names = path.read_bytes().decode("latin-1").split("\n")[0].split('","')
     report = spandiff.json("counters", path)
-    assert (report["columns"], report["usable"]) == (expected["columns"], expected["usable_columns"])
+    assert report["columns"] == expected["columns"]
+    assert report["usable"] == expected["usable_columns"]
     assert {(g["representative"], *g["members"]) for g in report["groups"]} == {
         (g["name"], *(names[m] for m in g["members"])) for g in expected["groups"]}
 
@@ -65,8 +66,9 @@ def test_groups_are_those_of_scipy(spandiff, tmp_path, count, cut):
 
 def test_cleaning_says_what_it_dropped(spandiff, tmp_path):
     x = noise(1)
-    path = table(tmp_path / "in.csv", x=x, rate=[""] + scaled(x, -1e6, 1e12)[1:], idle=[9] + [0] * 79,
-                 gappy=x[:40] + [""] + x[41:], warming=[1, 2, 3] + [0] * 76 + [4])
+    path = table(tmp_path / "in.csv", x=x, rate=[""] + scaled(x, -1e6, 1e12)[1:],
+                 idle=[9] + [0] * 79, gappy=x[:40] + [""] + x[41:],
+                 warming=[1, 2, 3] + [0] * 76 + [4])
     report = spandiff.json("counters", path)
     assert member_sets(report) == {frozenset(["x", "rate"]), frozenset(["warming"])}
     assert report["dropped"] == [{"name": "idle", "reason": "constant"},

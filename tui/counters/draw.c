@@ -28,7 +28,7 @@ static const struct sd_column columns[] = {
     [MEAN_A] = {"Mean A", 9, .right = true},
     [MEAN_B] = {"Mean B", 9, .right = true},
     [LATENCY] = {"Latency r", 10, .right = true},
-    [FATE] = {"Why", 9},
+    [FATE] = {"Why", 9, .right = false},
     [MEAN] = {"Mean", 9, .right = true, .drop = 1},
     [MOST] = {"Max", 9, .right = true, .drop = 5},
     [SAMPLES] = {" Samples", 16, .grows = true, .drop = 3},
