@@ -46,7 +46,7 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
 const struct sd_command sd_fetch_command = {
     .name = "fetch",
     .operands = "IN...",
-    .summary = "save spans from a server, or convert those of files, as OTLP JSON",
+    .summary = "Save spans from a server, or convert those of files, as OTLP JSON",
     .examples =
         "spandiff fetch jaeger+http://localhost:16686 --service frontend --since -2h -o now.json\n"
         "spandiff fetch zipkin-export.json -o otlp.json\n",

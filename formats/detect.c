@@ -153,6 +153,15 @@ struct sd_label sd_content_text(unsigned content)
     return text.text[0] ? text : sd_label_of("events");
 }
 
+static const char *command_for(unsigned content)
+{
+    return content & SD_SPANS      ? "'spandiff diff'"
+           : content & SD_PROFILES ? "'spandiff profile'"
+           : content & SD_COUNTERS ? "'spandiff counters'"
+           : content & SD_LOGS     ? "'spandiff logs', with --compare for two"
+                                   : "'spandiff info'";
+}
+
 bool sd_fail_undetected(const struct sd_load *load, const struct sd_source *source,
                         const struct sd_detection *detection, struct sd_error *err)
 {
@@ -168,9 +177,10 @@ bool sd_fail_undetected(const struct sd_load *load, const struct sd_source *sour
     if (!text[strspn(text, "[]{} \t\r\n")] && length < 8 && !whole.binary)
         return sd_fail(err, "holds no spans, only %.*s", (int)strcspn(text, "\r\n"), text);
     if (detection->unwanted)
-        return sd_fail(err, "holds %s (%s), and this command reads %s",
+        return sd_fail(err, "holds %s (%s), and this command reads %s; try %s",
                        sd_content_text(detection->unwanted->yields).text, detection->unwanted->name,
-                       sd_content_text(load->wanted).text);
+                       sd_content_text(load->wanted).text,
+                       command_for(detection->unwanted->yields));
     const char *advice = "spandiff-formats(7) lists those that are read";
     if (whole.binary)
         return sd_fail_byte(err, 0, "binary data in no known format; %s", advice);

@@ -12,7 +12,7 @@
 static const struct sd_option options[] = {
     {"counters", "[=FILE]", "sample the system's counters from /proc: all, or those named in FILE",
      0},
-    {"counter-interval", "TIME", "the time between those samples (1s)", 0},
+    {"counter-interval", "TIME", "the time between those samples (default: 1s)", 0},
     {0},
 };
 

@@ -24,7 +24,7 @@ static const struct sd_collector *const collectors[] = {
 #define COMMAND_PATIENCE (10 * SD_SECOND)
 
 static const struct sd_option record_options[] = {
-    {"output", "OUT", "the archive to write (spandiff-DATE-TIME.tar.zst)", 'o'},
+    {"output", "OUT", "the archive to write (default: spandiff-DATE-TIME.tar.zst)", 'o'},
     {"duration", "TIME", "end after this long", 'd'},
     {"snapshot", NULL, "keep only the latest events, in memory; save them on Enter or a signal", 0},
     {0},

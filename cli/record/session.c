@@ -20,8 +20,8 @@ const struct sd_option sd_session_options[] = {
     {"pid", "PID", "keep system calls only of this process and its descendants; repeats", 'p'},
     {"tracer", "NAME", "auto, lttng, ftrace, perf, strace (slows its target badly) or none", 0},
     {"level", "LEVEL", "sched, or syscalls (the default) for system calls too", 0},
-    {"max-size", "SIZE", "the most disk space to use (1G)", 0},
-    {"buffer-size", "SIZE", "the tracer's memory for each CPU (8M)", 0},
+    {"max-size", "SIZE", "the most disk space to use (default: 1G)", 0},
+    {"buffer-size", "SIZE", "the tracer's memory for each CPU (default: 8M)", 0},
     {"tracefs", "DIR", "where tracefs is mounted, if not in the usual place", 0},
     {0},
 };

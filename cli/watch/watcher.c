@@ -13,15 +13,17 @@
 #define UNTRACED_REQUESTS 2000
 
 const struct sd_option sd_watcher_options[] = {
-    {"output", "DIR", "the folder for incidents (spandiff-incidents)", 'o'},
+    {"output", "DIR", "the folder for incidents (default: spandiff-incidents)", 'o'},
     {"duration", "TIME", "end after this long", 'd'},
     {"incidents", "N", "end after this many incidents", 0},
-    {"learn", "TIME", "only observe a new operation for this long (30s)", 0},
-    {"window", "TIME", "weigh evidence in windows this long; an alarm takes three (1s)", 0},
-    {"slower", "PERCENT", "how far over normal a span must be to count as slow (20)", 0},
-    {"record", "TIME", "record kernel events this long, for a baseline or an incident (5s)", 0},
-    {"linger", "TIME", "then wait this long for exporters to send their spans (6s)", 0},
-    {"rest", "TIME", "the least time from one incident to the next recording (1m)", 0},
+    {"learn", "TIME", "only observe a new operation for this long (default: 30s)", 0},
+    {"window", "TIME", "weigh evidence in windows this long; an alarm takes three (default: 1s)",
+     0},
+    {"slower", "PERCENT", "how far over normal a span must be to count as slow (default: 20)", 0},
+    {"record", "TIME",
+     "record kernel events this long, for a baseline or an incident (default: 5s)", 0},
+    {"linger", "TIME", "then wait this long for exporters to send their spans (default: 6s)", 0},
+    {"rest", "TIME", "the least time from one incident to the next recording (default: 1m)", 0},
     {0},
 };
 

@@ -4,12 +4,14 @@
 #define IS "\\\\?[\"']?\\s?(?:=>|[=:])\\s?"
 #define QUOTE "\\\\?[\"']"
 #define NAME "[\\w\\x80-\\xff](?:[\\w.$\\x80-\\xff-]*[\\w$\\x80-\\xff])?"
-#define SECRET_KEY                                                                              \
-    "(?i:pass(?:word|wd|phrase)|\\bpass|pwd|secret|token|(?:api|access|private|secret|account|" \
-    "license|signing)[_-]?key|credentials?|signature|\\bsig|\\bauth(?=[\"=])|session[_-]?key)"
+#define SECRET_KEY                                                                                 \
+    "(?i:pass(?:word|wd|phrase)|\\bpass|pwd|secret|token|(?:api|access|private|secret|account|"    \
+    "license|signing)[_-]?key|credentials?|signature|\\bsig|\\bauth(?=[\"=])|sess(?:ion)?[_-]?(?:" \
+    "key|id))"
 #define USER_KEY                                                                                \
     "(?i:user(?:[_.-]?(?:name|id))?|\\blog(?:in|name)|\\bacc(?:oun)?t(?:[_.-]?name)?|\\bowner|" \
-    "\\bprincipal|\\bauthor|\\bugi)"
+    "\\bprincipal|\\bauthor|\\bugi|\\bassignee|(?:[a-z]{3}ed)[_-]?by)"
+#define USER_FLAG " (?:-u|--user) ['\"]?"
 #define OCTET "(?:25[0-5]|2[0-4]\\d|[01]?\\d?\\d)"
 #define HEX "[0-9A-Fa-f]"
 /* Not in the middle of a word, though just after an escaped line end or tab. */
@@ -27,6 +29,10 @@ const struct sd_alias_rule sd_alias_rules[] = {
     {SD_PRIVATE_SECRET, false, SECRET_KEY IS "\\K(?!<\\*>)[^\\s\"'\\\\&]*[^\\s\"'\\\\&,;)}\\]]"},
     {SD_PRIVATE_SECRET, false, "(?i:--(?:password|token|secret|api-key) |password is )\\K\\S+"},
     {SD_PRIVATE_SECRET, false, SECRET_KEY " ['\"]?\\K(?=[A-Za-z_-]*[\\d!#$%])[\\w.~+/=!#$%-]{7,}"},
+    {SD_PRIVATE_SECRET, false, "(?i:password|identified (?:with \\w+ )?by) '\\K[^'\\n]+(?=')"},
+    {SD_PRIVATE_SECRET, false, SECRET_KEY ">\\K[^<\\n]+(?=</)"},
+    {SD_PRIVATE_SECRET, false, "\\b(?:mysql\\w*|mariadb|sshpass)(?: \\S+){0,12}? -p ?\\K[^\\s\"]+"},
+    {SD_PRIVATE_SECRET, false, USER_FLAG "[^\\s:]+:\\K(?!\\d+\\s)[^\\s\"']+"},
     {SD_PRIVATE_SECRET, false, "://[^\\s/:@\"]*:\\K[^\\s/\"]+(?=@)"},
     {SD_PRIVATE_SECRET, false,
      "\\b(?:eyJ[\\w-]{8,}\\.[\\w-]{4,}\\.[\\w-]*|(?:AKIA|ASIA)[A-Z\\d]{16}|AIza[\\w-]{30,}|"
@@ -34,7 +40,7 @@ const struct sd_alias_rule sd_alias_rules[] = {
 
     {SD_PRIVATE_USER, true, "://\\K" NAME "(?=(?::[^\\s/\"]*)?@)"},
     {SD_PRIVATE_ADDRESS, false,
-     "(?<![\\w.+-])[\\w.+-]++@[A-Za-z\\d-]+(?:\\.[A-Za-z\\d-]+)*\\.[A-Za-z]{2,}\\b"},
+     "(?<![\\w.+-])[\\w.+-]++(?:@|%40)[A-Za-z\\d-]+(?:\\.[A-Za-z\\d-]+)*\\.[A-Za-z]{2,}\\b"},
     {SD_PRIVATE_HOST, false,
      START "(?:[A-Za-z\\d][\\w-]*+\\.)+(?:com|org|net|edu|gov|mil|io|co|cloud|dev|app|info|biz|"
            "local|localdomain|internal|lan|corp|svc|example|test|arpa|ai|au|br|ca|ch|cn|de|es|eu|"
@@ -48,6 +54,7 @@ const struct sd_alias_rule sd_alias_rules[] = {
      "(?<![A-Za-z\\d])(?:" HEX "{1,4}(?::" HEX "{1,4}){0,6}::(?:" HEX "{1,4}(?::" HEX
      "{1,4}){0,6})?|(?<!:)::" HEX "{1,4}(?::" HEX "{1,4}){0,6})(?!\\w)"},
     {SD_PRIVATE_HOST, false, "\\b[A-Za-z][A-Za-z\\d]*-" OCTET "(?:-" OCTET "){3}\\b"},
+    {SD_PRIVATE_HOST, true, "(?:'@'|(?<![\\w\\\\:])\\\\\\\\(?=[\\w.-]{2,}\\\\))\\K" NAME},
     {SD_PRIVATE_HOST, true, "://(?:[^\\s/@\"]*@)?\\K" NAME},
     {SD_PRIVATE_HOST, true,
      "(?i:host(?:[_.-]?name)?|\\bnode(?:[_.-]?name)?|\\bserver|\\bpod|\\bpeer)" IS "(?:" QUOTE
@@ -61,7 +68,20 @@ const struct sd_alias_rule sd_alias_rules[] = {
      "\\w{1,3}/\\d+(?![\\w/"
      ".])))(?:/+[\\w.@%+~$-]+){2,}/?"},
     {SD_PRIVATE_PATH, false, "\\b[A-Za-z]:(?:\\\\+[\\w.@%+~$-]+)+"},
+    {SD_PRIVATE_PATH, false, "(?:%2[Ff][\\w.~+-]*){2,}"},
     {SD_PRIVATE_USER, true, "(?:/home|/Users|\\\\Users)[/\\\\]+\\K" NAME},
+    {SD_PRIVATE_USER, true, USER_KEY ">\\K" NAME "(?=</)"},
+    {SD_PRIVATE_USER, true, USER_KEY IS "\\{[^{}]{0,200}?\"name" IS QUOTE "\\K[^\"\\\\]+"},
+    {SD_PRIVATE_USER, true,
+     "\\b(?i:uid|cn|sAMAccountName)=\\K(?!\\d)" NAME "(?: [A-Z][a-z]+\\b(?!=))*"},
+    {SD_PRIVATE_USER, true, "(?:\\brole \"|" USER_FLAG "(?=[\\w.-]+:))\\K" NAME},
+    /* DOMAIN\\user, but not a word before an escaped line end. */
+    {SD_PRIVATE_USER, true,
+     "(?<![\\w\\\\])[A-Z][A-Z\\d-]+(?:\\\\\\\\|\\\\(?![nrt](?![a-z])))\\K" NAME},
+    {SD_PRIVATE_USER, true,
+     "\\b(?i:(?:authenticated|connected|signed in|logged on) as|slice of|"
+     "(?:log[io]n|auth(?:entication)?) (?:failed|failure|succeeded|successful|denied) for) "
+     "['\"]?\\K" NAME},
     {SD_PRIVATE_USER, true, USER_KEY IS "(?:" QUOTE ")?\\K" NAME},
     {SD_PRIVATE_USER, true,
      "\\b(?i:user(?:name)?|logged in as|login (?:for|by)) +['\"(\\[]?\\K" NAME},

@@ -139,6 +139,20 @@ static bool is_quote(char c)
     return c == '"' || c == '\'';
 }
 
+/* In "for user ann" a name follows for sure; in "user created" it may not. */
+static bool follows_user(const char *at, size_t before)
+{
+    static const char *const phrases[] = {" for user ", " by user ", " of user ", " as user "};
+    if (before < 6 || memcmp(at - 6, " user ", 6) != 0)
+        return false;
+    for (size_t i = 0; i < SD_LENGTH(phrases); i++) {
+        size_t length = strlen(phrases[i]);
+        if (before >= length && memcmp(at - length, phrases[i], length) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Whether the text around a piece makes it a value, whatever it looks like. */
 static bool is_value_here(struct piece *piece, const char *line, const char *end)
 {
@@ -152,7 +166,7 @@ static bool is_value_here(struct piece *piece, const char *line, const char *end
         extend_to(piece, end, ' ');
         return true;
     }
-    if (before >= 1 && at[-1] == '=')
+    if ((before >= 1 && at[-1] == '=') || follows_user(at, before))
         return true;
     if (before >= 3 && at[-1] == ' ' && at[-2] == '=' && at[-3] == ' ')
         return true;

@@ -8,8 +8,10 @@ extern const char *const sd_shape_names[]; /* "burst", ...; ends with NULL */
 
 /* Shapes are judged on bins of their own, so that they do not depend on the slice that is shown. */
 #define SD_SHAPE_BINS 1024
-/* A span of up to so many bins may fall anywhere by chance. A longer one counts as several. */
+/* A stretch of a long span counts as one chance event for each so many bins. */
 #define SD_LONGEST_CHANCE 4
+/* The blur makes one bump of a span of up to so many bins, whatever its stretches. */
+#define SD_LONGEST_CLUMP 24
 
 struct sd_course {
     double bins[SD_SHAPE_BINS];

@@ -22,6 +22,8 @@ struct piece {
     sd_str service, name;
     int64_t start_ns, end_ns;
     double weight;
+    /* A span's stretches come and go together: chance moves them as one. */
+    double whole_weight, whole_ns;
 };
 
 struct pass {
@@ -50,7 +52,8 @@ static void visit_samples(struct pass *pass, bool totals)
                 *last = (uint32_t)i;
             }
             int64_t time = sample->time_ns - start;
-            pass->visit(pass, &(struct piece){0, nodes[node].name, time, time + 1, sample->weight});
+            pass->visit(pass, &(struct piece){0, nodes[node].name, time, time + 1, sample->weight,
+                                              sample->weight, 1});
         }
     }
     sd_map_free(&last_counted);
@@ -72,11 +75,17 @@ static void visit_spans(struct pass *pass, bool totals)
                     (struct sd_stretch){spans->start_ns[row], sd_span_end(spans, row), row});
         else
             sd_self_stretches(spans, row, &stretches);
+        double whole = 0, length = (double)(SD_MIN(sd_span_end(spans, row), end) -
+                                            SD_MAX(spans->start_ns[row], start));
+        SD_EACH (stretch, stretches)
+            whole +=
+                (double)SD_MAX(SD_MIN(stretch->end_ns, end) - SD_MAX(stretch->start_ns, start), 0);
         SD_EACH (stretch, stretches) {
             int64_t from = SD_MAX(stretch->start_ns, start), to = SD_MIN(stretch->end_ns, end);
             if (from < to)
                 pass->visit(pass, &(struct piece){sd_span_service(spans, row), spans->name[row],
-                                                  from - start, to - start, (double)(to - from)});
+                                                  from - start, to - start, (double)(to - from),
+                                                  whole, length});
         }
     }
     SD_FREE(stretches);
@@ -136,7 +145,9 @@ static void fill_cells(struct pass *pass, const struct piece *piece)
     struct sd_course *course = &pass->courses[row];
     spread(piece, bin_ns, course->bins, SD_SHAPE_BINS);
     double bins = (double)(piece->end_ns - piece->start_ns) / bin_ns;
-    course->squares += piece->weight * piece->weight / SD_MAX(bins / SD_LONGEST_CHANCE, 1);
+    double alone = piece->weight / SD_MAX(bins / SD_LONGEST_CHANCE, 1);
+    bool together = piece->whole_ns / bin_ns <= SD_LONGEST_CLUMP;
+    course->squares += piece->weight * (together ? piece->whole_weight : alone);
     course->is_exact = !timeline->profile;
 }
 

@@ -306,17 +306,28 @@ void sd_fields_free(struct sd_log_fields *fields)
     sd_json_in_close(&fields->json, &(struct sd_error){0});
 }
 
+/* Web pages and chats put in no-break spaces, and Java a narrow one before AM and PM. */
+static size_t hard_space_length(const char *at)
+{
+    return !strncmp(at, "\u00a0", 2) ? 2 : !strncmp(at, "\u202f", 3) ? 3 : 0;
+}
+
 struct sd_chars sd_cleaned_line(char *text, size_t length)
 {
-    char *end = text + length, *to = strchrnul(text, '\033');
+    char *end = text + length, *to = text + strcspn(text, "\033\xc2\xe2");
     for (char *from = to; from < end;) {
         size_t codes = *from == '\033' && from[1] == '[' ? strspn(from + 2, "0123456789;") + 2 : 0;
-        if (codes && from[codes] == 'm')
+        size_t space = *from & 0x80 ? hard_space_length(from) : 0;
+        if (codes && from[codes] == 'm') {
             from += codes + 1;
-        else if (!*from)
+        } else if (space) {
+            from += space;
+            *to++ = ' ';
+        } else if (!*from) {
             from++;
-        else
+        } else {
             *to++ = *from++;
+        }
     }
     return (struct sd_chars){text, (size_t)(to - text)};
 }

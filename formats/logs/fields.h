@@ -47,6 +47,6 @@ void sd_fields_to_entry(struct sd_log_fields *fields, struct sd_log_clock *clock
                         struct sd_log_entry *entry);
 void sd_fields_free(struct sd_log_fields *fields);
 
-/* Removes colours, and the NULs that a crash leaves in a file: both would hide a header. The text
- * must have a NUL after it. */
+/* Removes colours, and the NULs that a crash leaves in a file: both would hide a header. So would
+ * no-break spaces, which become plain ones. The text must have a NUL after it. */
 struct sd_chars sd_cleaned_line(char *text, size_t length);

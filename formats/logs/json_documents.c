@@ -2,11 +2,13 @@
  * objects, as `journalctl -o json-pretty` prints them. */
 #include "formats/logs/fields.h"
 #include "formats/logs/sink.h"
+#include "formats/spans/json_file.h"
 
 struct records {
     struct sd_json_in json;
     struct sd_log_fields fields;
     uint64_t line; /* at which the record began */
+    struct sd_passed_text passed;
     bool in_list;
 };
 
@@ -16,6 +18,8 @@ static bool next_record(struct records *in)
         in->in_list = in->in_list && sd_pull_element(&in->json);
         if (!in->in_list && !sd_pull_document(&in->json))
             return false;
+        if (!in->in_list && !sd_pass_text(&in->json, &in->passed))
+            continue;
         if (!in->in_list && sd_pull_peek(&in->json) == SD_PULL_ARRAY) {
             in->in_list = sd_pull_array(&in->json);
         } else if (sd_pull_object(&in->json)) {
@@ -31,7 +35,10 @@ static int sniff(const struct sd_head *head)
 {
     struct records in = {0};
     struct sd_error ignored;
-    sd_json_in_open_memory(&in.json, head->bytes, head->length);
+    const char *start = sd_json_after_preamble(head);
+    if (!start)
+        return SD_NO_FIT;
+    sd_json_in_open_memory(&in.json, start, head->length - (size_t)(start - head->bytes));
     const uint8_t *has = in.fields.rank;
     bool fits = next_record(&in) && (in.in_list || in.json.line > in.line) &&
                 has[SD_FIELD_MESSAGE] && (has[SD_FIELD_TIME] || has[SD_FIELD_LEVEL]);
@@ -54,6 +61,7 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
         sd_fields_to_entry(&in.fields, &clock, &entry);
         sd_logs_add(logs, &entry);
     }
+    sd_warn_of_passed_text(load, source, in.passed);
     sd_log_clock_close(&clock, load, source);
     sd_fields_free(&in.fields);
     if (sd_json_in_close(&in.json, &fault))

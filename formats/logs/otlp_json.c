@@ -132,12 +132,18 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
 {
     struct parser in = {.batch = {.load = load, .source = source}};
     struct sd_error fault = {0};
+    struct sd_passed_text passed = {0};
     sd_json_in_open(&in.json, source);
-    while (sd_pull_document(&in.json))
+    while (sd_pull_document(&in.json)) {
+        if (!sd_pass_text(&in.json, &passed))
+            continue;
         if (sd_pull_peek(&in.json) == SD_PULL_ARRAY)
             read_list(&in, read_export);
         else if (sd_pull_object(&in.json))
             read_export(&in);
+    }
+    if (in.batch.kept)
+        sd_warn_of_passed_text(load, source, passed);
     bool done = sd_json_in_close(&in.json, &fault);
     if (!done && in.json.cut && (in.batch.kept || !load->named || (load->wanted & SD_SPANS))) {
         sd_warn_of_cut_log(load, source, in.batch.kept);
@@ -153,7 +159,7 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
 
 static int sniff(const struct sd_head *head)
 {
-    if (sd_json_fit(head) < SD_CERTAIN)
+    if (!sd_json_after_preamble(head))
         return SD_NO_FIT;
     if (sd_head_has_key(head, "\"resourceLogs\"") || sd_head_has_key(head, "\"resource_logs\""))
         return SD_CERTAIN;

@@ -129,6 +129,11 @@ void sd_log_clock_close(const struct sd_log_clock *clock, struct sd_load *load,
                      "%s time%s in no known form; such a record takes the time of the one before",
                      sd_count(clock->unread_times).text,
                      clock->unread_times == 1 ? " is" : "s are");
+    if (clock->unclear_zone && !clock->fixed_zone)
+        sd_load_warn(load, source,
+                     "%s is the name of several zones, and its times were taken as local; "
+                     "--log-zone settles it",
+                     clock->unclear_zone);
     if (clock->guessed_order && clock->previous_ns != SD_NO_TIME)
         sd_load_warn(load, source,
                      "its dates can be read in several orders, and the last was taken as %.10s; "

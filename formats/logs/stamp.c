@@ -70,13 +70,17 @@ static void take_zone(struct scanner *in, struct sd_date *date)
         date->has_zone = true;
         return;
     }
-    take(&zone, " ");
+    bool apart = take(&zone, " ");
     bool west = take(&zone, "-");
     if ((!west && !take(&zone, "+")) || take_number(&zone, 2, &hours) != 2 || hours > 14)
         return;
-    take(&zone, ":");
-    if (take_number(&zone, 2, &minutes) != 2 || at_digit(&zone, 0))
-        return;
+    /* Hours alone are a zone in "09+03" and "09 +03 [pid]", but not in "09 -12 items left". */
+    struct sd_chars rest = {zone.at, (size_t)(zone.end - zone.at)};
+    if (!SD_STARTS(rest, " [") && (apart || (rest.length && *rest.at != ' '))) {
+        take(&zone, ":");
+        if (take_number(&zone, 2, &minutes) != 2 || at_digit(&zone, 0))
+            return;
+    }
     date->has_zone = true;
     date->zone_seconds = (west ? -60 : 60) * (hours * 60 + minutes);
     *in = zone;
@@ -99,12 +103,13 @@ static bool take_time(struct scanner *in, struct sd_date *date)
     return true;
 }
 
-static void order_short_date(struct sd_log_clock *clock, const int part[3], struct sd_date *date)
+static void order_short_date(const struct sd_log_clock *clock, const int part[3],
+                             struct sd_date *date)
 {
     enum sd_date_order order = clock->order;
     if (order == SD_ORDER_UNKNOWN) {
         order = part[1] > 12 ? SD_MONTH_FIRST : SD_YEAR_FIRST;
-        clock->guessed_order |= order == SD_YEAR_FIRST && part[0] <= 31;
+        date->ambiguous = order == SD_YEAR_FIRST && part[0] <= 31;
     }
     date->year = 2000 + part[order == SD_YEAR_FIRST ? 0 : 2];
     date->month = part[order == SD_MONTH_FIRST ? 0 : 1];
@@ -169,9 +174,41 @@ static void take_half_day(struct scanner *in, struct sd_date *date)
         (rest.length == 3 || rest.at[3] < 'A')) {
         date->time_ns = date->time_ns % (12 * HOUR_NS) + (rest.at[1] == 'P' ? 12 * HOUR_NS : 0);
         in->at += 3;
-    } else if (SD_STARTS(rest, " UTC") || SD_STARTS(rest, " GMT")) {
-        date->has_zone = true;
-        in->at += 4;
+    }
+}
+
+static void take_zone_name(struct sd_log_clock *clock, struct scanner *in, struct sd_date *date)
+{
+    enum { SEVERAL = -1 }; /* Chicago or China; India, Ireland or Israel */
+    static const struct {
+        char name[6];
+        int minutes;
+    } zones[] = {{"UTC", 0},    {"GMT", 0},    {"WET", 0},       {"WEST", 60},    {"BST", 60},
+                 {"CET", 60},   {"CEST", 120}, {"EET", 120},     {"EEST", 180},   {"SAST", 120},
+                 {"MSK", 180},  {"HKT", 480},  {"SGT", 480},     {"AWST", 480},   {"JST", 540},
+                 {"KST", 540},  {"AEST", 600}, {"AEDT", 660},    {"NZST", 720},   {"NZDT", 780},
+                 {"EST", -300}, {"EDT", -240}, {"CDT", -300},    {"MST", -420},   {"MDT", -360},
+                 {"PST", -480}, {"PDT", -420}, {"CST", SEVERAL}, {"IST", SEVERAL}};
+    char name[sizeof zones->name] = "";
+    struct scanner ahead = *in;
+    size_t length = 0;
+    if (!take(&ahead, " "))
+        return;
+    while (length < sizeof name - 1 && ahead.at < ahead.end && sd_is_letter(*ahead.at))
+        name[length++] = *ahead.at++;
+    bool likely = length >= 3 && (name[length - 1] == 'T' || name[2] == 'C' || name[2] == 'K');
+    for (size_t i = 0; likely && i < SD_LENGTH(zones); i++) {
+        if (memcmp(name, zones[i].name, sizeof name) != 0)
+            continue;
+        *in = ahead;
+        if (zones[i].minutes == SEVERAL) {
+            clock->unclear_zone = zones[i].name;
+        } else if (!date->has_zone) {
+            date->has_zone = true;
+            date->zone_seconds = 60 * zones[i].minutes;
+            if (!zones[i].minutes && ahead.at < ahead.end && sd_is_among(*ahead.at, "+-"))
+                take_zone(in, date); /* GMT+0100 */
+        }
     }
 }
 
@@ -184,14 +221,15 @@ static size_t scan_parts(struct sd_log_clock *clock, struct sd_chars text, struc
     bool found = take_date(clock, &in, date) && date->day > 0 && take_time(&in, date);
     if (!found) {
         size_t used = sd_scan_date(text.at, text.length, date);
-        if (used && date->year >= 0 && date->time_ns >= 0)
-            return used;
-        in = start;
-        *date = unknown;
-        if (!take_time(&in, date))
-            return 0;
+        found = used && date->year >= 0 && date->time_ns >= 0;
+        in.at = start.at + (found ? used : 0);
+        if (!found)
+            *date = unknown;
     }
+    if (!found && !take_time(&in, date))
+        return 0;
     take_half_day(&in, date);
+    take_zone_name(clock, &in, date);
     return (size_t)(in.at - text.at);
 }
 
@@ -295,12 +333,12 @@ size_t sd_scan_log_stamp(struct sd_log_clock *clock, struct sd_chars text, int64
         date.month = date.day;
         date.day = day;
     }
-    clock->guessed_order |= date.ambiguous && clock->order == SD_ORDER_UNKNOWN;
     bool known = date.day < 0    ? complete_day(clock, &date, ns)
                  : date.year < 0 ? complete_year(clock, &date, ns)
                                  : time_of(clock, &date, ns);
     if (!known)
         return 0;
+    clock->guessed_order |= date.ambiguous && clock->order == SD_ORDER_UNKNOWN;
     clock->previous_ns = *ns;
     return used;
 }

@@ -9,6 +9,7 @@ enum sd_date_order { SD_ORDER_UNKNOWN, SD_YEAR_FIRST, SD_DAY_FIRST, SD_MONTH_FIR
 struct sd_log_clock {
     enum sd_date_order order; /* of a date such as 01/02/03 */
     bool guessed_order;       /* it was unknown, and mattered */
+    const char *unclear_zone; /* a name that several zones share, if one was met */
     bool fixed_zone;          /* else the local one */
     int zone_seconds;
     int64_t written_ns;    /* when the file was last written: no stamp is much later */

@@ -33,7 +33,7 @@ struct sd_receiver {
 
 const struct sd_option sd_receiver_options[] = {
     {"otlp", "[HOST:]PORT", "receive spans over OTLP/HTTP; the host is 127.0.0.1 unless given", 0},
-    {"max-body", "SIZE", "the largest OTLP request, also once unpacked (16M)", 0},
+    {"max-body", "SIZE", "the largest OTLP request, also once unpacked (default: 16M)", 0},
     {0},
 };
 

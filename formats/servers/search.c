@@ -8,22 +8,25 @@
 #define MAX_SAMPLE 10000000
 
 const struct sd_option sd_search_options[] = {
-    {"service", "NAME", "from a server: requests that pass through this service", 0},
-    {"operation", "NAME", "... in a span of this name", 0},
-    {"attribute", "KEY=VALUE", "... that has this attribute (repeatable)", 0},
-    {"min-duration", "DURATION", "... and lasts at least this long", 0},
-    {"max-duration", "DURATION", "... or at most this long", 0},
+    {"service", "NAME", "fetch from a server the requests that pass through this service", 0},
+    {"operation", "NAME", "fetch only requests with a span of this name", 0},
+    {"attribute", "KEY=VALUE", "fetch only requests whose span has this attribute (repeats)", 0},
+    {"min-duration", "TIME", "fetch only requests whose span lasts at least this long", 0},
+    {"max-duration", "TIME", "fetch only requests whose span lasts at most this long", 0},
     {"since", "TIME", "search from this time: -2h, 14:05 or RFC 3339", 0},
     {"until", "TIME", "search up to this time (default: now)", 0},
-    {"window", "DURATION", "search this long, on each side of --split-at if given (1h)", 0},
-    {"sample", "N", "fetch at most this many requests a side (1,000)", 0},
-    {"trace", "ID", "fetch this trace instead of searching (repeatable)", 0},
+    {"window", "TIME", "search this long, on each side of --split-at if given (default: 1h)", 0},
+    {"sample", "N", "fetch at most this many requests a side (default: 1,000)", 0},
+    {"trace", "ID", "fetch this trace instead of searching (repeats)", 0},
     {"pushdown", NULL, "have ClickHouse summarise every request; fetch only examples", 0},
-    {"longest-request", "DURATION", "how far outside the window ClickHouse looks for spans (5m)",
+    {"longest-request", "TIME",
+     "how far outside the window ClickHouse looks for spans (default: 5m)", 0},
+    {"connections", "N", "send a server this many requests at a time (default: 4)", 0},
+    {"http-timeout", "TIME", "give up on a silent server (default: 30s; 30m for ClickHouse)", 0},
+    {"credentials", "FILE",
+     "read tokens and certificates by host from this file (default: "
+     "~/.config/spandiff/credentials)",
      0},
-    {"connections", "N", "requests to a server at a time (4)", 0},
-    {"http-timeout", "DURATION", "give up on a silent server (30s; 30m for ClickHouse)", 0},
-    {"credentials", "FILE", "tokens and certificates by host (~/.config/spandiff/credentials)", 0},
     {0},
 };
 

@@ -6,6 +6,7 @@
 #define MAX_NESTING 32
 /* Enough to see the first token of a document past any usual indentation. */
 #define LOOK_AHEAD 256
+#define LONGEST_PREAMBLE 5 /* lines */
 
 static const char *after_white(const char *at)
 {
@@ -19,6 +20,17 @@ static bool starts_document(const char *at)
         return false;
     char next = *after_white(at + 1);
     return !next || strchr(*at == '{' ? "\"}" : "{[]", next);
+}
+
+const char *sd_json_after_preamble(const struct sd_head *head)
+{
+    const char *at = after_white(head->bytes);
+    for (int line = 0; *at && line <= LONGEST_PREAMBLE; line++) {
+        if (starts_document(at))
+            return at;
+        at = after_white(at + strcspn(at, "\n"));
+    }
+    return NULL;
 }
 
 bool sd_head_has_key(const struct sd_head *head, const char *quoted)
@@ -116,6 +128,24 @@ static bool pass_text(struct sd_json_in *json)
     }
 }
 
+bool sd_pass_text(struct sd_json_in *json, struct sd_passed_text *passed)
+{
+    uint64_t line = json->line;
+    if (pass_text(json))
+        return true;
+    passed->first_line = passed->lines++ ? passed->first_line : line;
+    return false;
+}
+
+void sd_warn_of_passed_text(struct sd_load *load, const struct sd_source *source,
+                            struct sd_passed_text passed)
+{
+    if (passed.lines)
+        sd_load_warn(load, source, "skipped %s line%s of text that is not JSON, from line %s",
+                     sd_count(passed.lines).text, sd_plural(passed.lines),
+                     sd_count(passed.first_line).text);
+}
+
 /* A document followed by more of JSON's punctuation has lost a bracket or gained one. */
 static void check_after_document(struct sd_json_in *json)
 {
@@ -132,13 +162,11 @@ static void read_documents(struct sd_span_json *in, void *context)
 {
     struct sd_load *load = context;
     struct sd_json_in *json = &in->json;
-    uint64_t text_lines = 0, first_text_line = 0;
+    struct sd_passed_text passed = {0};
     while (sd_pull_document(json)) {
-        uint64_t line = json->line, offset = sd_pull_offset(json);
-        if (!pass_text(json)) {
-            first_text_line = text_lines++ ? first_text_line : line;
+        uint64_t offset = sd_pull_offset(json);
+        if (!sd_pass_text(json, &passed))
             continue;
-        }
         /* After other text, this may be a scrap of a line whose start was lost. */
         bool trusted = sd_pull_offset(json) == offset;
         uint64_t before = in->draft.added;
@@ -152,10 +180,7 @@ static void read_documents(struct sd_span_json *in, void *context)
                      in->foreign);
     if (in->partial)
         sd_load_warn(load, json->source, "the server that gave this said that it is incomplete");
-    if (text_lines)
-        sd_load_warn(load, json->source, "skipped %s line%s of text that is not JSON, from line %s",
-                     sd_count(text_lines).text, sd_plural(text_lines),
-                     sd_count(first_text_line).text);
+    sd_warn_of_passed_text(load, json->source, passed);
     sd_draft_report(&in->draft, load, json->source);
 }
 

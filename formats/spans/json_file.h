@@ -49,3 +49,13 @@ bool sd_head_has_key(const struct sd_head *head, const char *quoted);
 bool sd_head_is_empty_list(const struct sd_head *head, const char *opening);
 /* SD_CERTAIN if the head starts as JSON does, and SD_AMID_TEXT if other text comes first. */
 int sd_json_fit(const struct sd_head *head);
+/* Where JSON starts, after at most a few lines such as a code fence or a comment; else NULL. */
+const char *sd_json_after_preamble(const struct sd_head *head);
+
+struct sd_passed_text {
+    uint64_t lines, first_line;
+};
+/* Moves on to a document in this line and returns true, or passes and counts the line. */
+bool sd_pass_text(struct sd_json_in *json, struct sd_passed_text *passed);
+void sd_warn_of_passed_text(struct sd_load *load, const struct sd_source *source,
+                            struct sd_passed_text passed);

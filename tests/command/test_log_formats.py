@@ -39,6 +39,15 @@ def read(spandiff, tmp_path):
     ("warn", "", "03-01 12:00:00.000  1702  2618 W cart lost"),
     ("warn", "", "2026-03-01 12:00:00,000 - shop.cart - WARNING - cart lost"),
     ("error", "", "2026-03-01 12:00:00 UTC [42] ann@shop ERROR:  cart lost"),
+    ("error", "", "2026-03-01 13:00:00.000 CET [42] ERROR:  cart lost"),
+    ("error", "", "2026-03-01 04:00:00 PST [42] ERROR:  cart lost"),
+    ("error", "", "2026-03-01 09:00:00 -03 [42] ERROR:  cart lost"),
+    ("error", "", "2026-03-01 15:00:00+03 ERROR cart lost"),
+    ("error", "", "2026-03-01 13:00:00 GMT+0100 ERROR cart lost"),
+    ("error", "", "Mar 01, 2026 9:00:00 PM JST ERROR cart lost"),
+    ("error", "", "Sun Mar  1 13:00:00 CET 2026 ERROR cart lost"),
+    ("error", "", "2026-03-01\u00a012:00:00\u00a0ERROR\u00a0cart lost"),
+    ("error", "", "Mar 01, 2026 1:00:00\u202fPM CET ERROR cart lost"),
     ("info", "", "2026-03-01T12:00:00Z\tINFO\tcart/cart.go:42\tcart lost"),
     ("error", "", "[2026-03-01 12:00:00] production.ERROR: cart lost"),
     ("info", "", "[2026-03-01T12:00:00Z INFO  shop::cart] cart lost"),
@@ -209,3 +218,36 @@ def test_public_structured_logs(read, shared, name, records):
     found = read((shared / "corpus" / "logs" / "structured" / name).read_bytes())
     assert len(found) == records
     assert all(record["time"] and record["message"][0] != "{" for record in found)
+
+
+@pytest.mark.parametrize("message", ["-12 items left", "ESTABLISHED at last", "TEST passed"])
+def test_a_message_is_no_zone(read, message):
+    [record] = read(f"2026-03-01 12:00:00 {message}\n")
+    assert record["time"] == "2026-03-01T12:00:00.000000000Z"
+    assert record["message"].lstrip("'") == message  # CSV guards what looks like a formula
+
+
+def test_a_name_of_several_zones_is_settled_by_the_flag(read):
+    line = "2026-03-01 20:00:00 CST [42] ERROR:  cart lost\n"
+    read(line)
+    assert "CST is the name of several zones" in read.warnings
+    assert read(line, "--log-zone", "+08:00")[0]["time"] == "2026-03-01T12:00:00.000000000Z"
+    assert not read.warnings
+
+
+def test_an_address_is_no_date(read):
+    [record] = read('10.11.12.13 - - [01/Mar/2026:12:00:00 +0000] "GET / HTTP/1.1" 200 5\n')
+    assert (record["time"], read.warnings) == ("2026-03-01T12:00:00.000000000Z", "")
+
+
+@pytest.mark.parametrize("before, after", [("```json\n", "\n```\n"), ("// exported today\n", "")])
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("document", [
+    {"resourceLogs": [{"scopeLogs": [{"logRecords": [
+        {"timeUnixNano": str(NOON_NS), "body": {"stringValue": "cart lost"}}]}]}]},
+    [{"timestamp": "2026-03-01T12:00:00Z", "message": "cart lost"}],
+], ids=["otlp", "list"])
+def test_json_documents_amid_text(read, before, after, indent, document):
+    [record] = read(before + json.dumps(document, indent=indent) + after)
+    assert (record["time"], record["message"]) == ("2026-03-01T12:00:00.000000000Z", "cart lost")
+    assert "not JSON, from line 1" in read.warnings

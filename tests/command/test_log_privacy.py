@@ -42,6 +42,16 @@ LINES = [
     "retry with password=«s3cr3t!» and api_key: «abcd1234efgh»",
     'header "Authorization: «Bearer abc.def.ghi»"',
     "found «AKIAABCDEFGHIJKLMNOP» in the dump",
+    "GET /s?to=«jo.bloggs%40corp.com»&next=«%2Fsrv%2Fjbloggs%2Fx»",
+    "Access denied for user '«dbadmin»'@'«db-prod-3»'",
+    'role "«hwong»" does not exist',
+    "ran mysql -h x -p«Hunter2x» and curl -u «tlee»:«opensesame» -s",
+    "logon ACME\\«rpatel» from \\\\«FILESRV01»\\share",
+    "ALTER ROLE r PASSWORD '«horse staple»'; CREATE x IDENTIFIED BY '«battery»'",
+    "bind uid=«lchen»,ou=people cn=«Li Chen» with Uid=«sa_app»; JSESSIONID=«ABCDEF123456»",
+    "<password>«xmlsecret»</password> <user>«xmluser»</user>",
+    'saved {"user":{"id":7,"name":"«ovolkov»"},"createdBy":"«wyates»"}',
+    "authenticated as «dmoore»; Login failed for «qadams»; User Slice of «tbrown»",
     "user is not in the group, token accepted after 12.5 ms",
 ]
 

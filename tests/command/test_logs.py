@@ -211,3 +211,16 @@ def test_log_text_stays_text(spandiff, tmp_path):
         assert not set(spandiff("logs", log, *flags).stdout) & set("\033\007\u202e")
     rows = list(csv.DictReader(io.StringIO(spandiff("logs", log, "--format", "csv").stdout)))
     assert rows[0]["text"].startswith("'=cmd")
+
+
+def test_two_users_share_a_template_but_two_verbs_do_not(spandiff, tmp_path):
+    messages = ["session closed for user ann", "session closed for user bob",
+                "the user left", "the user joined"]
+    (tmp_path / "a.log").write_text("".join(f"2026-03-01 12:00:00 INFO {m}\n" for m in messages))
+    assert spandiff.json("logs", tmp_path / "a.log", "--lines")["lines"] == [1, 1, 2, 3]
+
+
+def test_diff_on_logs_points_to_their_command(spandiff, tmp_path):
+    log = tmp_path / "a.log"
+    log.write_text("2026-03-01 12:00:00 INFO cart lost\n")
+    assert "'spandiff logs', with --compare" in spandiff("diff", log, log, status=2).stderr

@@ -188,3 +188,8 @@ def test_why_names_the_function_that_grew_within_a_span(spandiff, tmp_path):
         saved(tmp_path / side, "perf.txt", perf_script(samples))
     text = spandiff("why", tmp_path / "a", tmp_path / "b").stdout
     assert "compress" in text and "elsewhere" not in text
+
+
+def test_a_steady_caller_with_many_stretches_is_no_burst(spandiff, shared):
+    report = spandiff.json("timeline", shared / "recordings" / "base.tar.zst", "--spans")
+    assert {row["pattern"] for row in report["functions"]} == {"steady"}
