@@ -246,6 +246,15 @@ static bool counts_beside(const struct sd_suspect *s, double first_ns)
     return part >= PART_THAT_COUNTS || (s->growth >= GROWTH_THAT_COUNTS && part >= SMALLEST_PART);
 }
 
+/* Under an aggregator the diff counts every request, but the causes were measured on these. */
+static double requests_of_type(const struct sd_group *group, uint32_t type)
+{
+    size_t count = 0;
+    SD_EACH (request, group->requests)
+        count += group->node[group->incident->spans.requests.at[*request].root] == type;
+    return (double)SD_MAX(count, 1);
+}
+
 /* When all causes slow one type, the figures are for each request of that type, as in the diff. */
 static void share_out(struct sd_analysis *a, uint32_t type)
 {
@@ -254,7 +263,7 @@ static void share_out(struct sd_analysis *a, uint32_t type)
     double scale = 1;
     if (row != SD_NONE && diff->nodes.at[row].side[SD_A].present) {
         const struct sd_node_side *side = (a->type = &diff->nodes.at[row])->side;
-        scale = (double)a->group[SD_B].requests.count / (double)side[SD_B].present;
+        scale = (double)a->group[SD_B].requests.count / requests_of_type(&a->group[SD_B], type);
         a->why->delta_ns = side[SD_B].mean[SD_DURATION] - side[SD_A].mean[SD_DURATION];
         a->latency.significant = sd_type_is_slower(a, type);
     }

@@ -117,7 +117,8 @@ const struct sd_alias_rule sd_alias_rules[] = {
 const size_t sd_alias_rule_count = SD_LENGTH(sd_alias_rules);
 
 const char sd_everyday_words[] =
-    "(?i)^(?:.|an?|and|are|as|at|be|by|can|cannot|could|did|does|for|from|had|has|have|if|in|is|it|"
+    "(?i)^(?:\\D|an?|and|are|as|at|be|by|can|cannot|could|did|does|for|from|had|has|have|if|in|is|"
+    "it|"
     "may|must|no|not|of|on|or|should|that|the|this|to|was|were|what|when|which|who|will|with|"
     "without|already|account|activity|agent|action|authentication|cache|code|config|context|count|"
     "data|details?|error|event|exists|false|file|found|groups?|ids?|illegal|info|input|interface|"

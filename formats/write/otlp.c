@@ -55,6 +55,47 @@ static void write_mark(struct writer *writer, const char *key, bool set)
     fputs("{\"boolValue\":true}}", writer->out);
 }
 
+/* The model keeps values as text. These keys are integers in OpenTelemetry's conventions. */
+static bool is_integer_key(const char *key)
+{
+    static const char *const endings[] = {".status_code",    ".port",         ".size",
+                                          "_content_length", ".resend_count", ".message_count",
+                                          ".returned_rows",  ".lineno",       ".line.number",
+                                          ".parent_pid",     ".kafka.offset", ".exit.code"};
+    size_t length = strlen(key);
+    for (size_t i = 0; i < SD_LENGTH(endings); i++)
+        if (length > strlen(endings[i]) && !strcmp(key + length - strlen(endings[i]), endings[i]))
+            return true;
+    return false;
+}
+
+/* A value is given a type only if it reads back as the same text. */
+static void write_attribute(struct writer *writer, struct sd_attribute attribute)
+{
+    const char *key = sd_text(attribute.key), *value = sd_text(attribute.value);
+    int64_t number;
+    if (is_integer_key(key) && sd_parse_decimal(value, strlen(value), 0, &number) &&
+        !strcmp(sd_label_of("%" PRId64, number).text, value)) {
+        begin_attribute(writer, attribute.key);
+        fprintf(writer->out, "{\"intValue\":\"%s\"}}", value);
+    } else if (!strcmp(key, "error") && !strcmp(value, "true")) {
+        write_mark(writer, key, true);
+    } else {
+        write_text(writer, attribute.key, attribute.value);
+    }
+}
+
+/* Readers keep a link as the attribute link=TRACE:SPAN. Returns the trace id's length, or 0. */
+static size_t link_trace_length(struct sd_attribute attribute)
+{
+    static const char hex[] = "0123456789abcdef";
+    const char *value = sd_text(attribute.value);
+    size_t length = strcmp(sd_text(attribute.key), "link") ? 0 : strspn(value, hex);
+    bool is_link = (length == 16 || length == 32) && value[length] == ':' &&
+                   strspn(value + length + 1, hex) == 16 && !value[length + 17];
+    return is_link ? length : 0;
+}
+
 /* Opens a list with these attributes, less those that the caller writes from the model. */
 static void begin_attributes(struct writer *writer, const struct sd_attribute *all, uint32_t first,
                              uint32_t count, const char *const *left_out)
@@ -65,8 +106,8 @@ static void begin_attributes(struct writer *writer, const struct sd_attribute *a
         const char *const *key = left_out;
         while (*key && strcmp(*key, sd_text(all[i].key)) != 0)
             key++;
-        if (!*key)
-            write_text(writer, all[i].key, all[i].value);
+        if (!*key && !link_trace_length(all[i]))
+            write_attribute(writer, all[i]);
     }
 }
 
@@ -97,6 +138,23 @@ static void write_events(struct writer *writer, uint32_t row)
         fputc(']', writer->out);
 }
 
+static void write_links(struct writer *writer, uint32_t row)
+{
+    const struct sd_spans *spans = writer->spans;
+    size_t written = 0;
+    for (uint32_t i = 0; i < spans->attribute_count[row]; i++) {
+        struct sd_attribute attribute = spans->attributes.at[spans->first_attribute[row] + i];
+        const char *ids = sd_text(attribute.value);
+        int length = (int)link_trace_length(attribute);
+        if (length)
+            fprintf(writer->out, "%s{\"traceId\":\"%.*s%.*s\",\"spanId\":\"%s\"}",
+                    written++ ? "," : ",\"links\":[", 32 - length, "0000000000000000", length, ids,
+                    ids + length + 1);
+    }
+    if (written)
+        fputc(']', writer->out);
+}
+
 static void write_span(struct writer *writer, uint32_t row)
 {
     const struct sd_spans *spans = writer->spans;
@@ -123,6 +181,7 @@ static void write_span(struct writer *writer, uint32_t row)
     write_mark(writer, "spandiff.follows_from", flags & SD_SPAN_FOLLOWS);
     fputc(']', out);
     write_events(writer, row);
+    write_links(writer, row);
     if (flags & SD_SPAN_ERROR)
         fprintf(out, ",\"status\":{\"code\":%d}", STATUS_ERROR);
     fputc('}', out);

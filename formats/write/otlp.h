@@ -1,5 +1,6 @@
 /* Spans as one OTLP JSON document on one line, which suits both the tools that read documents and
- * those that read lines. The model keeps attributes as text, so they are written as strings. */
+ * those that read lines. The model keeps attributes as text, so they are written as strings,
+ * but for those that OpenTelemetry's conventions define as integers. */
 #pragma once
 #include "core/trace/spans.h"
 #include <stdio.h>

@@ -52,6 +52,7 @@ LINES = [
     "<password>«xmlsecret»</password> <user>«xmluser»</user>",
     'saved {"user":{"id":7,"name":"«ovolkov»"},"createdBy":"«wyates»"}',
     "authenticated as «dmoore»; Login failed for «qadams»; User Slice of «tbrown»",
+    "token accepted for user «9» after 9 ms",
     "user is not in the group, token accepted after 12.5 ms",
 ]
 

@@ -9,7 +9,7 @@ from clickhouse_tables import (NEW, SHOP, SPLIT, TABLES, TRACES, assert_same_tre
                                both_engines, every_table, fill, from_file)
 from clickhouse_tables import servers  # noqa: F401
 from real_servers import CHDB, sql
-from stand_ins import MS, SECOND, START, US, Span, StandIn, between, moment, traffic
+from stand_ins import MS, SECOND, START, US, Span, StandIn, between, moment, save, traffic
 from terminal import terminal  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("servers")
@@ -151,3 +151,11 @@ def test_opening_a_rare_node_fetches_its_requests(terminal, engine):  # noqa: F8
     trace_id = f"{root.trace:0{32 if root.trace >> 64 else 16}x}"
     screen.type("/rarity").press("Enter", "Enter").wait_for(trace_id[:8])
     screen.quit()
+
+
+def test_why_with_pushdown_names_what_it_names_in_a_file(spandiff, tmp_path):
+    found = spandiff.json("why", NEW, *SHOP, *SPLIT, "--pushdown", "--sample", 20)
+    expected = spandiff.json("why", save(TRACES, tmp_path / "all.json"), *SPLIT)
+    [first, wanted] = [report["causes"][0] for report in (found, expected)]
+    assert (first["service"], first["name"]) == (wanted["service"], wanted["name"])
+    assert first["delta_ns"] == pytest.approx(wanted["delta_ns"], rel=0.1)
