@@ -4,6 +4,8 @@
 #define IS "\\\\?[\"']?\\s?(?:=>|[=:])\\s?"
 #define QUOTE "\\\\?[\"']"
 #define NAME "[\\w\\x80-\\xff](?:[\\w.$\\x80-\\xff-]*[\\w$\\x80-\\xff])?"
+/* Not the key that follows an empty value. */
+#define VALUE "(?![\\w.]+=)" NAME
 #define SECRET_KEY                                                                                 \
     "(?i:pass(?:word|wd|phrase)|\\bpass|pwd|secret|token|(?:api|access|private|secret|account|"    \
     "license|signing)[_-]?key|credentials?|signature|\\bsig|\\bauth(?=[\"=])|sess(?:ion)?[_-]?(?:" \
@@ -58,7 +60,8 @@ const struct sd_alias_rule sd_alias_rules[] = {
     {SD_PRIVATE_HOST, true, "://(?:[^\\s/@\"]*@)?\\K" NAME},
     {SD_PRIVATE_HOST, true,
      "(?i:host(?:[_.-]?name)?|\\bnode(?:[_.-]?name)?|\\bserver|\\bpod|\\bpeer)" IS "(?:" QUOTE
-     ")?\\K(?!\\d+\\b)" NAME},
+     ")?\\K(?!\\d+\\b)" VALUE},
+    {SD_PRIVATE_HOST, true, "\\bpods?" IS "\\[?(?:" QUOTE ")?[\\w-]+/\\K" NAME},
     {SD_PRIVATE_HOST, true, "\\b(?i:host|node|server) ['\"]?\\K(?=[A-Za-z]+[\\d.-]\\w)" NAME},
     {SD_PRIVATE_HOST, false,
      START "(?=[A-Za-z]+[\\d-])[A-Za-z][A-Za-z\\d-]*+(?=:(?:80|443|\\d{4,5})\\b)"},
@@ -82,7 +85,7 @@ const struct sd_alias_rule sd_alias_rules[] = {
      "\\b(?i:(?:authenticated|connected|signed in|logged on) as|slice of|"
      "(?:log[io]n|auth(?:entication)?) (?:failed|failure|succeeded|successful|denied) for) "
      "['\"]?\\K" NAME},
-    {SD_PRIVATE_USER, true, USER_KEY IS "(?:" QUOTE ")?\\K" NAME},
+    {SD_PRIVATE_USER, true, USER_KEY IS "(?:" QUOTE ")?\\K" VALUE},
     {SD_PRIVATE_USER, true,
      "\\b(?i:user(?:name)?|logged in as|login (?:for|by)) +['\"(\\[]?\\K" NAME},
     {SD_PRIVATE_USER, true,
