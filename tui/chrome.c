@@ -3,7 +3,7 @@
 #include "tui/shell.h"
 #include <string.h>
 
-enum { LEAST_WIDTH = 30, LEAST_HEIGHT = 8, NUMBERED_TABS = 10, FULL_PADDING = 2 };
+enum { LEAST_WIDTH = 30, LEAST_HEIGHT = 8, NUMBERED_TABS = 10, MOST_MESSAGE_LINES = 4 };
 
 static struct sd_area whole_terminal(void)
 {
@@ -29,62 +29,91 @@ static void add_hot_spot(struct sd_shell *shell, int from, const struct sd_pen *
     SD_PUSH(shell->hot_spots, (struct sd_hot_spot){{from, pen->y, pen->x - from, 1}, screen, key});
 }
 
-/* As the tabs crowd, the others lose their padding and then the ends of their titles. */
-struct tab_form {
-    int padding;
-    int letters;
+/* As the tabs crowd they move closer, and then those that do not fit are counted: "+2". */
+struct tab_bar {
+    SD_VEC(struct sd_screen *) tabs;
+    size_t first, end; /* those in sight */
+    int gap;
 };
 
-static void append_tab(sd_buffer *out, const struct sd_screen *screen, int number, bool current,
-                       struct tab_form form)
+static struct sd_label tab_number(size_t place)
 {
-    int padding = current ? FULL_PADDING : form.padding;
-    sd_append_text(out, padding == FULL_PADDING || number == 1 ? " " : "");
-    if (number <= NUMBERED_TABS)
-        sd_append_format(out, "%d%s", number % NUMBERED_TABS, padding ? " " : "");
-    sd_append_format(out, "%.*s ", current ? INT16_MAX : form.letters, screen->view->title);
+    return place < NUMBERED_TABS ? sd_label_of("%zu ", (place + 1) % NUMBERED_TABS)
+                                 : (struct sd_label){""};
 }
 
-static int tabs_width(struct sd_shell *shell, struct tab_form form)
+static struct sd_label hidden_tabs(size_t count)
 {
-    sd_buffer text = {0};
-    int number = 0;
-    SD_EACH (screen, shell->screens)
-        if (screen->available)
-            append_tab(&text, screen, ++number, screen == shell->current, form);
-    int width = (int)text.count + (form.padding < FULL_PADDING);
-    SD_FREE(text);
-    return width;
+    return count ? sd_label_of("+%zu", count) : (struct sd_label){""};
 }
 
-static void draw_tabs(struct sd_tui *tui, struct sd_pen *pen)
+static int bar_width(const struct tab_bar *bar)
 {
-    struct sd_shell *shell = tui->shell;
-    struct tab_form form = {FULL_PADDING, 12};
-    pen->x--;
-    while (form.padding && tabs_width(shell, form) > sd_pen_room(pen))
-        form.padding--;
-    while (form.letters > 1 && tabs_width(shell, form) > sd_pen_room(pen))
-        form.letters--;
-    int number = 0;
+    int width = bar->first ? (int)strlen(hidden_tabs(bar->first).text) + bar->gap : 0;
+    for (size_t i = bar->first; i < bar->end; i++)
+        width +=
+            (int)(strlen(tab_number(i).text) + strlen(bar->tabs.at[i]->view->title)) + bar->gap;
+    if (bar->end == bar->tabs.count)
+        return width - bar->gap;
+    return width + (int)strlen(hidden_tabs(bar->tabs.count - bar->end).text);
+}
+
+static struct tab_bar fit_tabs(const struct sd_shell *shell, int room)
+{
+    struct tab_bar bar = {.gap = 2};
+    size_t current = 0;
     SD_EACH (screen, shell->screens) {
-        if (!screen->available)
-            continue;
-        sd_buffer tab = {0};
-        int from = pen->x;
-        append_tab(&tab, screen, ++number, screen == shell->current, form);
-        const char *text = sd_buffer_text(&tab);
-        if (screen == shell->current) {
-            sd_put_text(pen, SD_ACCENT | SD_REVERSE, text);
-            sd_pen_take(pen, form.padding < FULL_PADDING);
-        } else {
-            int digits = (int)strspn(text, " 0123456789");
-            sd_put(pen, SD_ACCENT, "%.*s", digits, text);
-            sd_put_text(pen, SD_PLAIN, text + digits);
-        }
-        add_hot_spot(shell, from, pen, screen, (struct sd_key_name){""});
-        SD_FREE(tab);
+        current = screen == shell->current ? bar.tabs.count : current;
+        if (screen->available)
+            SD_PUSH(bar.tabs, screen);
     }
+    bar.end = bar.tabs.count;
+    bar.gap -= bar_width(&bar) > room;
+    while (bar_width(&bar) > room && bar.end > current + 1)
+        bar.end--;
+    while (bar_width(&bar) > room && bar.first < current)
+        bar.first++;
+    return bar;
+}
+
+/* A click on the count opens the nearest of them. */
+static void put_hidden_tabs(struct sd_shell *shell, struct sd_pen *pen, size_t count,
+                            struct sd_screen *nearest)
+{
+    int from = pen->x;
+    sd_put_text(pen, SD_DIM, hidden_tabs(count).text);
+    add_hot_spot(shell, from, pen, nearest, (struct sd_key_name){""});
+}
+
+static void put_tab(struct sd_shell *shell, struct sd_pen *pen, struct sd_screen *screen,
+                    size_t place)
+{
+    int from = pen->x;
+    if (screen == shell->current) {
+        struct sd_pen lit = {from - 1, pen->y, pen->end + 1, false};
+        sd_put(&lit, SD_ACCENT | SD_REVERSE, " %s%s ", tab_number(place).text, screen->view->title);
+        pen->x = lit.x - 1;
+    } else {
+        sd_put_text(pen, SD_ACCENT, tab_number(place).text);
+        sd_put_text(pen, SD_PLAIN, screen->view->title);
+    }
+    add_hot_spot(shell, from, pen, screen, (struct sd_key_name){""});
+}
+
+static void draw_tabs(struct sd_shell *shell, struct sd_pen *pen)
+{
+    struct tab_bar bar = fit_tabs(shell, sd_pen_room(pen));
+    if (bar.first) {
+        put_hidden_tabs(shell, pen, bar.first, bar.tabs.at[bar.first - 1]);
+        sd_pen_take(pen, bar.gap);
+    }
+    for (size_t i = bar.first; i < bar.end; i++) {
+        put_tab(shell, pen, bar.tabs.at[i], i);
+        sd_pen_take(pen, i + 1 < bar.tabs.count ? bar.gap : 1);
+    }
+    if (bar.end < bar.tabs.count)
+        put_hidden_tabs(shell, pen, bar.tabs.count - bar.end, bar.tabs.at[bar.end]);
+    SD_FREE(bar.tabs);
 }
 
 /* Returns false if there is no room for it. */
@@ -103,7 +132,7 @@ static void draw_top_lines(struct sd_tui *tui, struct sd_area *area)
     struct sd_pen heading = sd_next_line(area);
     if (!tui->shell->dialogue) {
         struct sd_pen tabs = sd_next_line(area);
-        draw_tabs(tui, &tabs);
+        draw_tabs(tui->shell, &tabs);
         if (tui->shell->current->view->compares_spans && !put_metric(tui, &tabs) &&
             tui->comparison->metric != SD_DURATION)
             put_metric(tui, &heading);
@@ -137,20 +166,45 @@ static void put_key_hints(const struct sd_key_layers *layers, const struct sd_ke
     }
 }
 
+void sd_tui_put_hint(const struct sd_tui *tui, struct sd_pen *pen, const char *action,
+                     const char *word)
+{
+    struct sd_key_name key = sd_tui_key(tui, action);
+    int end = pen->end;
+    if (!*key.text)
+        return;
+    sd_put_right(pen, SD_PLAIN, " %s", word);
+    sd_put_right(pen, SD_ACCENT, " %s", key.text);
+    SD_PUSH(tui->shell->hot_spots,
+            (struct sd_hot_spot){{pen->end, pen->y, end - pen->end, 1}, NULL, key});
+}
+
 static void draw_bottom_line(struct sd_tui *tui, struct sd_screen *screen, struct sd_pen pen)
 {
     struct sd_shell *shell = tui->shell;
     struct sd_key_layers layers;
-    if (shell->message) {
-        sd_put_text(&pen, shell->message_is_error ? SD_WARNING : SD_BOLD, shell->message);
+    if (shell->message)
         return;
-    }
     if (shell->stopped && !shell->dialogue)
         sd_put(&pen, SD_WARNING, "Out of date: %s resumes  ", sd_tui_key(tui, "resume").text);
     sd_shell_key_layers(tui, screen, &layers);
     put_key_hints(&layers, layers.at[layers.count - 1].keys, &pen, true);
     for (size_t i = 0; i + 1 < layers.count; i++)
         put_key_hints(&layers, layers.at[i].keys, &pen, false);
+}
+
+/* In place of the key bar. A long one covers the end of the screen too, so that none is cut. */
+static void draw_message(const struct sd_shell *shell)
+{
+    struct sd_area whole = whole_terminal();
+    struct sd_pen first = sd_pen_at(whole, 0);
+    int lines = 0;
+    for (const char *rest = shell->message; *rest && lines < MOST_MESSAGE_LINES; lines++)
+        sd_wrap(rest, sd_pen_room(&first), &rest);
+    struct sd_area area = sd_cut_bottom(&whole, lines);
+    for (int y = area.y; y < area.y + area.height; y++)
+        sd_pad(&(struct sd_pen){0, y, area.width, false}, SD_PLAIN);
+    sd_draw_paragraph(&area, shell->message_is_error ? SD_WARNING : SD_BOLD, shell->message);
 }
 
 void sd_shell_draw(struct sd_tui *tui)
@@ -173,4 +227,6 @@ void sd_shell_draw(struct sd_tui *tui)
         sd_put_text(&pen, SD_BOLD, tui->live->status);
     }
     screen->view->draw(screen->state, area);
+    if (shell->message)
+        draw_message(shell);
 }

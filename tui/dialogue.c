@@ -60,8 +60,17 @@ static void accept_item(struct sd_press press)
     close_dialogue(press);
 }
 
+/* The key that closes the help must not throw a question away. */
+static void explain_list(struct sd_press press)
+{
+    sd_tui_say(press.tui, "Move to an item, or search with %s, and press %s. %s picks none.",
+               sd_tui_key(press.tui, "search").text, sd_tui_key(press.tui, "pick").text,
+               sd_tui_key(press.tui, "close").text);
+}
+
 const struct sd_key sd_picker_keys[] = {
     {"pick", "Enter", "pick", "Pick the item under the cursor", .run = accept_item},
+    {"help", "? F1", NULL, "Say how to pick", .run = explain_list},
     {0},
 };
 

@@ -188,20 +188,28 @@ void sd_put_sparkline(struct sd_pen *pen, sd_style style, const double *values, 
     free(means);
 }
 
+/* Density carries the level, so that it reads on any background. Among 256 colours the lightest
+ * shade is too weak for a hue, and is left to what is dimmed. */
+static const char *heat_glyph(int level, bool dim)
+{
+    static const char *const plain[SD_HEAT_LEVELS] = {"░", "▒", "▒", "▓", "▓", "█"};
+    static const char *const rich[][SD_HEAT_LEVELS] = {{"▒", "▒", "▓", "▓", "█", "█"},
+                                                       {"░", "░", "░", "▒", "▒", "▒"}};
+    static const char *const marks[SD_HEAT_LEVELS] = {".", ":", "+", "*", "#", "@"};
+    return sd_glyph(sd_theme_has_greys() ? rich[dim][level] : plain[SD_MAX(level, (int)dim)],
+                    marks[level]);
+}
+
 void sd_put_heat(struct sd_pen *pen, double share, sd_style modifiers, int width)
 {
-    static const char *const shades[SD_HEAT_LEVELS] = {"░", "▒", "▒", "▓", "▓", "█"};
-    static const char *const marks[SD_HEAT_LEVELS] = {".", ":", "+", "*", "#", "@"};
     struct sd_pen cell = take_for_picture(pen, width);
     int level = steps_of(share, SD_HEAT_LEVELS) - 1;
-    bool solid = sd_theme_has_greys() && !modifiers; /* the colour alone tells the level */
+    bool dim = modifiers == SD_DIM;
     if (level < 0)
         sd_pad(&cell, modifiers);
-    else if (modifiers == SD_DIM)
-        sd_put_repeated(&cell, SD_DIM, sd_glyph(shades[SD_MAX(level, 1)], marks[level]), width);
     else
-        sd_put_repeated(&cell, (sd_style)(SD_INK_HEAT + level) | modifiers,
-                        sd_glyph(solid ? "█" : shades[level], marks[level]), width);
+        sd_put_repeated(&cell, dim ? SD_DIM : (sd_style)(SD_INK_HEAT + level) | modifiers,
+                        heat_glyph(level, dim), width);
 }
 
 void sd_draw_column(struct sd_area area, int x, sd_style style, double share, double behind)

@@ -29,6 +29,7 @@ void sd_icicle_free(struct sd_icicle *icicle)
 {
     SD_FREE(icicle->changes);
     SD_FREE(icicle->boxes);
+    SD_FREE(icicle->trail);
 }
 
 void sd_icicle_go_to(struct sd_icicle *icicle, uint32_t row)
@@ -131,12 +132,17 @@ static void zoom_in(struct sd_press press)
     icicle->zoom = icicle->cursor;
 }
 
+static void zoom_to(struct sd_icicle *icicle, uint32_t row)
+{
+    icicle->zoom = row;
+    if (icicle->zoom == 0 && node_at(icicle, 0)->subtree_end == icicle->diff->nodes.count)
+        icicle->zoom = SD_NONE; /* the only root: the picture would be the same */
+}
+
 static void zoom_out(struct sd_press press)
 {
     struct sd_icicle *icicle = press.state;
-    icicle->zoom = node_at(icicle, icicle->zoom)->parent;
-    if (icicle->zoom == 0 && node_at(icicle, 0)->subtree_end == icicle->diff->nodes.count)
-        icicle->zoom = SD_NONE; /* the only root: the picture would be the same */
+    zoom_to(icicle, node_at(icicle, icicle->zoom)->parent);
 }
 
 static void reset(struct sd_press press)
@@ -187,6 +193,17 @@ static void search(struct sd_press press)
         sd_tui_say(press.tui, "No name matches.");
 }
 
+static void click_trail(struct sd_icicle *icicle, struct sd_mouse mouse)
+{
+    SD_EACH (step, icicle->trail) {
+        if (!sd_area_holds(step->area, mouse.x, mouse.y) || step->row >= icicle->diff->nodes.count)
+            continue;
+        zoom_to(icicle, step->row);
+        if (!lies_within(icicle, icicle->cursor, step->row))
+            sd_icicle_go_to(icicle, step->row);
+    }
+}
+
 bool sd_icicle_mouse(struct sd_icicle *icicle, struct sd_mouse mouse)
 {
     struct sd_press press = {.state = icicle};
@@ -196,8 +213,13 @@ bool sd_icicle_mouse(struct sd_icicle *icicle, struct sd_mouse mouse)
         move_up(press);
     if (mouse.action == SD_WHEEL_DOWN)
         move_down(press);
-    if (mouse.action != SD_PRESS || !sd_area_holds(icicle->area, mouse.x, mouse.y))
+    if (mouse.action != SD_PRESS)
         return false;
+    if (!sd_area_holds(icicle->area, mouse.x, mouse.y)) {
+        if (is_zoomed(press))
+            click_trail(icicle, mouse);
+        return false;
+    }
     int x = mouse.x - icicle->area.x;
     uint32_t level =
         icicle->top_level + (uint32_t)((mouse.y - icicle->area.y) / icicle->box_height);

@@ -4,6 +4,11 @@
 #include "core/view/icicle.h"
 #include "tui/view.h"
 
+struct sd_trail_step {
+    struct sd_area area;
+    uint32_t row;
+};
+
 struct sd_icicle {
     const struct sd_diff *diff; /* borrowed */
     uint32_t cursor;            /* a row of the diff; SD_NONE only when it is empty */
@@ -15,6 +20,7 @@ struct sd_icicle {
     sd_boxes boxes;
     uint32_t top_level, anchor;
     int box_height;
+    SD_VEC(struct sd_trail_step) trail;
 };
 
 /* Call at first on a zeroed widget, and whenever the diff has changed. Zooms out, and puts the
@@ -26,8 +32,9 @@ void sd_icicle_go_to(struct sd_icicle *icicle, uint32_t row);
 /* Draws at the top of `area`, and cuts off the lines it took: at most `most_lines`. */
 void sd_icicle_draw(struct sd_icicle *icicle, const struct sd_tui *tui, struct sd_area *area,
                     int most_lines);
-/* Where the picture lies in the diff: the roots to step through, or the callers of the zoom. */
-void sd_icicle_put_trail(const struct sd_icicle *icicle, struct sd_pen pen);
+/* Where the picture lies in the diff: the roots to step through, or the callers of the zoom.
+ * A click on one zooms there. */
+void sd_icicle_put_trail(struct sd_icicle *icicle, struct sd_pen pen);
 /* A rule and two lines on the cursor's node: its name, A, B, change, calls and verdict. */
 #define SD_ICICLE_DETAIL_LINES 3
 void sd_icicle_draw_detail(const struct sd_icicle *icicle, struct sd_area *area);

@@ -204,7 +204,12 @@ static void put_whereabouts(const struct sd_icicle *icicle, struct sd_pen *pen)
         sd_put_right(pen, SD_DIM, " zoomed ");
 }
 
-static void put_roots(const struct sd_icicle *icicle, struct sd_pen pen)
+static void add_to_trail(struct sd_icicle *icicle, int from, const struct sd_pen *pen, uint32_t row)
+{
+    SD_PUSH(icicle->trail, (struct sd_trail_step){{from, pen->y, pen->x - from, 1}, row});
+}
+
+static void put_roots(struct sd_icicle *icicle, struct sd_pen pen)
 {
     const struct sd_diff *diff = icicle->diff;
     uint32_t roots = 0, place = 0, first = 0;
@@ -219,16 +224,18 @@ static void put_roots(const struct sd_icicle *icicle, struct sd_pen pen)
     for (uint32_t row = first; row < diff->nodes.count && sd_pen_room(&pen);
          row = diff->nodes.at[row].subtree_end) {
         const struct sd_diff_node *node = &diff->nodes.at[row];
+        int from = pen.x;
         sd_put_text(&pen, row == icicle->zoom ? SD_BOLD | SD_UNDERLINE : SD_DIM,
                     sd_text(node->name));
         if (!diff->one_sided)
             sd_put(&pen, sd_status_style(node->status), " %s", sd_node_change_text(node).text);
+        add_to_trail(icicle, from, &pen, row);
         sd_put_repeated(&pen, SD_PLAIN, " ", 3);
     }
 }
 
 /* The nearest callers that fit. */
-static void put_callers(const struct sd_icicle *icicle, struct sd_pen pen)
+static void put_callers(struct sd_icicle *icicle, struct sd_pen pen)
 {
     const struct sd_diff_node *nodes = icicle->diff->nodes.at;
     int room = sd_pen_room(&pen);
@@ -239,13 +246,18 @@ static void put_callers(const struct sd_icicle *icicle, struct sd_pen pen)
             break;
         SD_PUSH(callers, row);
     }
-    while (callers.count)
-        sd_put(&pen, SD_DIM, "%s › ", sd_text(nodes[callers.at[--callers.count]].name));
+    while (callers.count) {
+        uint32_t row = callers.at[--callers.count];
+        int from = pen.x;
+        sd_put(&pen, SD_DIM, "%s › ", sd_text(nodes[row].name));
+        add_to_trail(icicle, from, &pen, row);
+    }
     SD_FREE(callers);
 }
 
-void sd_icicle_put_trail(const struct sd_icicle *icicle, struct sd_pen pen)
+void sd_icicle_put_trail(struct sd_icicle *icicle, struct sd_pen pen)
 {
+    icicle->trail.count = 0;
     if (icicle->zoom == SD_NONE)
         return;
     if (icicle->diff->nodes.at[icicle->zoom].parent == SD_NONE)

@@ -26,12 +26,12 @@ static const struct role {
     {166, RED, false},
     {37, CYAN, false},
     {244, OWN, false},
-    [SD_INK_HEAT] = {24, BLUE, false},
+    [SD_INK_HEAT] = {25, BLUE, false},
     {62, BLUE, false},
     {134, MAGENTA, false},
     {168, MAGENTA, false},
-    {209, RED, false},
-    {220, YELLOW, false},
+    {203, RED, false},
+    {208, YELLOW, false},
 };
 
 static struct {

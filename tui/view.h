@@ -75,6 +75,9 @@ void sd_tui_complain(struct sd_tui *tui, const struct sd_error *err);
 bool sd_tui_reselect(struct sd_tui *tui);
 /* The key that runs an action on this screen, for hints in text. */
 struct sd_key_name sd_tui_key(const struct sd_tui *tui, const char *action);
+/* That key and a word, at the right end of a line. A click on them presses it. */
+void sd_tui_put_hint(const struct sd_tui *tui, struct sd_pen *pen, const char *action,
+                     const char *word);
 
 /* Dialogues. Each returns when the user is done. */
 

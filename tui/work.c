@@ -6,7 +6,7 @@
 #include <time.h>
 
 /* Work that ends this soon is never mentioned, so that the screen does not flicker. */
-enum { PATIENCE_MS = 25, SPIN_MS = 120, MOST_TYPED_AHEAD = 256 };
+enum { PATIENCE_MS = 25, SPIN_MS = 120, PAUSE_MS = 150, MOST_TYPED_AHEAD = 256 };
 /* The causes hold up no key, but the first screen is better for having them. */
 enum { WHY_PATIENCE_MS = 5, FIRST_WHY_PATIENCE_MS = 200 };
 
@@ -90,7 +90,8 @@ static bool wait_for(struct sd_tui *tui, const char *label, sd_work *work, void 
         shell->leaving |= input.kind == SD_INPUT_HANG_UP || is_quit(tui, input);
         if (shell->leaving || is_key(input, "Esc"))
             *cancel = true;
-        else if (input.kind == SD_INPUT_KEY && shell->typed_ahead.count < MOST_TYPED_AHEAD)
+        else if ((input.kind == SD_INPUT_KEY || input.kind == SD_INPUT_MOUSE) &&
+                 shell->typed_ahead.count < MOST_TYPED_AHEAD)
             SD_PUSH(shell->typed_ahead, input);
     }
     bool cancelled = *cancel;
@@ -232,12 +233,16 @@ static uint64_t spans_at_hand(const struct sd_comparison *comparison)
            comparison->incident[SD_B]->spans.count;
 }
 
+static bool asks_a_server(const struct sd_comparison *comparison)
+{
+    return comparison->incident[SD_A]->aggregator || comparison->incident[SD_B]->aggregator;
+}
+
 void sd_tui_fetch_examples(struct sd_tui *tui)
 {
-    struct sd_incident *const *incidents = tui->comparison->incident;
     struct attempt attempt = {.tui = tui};
     uint64_t before = spans_at_hand(tui->comparison);
-    if ((!incidents[SD_A]->aggregator && !incidents[SD_B]->aggregator) || tui->span != SD_NONE ||
+    if (!asks_a_server(tui->comparison) || tui->span != SD_NONE ||
         tui->node == tui->shell->fetched_node || !sd_tui_settle(tui, false))
         return;
     bool done = sd_tui_wait(tui, "Fetching examples", fetch_examples, &attempt);
@@ -266,9 +271,22 @@ static struct sd_input run_until_input(struct attempt *attempt)
     return input;
 }
 
+/* A server would begin an interrupted query again. So one starts only when the keys have paused,
+ * and then later keys wait for it. */
+static struct sd_input query_after_pause(struct sd_tui *tui)
+{
+    sd_terminal_flush();
+    struct sd_input input = sd_shell_read(tui, PAUSE_MS);
+    if (input.kind == SD_INPUT_NONE && !tui->shell->leaving)
+        wait_for_chore(tui, SD_CHORE_DIFF);
+    return input;
+}
+
 struct sd_input sd_shell_do_chore(struct sd_tui *tui, enum sd_chore chore)
 {
     struct sd_shell *shell = tui->shell;
+    if (chore == SD_CHORE_DIFF && asks_a_server(tui->comparison))
+        return query_after_pause(tui);
     struct attempt attempt = {.tui = tui, .chore = chore};
     struct sd_input input = run_until_input(&attempt);
     conclude(&attempt);

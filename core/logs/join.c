@@ -288,6 +288,14 @@ static int strongest_first(const void *left, const void *right, void *context)
     return order ? order : SD_ORDER(a->of_failures, b->of_failures);
 }
 
+/* When the slow requests are the failed ones, both questions get the same answer. */
+static bool repeats(const struct sd_log_clue *clue, const struct sd_log_clue *before)
+{
+    return clue->template_row == before->template_row &&
+           memcmp(clue->with, before->with, sizeof clue->with) == 0 &&
+           memcmp(clue->requests, before->requests, sizeof clue->requests) == 0;
+}
+
 static void judge(struct tally *tally, sd_log_clues *found)
 {
     size_t count = tally->templates.texts.count * QUESTIONS;
@@ -306,7 +314,8 @@ static void judge(struct tally *tally, sd_log_clues *found)
     }
     double limit = sd_discovery_limit(tests.at, tests.count, SD_DISCOVERY_RATE);
     for (struct sd_log_clue *clue = tally->clues; clue < tally->clues + count; clue++) {
-        if (clue->p > limit || excess_of(clue) <= 0)
+        if (clue->p > limit || excess_of(clue) <= 0 ||
+            (found->count && repeats(clue, &SD_LAST(*found))))
             continue;
         clue->text = sd_strdup(tally->templates.texts.at[clue->template_row]);
         SD_PUSH(*found, *clue);

@@ -68,7 +68,7 @@ struct sd_range sd_timeline_slice_range(const struct sd_timeline *timeline, uint
 void sd_timeline_slice(const struct sd_timeline *timeline, uint32_t slice, sd_rows *rows);
 /* "self cpu-clock in slices of 500 ms". */
 struct sd_label sd_timeline_heading(const struct sd_timeline *timeline);
-/* When a slice begins, short enough for an axis: "2.5s". */
+/* When a slice begins, short enough for an axis: "2.5 s". */
 struct sd_label sd_timeline_tick(const struct sd_timeline *timeline, uint32_t slice);
 /* "steady", "periodic, 3.00 s". */
 struct sd_label sd_timeline_shape_text(const struct sd_timeline_row *row);

@@ -78,7 +78,9 @@ struct sd_label sd_timeline_tick(const struct sd_timeline *timeline, uint32_t sl
         time /= 1000;
         unit++;
     }
-    return sd_label_of("%.6g%s", time, time_units[unit]);
+    if (!(time > 0))
+        return sd_label_of("0");
+    return sd_label_of("%.6g %s", time, unit == 1 ? "µs" : time_units[unit]);
 }
 
 struct sd_label sd_exact_time_text(int64_t ns)

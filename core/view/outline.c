@@ -93,3 +93,15 @@ uint32_t sd_next_change(const sd_rows *changes, uint32_t row, int direction)
             return changes->at[(i + (direction > 0 ? 1 : count - 1)) % count];
     return changes->at[direction > 0 ? 0 : count - 1];
 }
+
+uint32_t sd_diff_root_of(const struct sd_diff *diff, uint32_t row)
+{
+    while (diff->nodes.at[row].parent != SD_NONE)
+        row = diff->nodes.at[row].parent;
+    return row;
+}
+
+bool sd_diff_has_several_roots(const struct sd_diff *diff)
+{
+    return diff->nodes.count && diff->nodes.at[0].subtree_end < diff->nodes.count;
+}

@@ -2,6 +2,9 @@
 #pragma once
 #include "core/compare/diff.h"
 
+uint32_t sd_diff_root_of(const struct sd_diff *diff, uint32_t row);
+bool sd_diff_has_several_roots(const struct sd_diff *diff);
+
 /* Reorders all of a diff's rows so that each follows its parent, siblings staying in order. */
 void sd_order_as_tree(const struct sd_diff *diff, sd_rows *rows);
 /* Of the rows with the service and name of `like`, the one that changed most; or SD_NONE. */

@@ -179,7 +179,7 @@ def test_a_longer_log_of_the_same_kind_is_no_change(spandiff, tmp_path):
     assert {t["status"] for t in spandiff.json("logs", "-a", a, "-b", b)["templates"]} == {"same"}
 
 
-def write_incident(folder, slow, with_ids):
+def write_incident(folder, slow, with_ids, failed=()):
     """Forty requests, a second apart. The slow ones log a warning."""
     folder.mkdir()
     spans, lines = [], []
@@ -187,7 +187,8 @@ def write_incident(folder, slow, with_ids):
         trace, start = f"{n + 1:032x}", 1772359200 + n
         spans.append({"traceId": trace, "id": f"{n + 1:016x}", "name": "get", "duration":
                       (90_000 if n in slow else 10_000) + n, "timestamp": start * 10**6,
-                      "localEndpoint": {"serviceName": "cart"}})
+                      "localEndpoint": {"serviceName": "cart"},
+                      "tags": {"error": "true"} if n in failed else {}})
         for text in ["INFO cart is loaded"] + ["WARN pool is empty"] * (n in slow):
             lines.append(f"{clock(n + 0.005)} {text}" + f" trace_id={trace}" * with_ids)
     (folder / "spans.json").write_text(json.dumps(spans))
@@ -203,6 +204,12 @@ def test_lines_join_requests_by_trace_id_or_by_service_and_time(spandiff, tmp_pa
         text = " ".join(spandiff(*command, a, b).stdout.split())
         assert '20 of 40 requests in B and 0 of 40 in A log "pool is empty' in text
         assert 'log "cart is loaded' not in text
+
+
+@pytest.mark.parametrize("failed, times", [(range(3, 40, 7), 1), (range(3, 30, 7), 2)])
+def test_a_clue_is_not_repeated_for_the_same_requests(spandiff, tmp_path, failed, times):
+    incident = write_incident(tmp_path / "one", range(3, 40, 7), True, failed)
+    assert " ".join(spandiff("why", incident).stdout.split()).count("pool is empty") == times
 
 
 def test_log_text_stays_text(spandiff, tmp_path):

@@ -53,13 +53,27 @@ def test_choosing_an_event(terminal, patterned):  # noqa: F811
 def test_the_map_its_two_cuts_and_zooming(terminal, patterned):  # noqa: F811
     screen = terminal(patterned, "--screen", "timeline")
     screen.wait_for("slices of 1.00 s")
-    screen.press("o", "L", "l", "l").wait_for("─ burst ─", "this slice 100 ms", "12s to 13s")
-    screen.wait_for_match(r"12s to 13s.*\n(.*\n)? burst +100 ms")
+    screen.press("o", "L", "l", "l").wait_for("─ burst ─", "this slice 100 ms", "12 s to 13 s")
+    screen.wait_for_match(r"12 s to 13 s.*\n(.*\n)? burst +100 ms")
     screen.press("j").wait_for("periodic, 2.00 s")
-    screen.press("+", "+").wait_for("slices of 200 ms", "12s to 12.2s")
+    screen.press("+", "+").wait_for("slices of 200 ms", "12 s to 12.2 s")
     screen.press("R", "p").wait_for_match(r"--slice\s+200ms\s+--scale\s+row\s+--sort\s+pattern")
     screen.press("q", "r").wait_for("slices of 1.00 s")
     screen.quit()
+
+
+def test_esc_zooms_out_of_the_map_before_it_goes_back(terminal, patterned):  # noqa: F811
+    screen = terminal(patterned)
+    screen.press("2", "+").wait_for("slices of 500 ms", "Esc out")
+    screen.press("Escape").wait_for("slices of 1.00 s")
+    screen.press("Escape").wait_for("Top-down")
+
+
+def test_the_map_reads_without_its_colours(terminal, patterned):  # noqa: F811
+    text = terminal(patterned, "--screen", "timeline").wait_for("growing", "this slice")
+    cells = re.search(r" growing +(\S+)\n", text)[1].lstrip("◆")
+    density = ["░▒▓█".index(cell) for cell in cells]
+    assert density[0] < density[-1]
 
 
 def test_two_ranges_become_a_and_b(terminal, patterned):  # noqa: F811
@@ -93,6 +107,8 @@ def test_the_locks_screen(terminal):  # noqa: F811
     screen = terminal(SAMPLES / "locks-v1.hooks")
     screen.wait_for("Possible deadlock: savings → checking → savings", "flush_journal")
     screen.press("j").wait_for("Holders of savings")
+    screen.press("k", "Enter", "Enter").wait_for("The whole call path")
+    screen.wait_for_match(r"flush_journal < withdraw \(transfers.c:\d+\)")
     screen.quit()
 
 

@@ -1,6 +1,8 @@
 """--pushdown on a real ClickHouse, against the same spans read from a file."""
 import dataclasses
 import random
+import threading
+import time
 import uuid
 
 import pytest
@@ -138,6 +140,29 @@ def test_the_histograms_are_of_all_requests_and_the_list_of_the_sample(terminal)
     assert total > 100 and len(bars) > 5 and "B sample" not in text
     screen.press("H").wait_for("B sample")
     screen.press("4").wait_for("Sampled calls in B", "figures below are of the sample")
+
+
+def test_keys_wait_for_a_running_query(terminal):  # noqa: F811
+    def relay(handler, _):
+        queries.append(handler.body)
+        open_gate.wait(60)
+        return 200, sql(CHDB, handler.body)
+
+    front, queries, open_gate = StandIn(), [], threading.Event()
+    front.interfere = relay
+    open_gate.set()
+    with front.serving() as url:
+        screen = terminal("clickhouse+" + url, *SHOP, *SPLIT, "--pushdown", "--screen", "select")
+        screen.wait_for("? help")
+        open_gate.clear()
+        queries.clear()
+        screen.press("e").type("..1s\r").wait_for("Esc stops")
+        screen.press("H")
+        time.sleep(0.5)  # long enough for a query that began again to arrive
+        open_gate.set()
+        screen.wait_for("Duration over time", "? help")
+        screen.quit()
+    assert queries and len(queries) == len(set(queries))
 
 
 @both_engines

@@ -222,7 +222,7 @@ static bool has_other_side(struct sd_press press)
 
 static const struct sd_key keys[] = {
     {"open", "Enter", "path", "Show the whole call path", .run = show_path, .when = on_path},
-    {"metric", "m", "figure", "Weigh by bytes allocated, calls, the peak, or what is live",
+    {"metric", "m", "metric", "Weigh by bytes allocated, calls, the peak, or what is live",
      .run = next_figure},
     SD_PANE_KEYS(step_pane),
     {"side", "s", "A/B", "Show the other side", .run = sd_turn_side, .when = has_other_side},

@@ -203,12 +203,36 @@ static void step_pane(struct sd_press press)
     sd_panes_step(&((struct screen *)press.state)->panes, press.argument);
 }
 
+static bool has_holder(struct sd_press press)
+{
+    const struct screen *screen = press.state;
+    return screen->panes.focus == press.argument && screen->holders.rows.count;
+}
+
+static void go_to_holders(struct sd_press press)
+{
+    ((struct screen *)press.state)->panes.focus = HOLDERS;
+}
+
+static void show_path(struct sd_press press)
+{
+    const struct screen *screen = press.state;
+    uint32_t row = sd_table_row(&screen->holders);
+    sd_str path =
+        sd_place_text(screen->profiles, screen->profiles->locks->holders.at[row].place, SIZE_MAX);
+    sd_tui_page(press.tui, "The whole call path", sd_text(path));
+}
+
 static bool has_other_side(struct sd_press press)
 {
     return sd_both_sides(press.tui, has_locks);
 }
 
 static const struct sd_key keys[] = {
+    {"open", "Enter", "holders", "On a lock: go down to its holders", .run = go_to_holders,
+     .argument = LOCKS, .when = has_holder},
+    {"open", "Enter", "path", "On a holder: show the whole call path", .run = show_path,
+     .argument = HOLDERS, .when = has_holder},
     SD_PANE_KEYS(step_pane),
     {"side", "s", "A/B", "Show the other side", .run = sd_turn_side, .when = has_other_side},
     {0},

@@ -173,6 +173,12 @@ static bool has_both_marks(struct sd_press press)
     return is_ready(press) && marks[SD_A].incident && marks[SD_B].incident;
 }
 
+static bool is_zoomed(struct sd_press press)
+{
+    const struct sd_timeline *timeline = &((struct sd_time_map *)press.state)->timeline;
+    return is_ready(press) && (timeline->start_ns > 0 || timeline->end_ns < timeline->length_ns);
+}
+
 /* Past an edge of a zoomed map, it pans. */
 static void move_sideways(struct sd_press press)
 {
@@ -318,6 +324,8 @@ static const struct sd_key keys[] = {
      .argument = -1, .when = is_ready},
     {"zoom-out", "-", NULL, "Lengthen the slices", .run = change_slice, .argument = 1,
      .when = is_ready},
+    {"zoom-back", "Esc", "out", "Lengthen the slices, until all of the time is in view",
+     .run = change_slice, .argument = 1, .when = is_zoomed},
     {"mark-a", "A", "mark A", "Begin or end the range of time that is A", .run = mark,
      .argument = SD_A, .when = is_ready},
     {"mark-b", "B", "mark B", "Begin or end the range of time that is B", .run = mark,
@@ -343,7 +351,8 @@ static const struct sd_term terms[] = {
     {"periodic", "It rises and falls at least three times, at even intervals."},
     {"growing", "It rises through most of the time in view."},
     {"steady", "None of those, or too few samples to tell."},
-    {"Shade", "On one scale it follows the square root of the weight, so that slight rows show."},
+    {"Shade", "Denser and warmer is heavier. On one scale it follows the square root of the "
+              "weight, so that slight rows show."},
     {0},
 };
 

@@ -71,7 +71,6 @@ static void *open_screen(struct sd_tui *tui)
     screen->tui = tui;
     sd_table_init(&screen->table, columns, fill_cell, screen);
     screen->table.fixed_order = true;
-    screen->table.empty = "No event passes the filter.";
     return screen;
 }
 
@@ -223,6 +222,7 @@ static void draw(void *state, struct sd_area area)
     struct sd_area below = sd_cut_bottom(&area, area.height > 10 ? DETAIL_LINES : 0);
     fit_columns(&screen->table, area.width);
     draw_title(screen, &area);
+    screen->table.empty = screen->filter ? "No event passes the filter." : "No events were read.";
     sd_table_draw(&screen->table, area);
     if (!event)
         return;

@@ -1,11 +1,13 @@
 /* The Icicle screen: where the time went, what the cursor's node did, and the largest changes. */
 #include "tui/icicle.h"
+#include "core/base/text.h"
 #include "core/cause/lines.h"
 #include "core/view/outline.h"
 #include "core/view/requests.h"
 #include "tui/screens/spans.h"
 #include "tui/screens/states.h"
 #include <math.h>
+#include <string.h>
 
 enum { NAME, TYPE, TIMES, DELTA, BAR, SHARE, VERDICT };
 enum { LEAST_LIST_LINES = 2, LINES_FOR_CAUSES = 8 };
@@ -27,18 +29,6 @@ struct screen {
     struct sd_state_panel states;
 };
 
-static uint32_t root_of(const struct sd_diff *diff, uint32_t row)
-{
-    while (diff->nodes.at[row].parent != SD_NONE)
-        row = diff->nodes.at[row].parent;
-    return row;
-}
-
-static bool has_several_types(const struct sd_diff *diff)
-{
-    return diff->nodes.count && diff->nodes.at[0].subtree_end < diff->nodes.count;
-}
-
 static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *field)
 {
     const struct screen *screen = owner;
@@ -51,7 +41,7 @@ static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *fi
                         row == screen->icicle.cursor ? sd_glyph("▶ ", "> ") : "  ");
         sd_field_name(field, node->service, node->name, 0);
     } else if (column == TYPE) {
-        sd_field_text(field, "%s", sd_text(diff->nodes.at[root_of(diff, row)].name));
+        sd_field_text(field, "%s", sd_text(diff->nodes.at[sd_diff_root_of(diff, row)].name));
         field->style = SD_DIM;
     } else if (column == TIMES) {
         sd_field_text(
@@ -116,7 +106,7 @@ static void list_changes(struct screen *screen)
             screen->largest = fmax(screen->largest, fabs(sd_own_change(diff, *row)));
         }
     }
-    screen->changes.columns[TYPE].hidden = !has_several_types(diff);
+    screen->changes.columns[TYPE].hidden = !sd_diff_has_several_roots(diff);
     sd_table_set_rows(&screen->changes, rows.at, rows.count);
     SD_FREE(rows);
 }
@@ -131,13 +121,53 @@ static void update(void *state)
     sd_icicle_set_diff(icicle, diff);
     icicle->zoom = sd_diff_find(diff, screen->zoom_node);
     /* Side by side, request types leave no room for names. */
-    if (icicle->zoom == SD_NONE && has_several_types(diff) &&
+    if (icicle->zoom == SD_NONE && sd_diff_has_several_roots(diff) &&
         (first || screen->zoom_node != SD_NONE))
-        icicle->zoom = root_of(diff, row);
+        icicle->zoom = sd_diff_root_of(diff, row);
     sd_icicle_go_to(icicle, row);
     list_changes(screen);
     screen->tallest = 0;
     moved(screen);
+}
+
+/* The length of a sentence up to the brackets at its end, or 0 if it has none. */
+static int length_before_brackets(const char *text)
+{
+    int at = (int)strlen(text) - 2, depth = 1;
+    if (at < 0 || text[at] != ')')
+        return 0;
+    while (depth && --at > 0)
+        depth += (text[at] == ')') - (text[at] == '(');
+    return depth ? 0 : at - 1;
+}
+
+/* The figures in brackets are elsewhere on the screen too, so they go first when room is short. */
+static void put_headline(struct sd_pen *pen, const char *headline)
+{
+    int length = length_before_brackets(headline);
+    if (length && sd_text_width(headline) > sd_pen_room(pen))
+        sd_put(pen, SD_BOLD, "%.*s.", length, headline);
+    else
+        sd_put_text(pen, SD_BOLD, headline);
+}
+
+/* A long name gives way to what is said of it. */
+static void put_brief(struct sd_pen *pen, const struct sd_why *why)
+{
+    const struct sd_cause *cause = why->causes.at;
+    if (sd_text_width(why->brief) <= sd_pen_room(pen)) {
+        sd_put_text(pen, SD_WORSE, why->brief);
+        return;
+    }
+    char *rest = cause->places > 1
+                     ? sd_format(" and %u more: %s", cause->places - 1, cause->summary)
+                     : sd_format(": %s", cause->summary);
+    struct sd_pen name = *pen;
+    name.end = name.x + SD_MAX(sd_pen_room(pen) - sd_text_width(rest), sd_pen_room(pen) / 4);
+    sd_put_text(&name, SD_WORSE, sd_name_tail(sd_text(cause->name), sd_pen_room(&name)));
+    pen->x = name.x;
+    sd_put_text(pen, SD_WORSE, rest);
+    free(rest);
 }
 
 static void draw_headline(const struct sd_tui *tui, struct sd_area *area)
@@ -145,14 +175,11 @@ static void draw_headline(const struct sd_tui *tui, struct sd_area *area)
     struct sd_pen first = sd_next_line(area), second = sd_next_line(area);
     if (!tui->why)
         return;
-    sd_put_text(&first, SD_BOLD, tui->why->headline);
-    struct sd_key_name key = sd_tui_key(tui, "why");
-    if (*key.text && tui->why->changed) {
-        sd_put_right(&second, SD_PLAIN, " why");
-        sd_put_right(&second, SD_ACCENT, " %s", key.text);
-    }
+    put_headline(&first, tui->why->headline);
+    if (tui->why->changed)
+        sd_tui_put_hint(tui, &second, "why", "why");
     if (tui->why->brief)
-        sd_put_text(&second, SD_WORSE, tui->why->brief);
+        put_brief(&second, tui->why);
 }
 
 static void draw_changes(struct screen *screen, struct sd_area area)
@@ -200,7 +227,7 @@ static void draw(void *state, struct sd_area area)
     }
     if (sd_tui_can_show(screen->tui, "why") && area.height > 12)
         draw_headline(screen->tui, &area);
-    if (has_several_types(icicle->diff) || icicle->zoom != SD_NONE)
+    if (sd_diff_has_several_roots(icicle->diff) || icicle->zoom != SD_NONE)
         sd_icicle_put_trail(icicle, sd_next_line(&area));
     int state_lines = sd_has_kernel(screen->tui) && area.height > 10 ? SD_STATE_PANEL_LINES : 0;
     int room = area.height - SD_ICICLE_DETAIL_LINES - state_lines;
@@ -226,8 +253,12 @@ static bool use_mouse(void *state, struct sd_mouse mouse)
     struct screen *screen = state;
     if (!sd_area_holds(screen->changes.area, mouse.x, mouse.y))
         return false;
+    uint32_t was = screen->icicle.cursor;
     sd_table_mouse(&screen->changes, mouse);
     sd_icicle_go_to(&screen->icicle, sd_table_row(&screen->changes));
+    size_t place = screen->changes.top + (size_t)(mouse.y - screen->changes.area.y);
+    if (mouse.action == SD_PRESS && place == screen->changes.cursor && was == screen->icicle.cursor)
+        sd_tui_show(screen->tui, "span");
     return true;
 }
 
@@ -249,7 +280,7 @@ static bool zooming_shows_no_more(struct sd_press press)
     uint32_t row = icicle->cursor;
     return has_cursor(press) &&
            (row == icicle->zoom || icicle->diff->nodes.at[row].subtree_end == row + 1 ||
-            (row == 0 && !has_several_types(icicle->diff)));
+            (row == 0 && !sd_diff_has_several_roots(icicle->diff)));
 }
 
 static void show_histograms(struct sd_press press)

@@ -14,11 +14,10 @@ const char *sd_state_glyph(enum sd_state state, bool thin)
 {
     static const char *const letters[][SD_STATES] = {{"U", "S", "I", "W", "B", "F", "?"},
                                                      {"u", "s", "i", "w", "b", "f", "."}};
-    if (!sd_theme_has_colour() || !sd_unicode())
-        return letters[thin][state];
-    if (state <= SD_INTERRUPTED)
-        return thin ? "━" : "▇";
-    return thin ? "─" : "▒";
+    /* Running is solid and waiting is shaded, and no two states differ by colour alone. */
+    static const char *const shapes[][SD_STATES] = {{"▇", "▆", "▄", "▓", "▒", "░", "?"},
+                                                    {"━", "═", "╍", "┄", "─", "╌", "·"}};
+    return sd_theme_has_colour() && sd_unicode() ? shapes[thin][state] : letters[thin][state];
 }
 
 void sd_put_states(struct sd_pen *pen, const int64_t state_ns[SD_STATES], double full_ns, int width)
@@ -124,7 +123,7 @@ void sd_state_panel_draw(const struct sd_state_panel *panel, struct sd_area area
     sd_draw_state_bars(&panel->states, &panel->tui->comparison->diff, &area);
     struct sd_pen pen = sd_next_line(&area);
     if (panel->self_only)
-        sd_put_right(&pen, SD_DIM, " in its self time");
+        sd_put_right(&pen, SD_DIM, call ? " in its self time" : "states in its self time");
     if (!call)
         return;
     sd_put_text(&pen, SD_DIM, "system call that moved most: ");

@@ -1,5 +1,6 @@
 /* The Why screen: the report of `spandiff why`, with each line leading to its evidence. */
 #include "core/cause/lines.h"
+#include "core/view/outline.h"
 #include "tui/icicle.h"
 #include "tui/page.h"
 #include "tui/screens/spans.h"
@@ -101,6 +102,13 @@ static void update(void *state)
     moved(screen);
 }
 
+/* A cause is summed over the request types, and the node below it belongs to one of them. */
+static void put_type(const struct sd_diff *diff, uint32_t row, struct sd_pen *rule)
+{
+    if (sd_diff_has_several_roots(diff) && diff->nodes.at[row].parent != SD_NONE)
+        sd_put(rule, SD_DIM, "in %s ", sd_text(diff->nodes.at[sd_diff_root_of(diff, row)].name));
+}
+
 static void draw(void *state, struct sd_area area)
 {
     struct screen *screen = state;
@@ -117,6 +125,7 @@ static void draw(void *state, struct sd_area area)
         struct sd_pen rule = sd_draw_node_detail(&screen->tui->comparison->diff, row, &below);
         if (screen->page.table.rows.count >= (size_t)area.height)
             sd_table_put_place(&screen->page.table, &rule);
+        put_type(&screen->tui->comparison->diff, row, &rule);
         sd_state_panel_draw(&screen->states, below);
     }
     sd_draw_rule(&area, false, "");
