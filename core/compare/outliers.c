@@ -1,4 +1,5 @@
 #include "core/compare/outliers.h"
+#include "core/base/bisect.h"
 #include "core/base/stats.h"
 #include <math.h>
 
@@ -22,15 +23,8 @@ static sd_numbers sorted_sample(const double *values, size_t count)
 
 static size_t count_below(const sd_numbers *sorted, double limit)
 {
-    size_t low = 0, high = sorted->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (sorted->at[middle] < limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    SD_BISECT(place, sorted->count, sorted->at[place] < limit);
+    return place;
 }
 
 static double deviation_of(const double *sorted, size_t count)

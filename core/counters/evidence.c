@@ -1,4 +1,5 @@
 #include "core/counters/evidence.h"
+#include "core/base/bisect.h"
 #include "core/base/stats.h"
 #include "core/base/units.h"
 #include <math.h>
@@ -160,15 +161,8 @@ static points list_requests(const struct sd_comparison *comparison)
 /* The first sample at or after a time. */
 static size_t sample_covering(const struct sd_counter_table *table, int64_t time_ns)
 {
-    size_t low = 0, high = table->samples.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (table->samples.at[middle].time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    SD_BISECT(place, table->samples.count, table->samples.at[place].time_ns < time_ns);
+    return place;
 }
 
 /* Narrows `samples` to those with requests, and returns the mean slowness in each. */

@@ -1,4 +1,5 @@
 #include "core/events/events.h"
+#include "core/base/bisect.h"
 #include "core/events/heap.h"
 #include "core/kernel/event.h"
 
@@ -54,15 +55,8 @@ static int64_t mark_time(const struct sd_event_source *source, size_t mark)
 /* How many marks lie before a time of the spans' clock. */
 static size_t marks_before(const struct sd_event_source *source, int64_t time_ns)
 {
-    size_t low = 0, high = source->marks.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (mark_time(source, middle) < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    SD_BISECT(place, source->marks.count, mark_time(source, place) < time_ns);
+    return place;
 }
 
 static bool hold(void *context, const struct sd_event *event)

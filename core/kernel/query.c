@@ -1,4 +1,5 @@
 /* Questions about threads: what they did, who kept them waiting, and whom they set going. */
+#include "core/base/bisect.h"
 #include "core/kernel/walk.h"
 
 const struct sd_thread *sd_kernel_thread(const struct sd_kernel *kernel, uint32_t thread)
@@ -122,15 +123,9 @@ void sd_kernel_wake_path(const struct sd_kernel *kernel, uint32_t thread, int64_
 /* How many of a thread's handoffs came by a time of the spans' clock. */
 static size_t handoffs_until(const struct sd_task *task, int64_t time_ns)
 {
-    size_t low = 0, high = task->handoffs.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (sd_recording_to_spans(task->recording, task->handoffs.at[middle].time_ns) <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    SD_BISECT(place, task->handoffs.count,
+              sd_recording_to_spans(task->recording, task->handoffs.at[place].time_ns) <= time_ns);
+    return place;
 }
 
 uint32_t sd_kernel_last_receiver(const struct sd_kernel *kernel, uint32_t thread, int64_t time_ns)

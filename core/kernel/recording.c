@@ -1,4 +1,5 @@
 /* Recordings and their threads, from the first event until the spans are joined. */
+#include "core/base/bisect.h"
 #include "core/kernel/model.h"
 #include <stdio.h>
 
@@ -216,15 +217,8 @@ void sd_recording_add_gap(struct sd_recording *recording, int64_t from_ns, int64
 
 bool sd_has_gap(const sd_gaps *gaps, int64_t from_ns, int64_t to_ns)
 {
-    size_t low = 0, high = gaps->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (gaps->at[middle].to_ns <= from_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < gaps->count && gaps->at[low].from_ns < to_ns;
+    SD_BISECT(place, gaps->count, gaps->at[place].to_ns <= from_ns);
+    return place < gaps->count && gaps->at[place].from_ns < to_ns;
 }
 
 /* A ring buffer overwrites a busy CPU's events first, and may not say so. It shows as threads that

@@ -1,4 +1,5 @@
 #include "core/profile/profile.h"
+#include "core/base/bisect.h"
 #include "core/base/buffer.h"
 #include <string.h>
 
@@ -141,15 +142,8 @@ void sd_profile_add_sample(struct sd_profile *profile, struct sd_sample sample)
 
 size_t sd_profile_sample_at(const struct sd_profile *profile, int64_t time_ns)
 {
-    size_t low = 0, high = profile->samples.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (profile->samples.at[middle].time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    SD_BISECT(place, profile->samples.count, profile->samples.at[place].time_ns < time_ns);
+    return place;
 }
 
 static void take_event(struct sd_profile *profile, const struct sd_profile *from,

@@ -1,4 +1,5 @@
 #include "core/trace/pieces.h"
+#include "core/base/bisect.h"
 #include <string.h>
 
 /* How many rows of one id are considered for a match, which keeps the pass linear. */
@@ -166,15 +167,8 @@ static void separate_halves(struct joiner *joiner)
 
 static size_t first_with_id(const struct joiner *joiner, uint64_t id)
 {
-    size_t low = 0, high = joiner->pieces.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (joiner->pieces.at[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    SD_BISECT(place, joiner->pieces.count, joiner->pieces.at[place].id < id);
+    return place;
 }
 
 /* Of the rows with its parent's id: one of its own service, a server, one open at the time. */

@@ -1,4 +1,5 @@
 #include "core/trace/spans.h"
+#include "core/base/bisect.h"
 #include "core/base/parallel.h"
 #include <inttypes.h>
 #include <string.h>
@@ -251,18 +252,12 @@ sd_str sd_span_attribute(const struct sd_spans *spans, uint32_t row, sd_str key)
 size_t sd_span_events(const struct sd_spans *spans, uint32_t row,
                       const struct sd_span_event **events)
 {
-    size_t low = 0, high = spans->events.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (spans->events.at[middle].span < row)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    while (high < spans->events.count && spans->events.at[high].span == row)
-        high++;
-    *events = high > low ? spans->events.at + low : NULL;
-    return high - low;
+    SD_BISECT(first, spans->events.count, spans->events.at[first].span < row);
+    size_t end = first;
+    while (end < spans->events.count && spans->events.at[end].span == row)
+        end++;
+    *events = end > first ? spans->events.at + first : NULL;
+    return end - first;
 }
 
 uint32_t sd_span_request(const struct sd_spans *spans, uint32_t row)

@@ -1,4 +1,5 @@
 #include "core/view/event_window.h"
+#include "core/base/bisect.h"
 #include "core/kernel/kernel.h"
 
 struct gathering {
@@ -126,15 +127,8 @@ bool sd_event_window_load(struct sd_event_window *window, const struct sd_event_
 
 size_t sd_event_window_find(const struct sd_event_window *window, int64_t time_ns)
 {
-    size_t low = 0, high = window->events.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (window->events.at[middle].time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    SD_BISECT(place, window->events.count, window->events.at[place].time_ns < time_ns);
+    return place;
 }
 
 bool sd_event_window_match(const struct sd_event_window *window, struct sd_pattern *pattern,

@@ -1,3 +1,4 @@
+#include "core/base/bisect.h"
 #include "core/base/timestamp.h"
 #include "core/trace/spans.h"
 #include "formats/ctf/decoding.h"
@@ -267,17 +268,11 @@ __attribute__((flatten)) bool sd_ctf_next(struct sd_ctf_cursor *cursor)
 
 void sd_ctf_cursor_seek(struct sd_ctf_cursor *cursor, int64_t time_ns)
 {
-    size_t low = 0, high = cursor->stream->checkpoints.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (cursor->stream->checkpoints.at[middle].time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (!low)
+    SD_BISECT(place, cursor->stream->checkpoints.count,
+              cursor->stream->checkpoints.at[place].time_ns < time_ns);
+    if (!place)
         return;
-    const struct sd_ctf_checkpoint *checkpoint = &cursor->stream->checkpoints.at[low - 1];
+    const struct sd_ctf_checkpoint *checkpoint = &cursor->stream->checkpoints.at[place - 1];
     struct sd_ctf_decoding *decoding = cursor->decoding;
     decoding->packet = checkpoint->packet;
     enter_packet(cursor, SD_CTF_MAX_ALIGN / 8);

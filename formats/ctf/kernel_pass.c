@@ -1,4 +1,5 @@
 #include "formats/ctf/kernel_pass.h"
+#include "core/base/bisect.h"
 #include "core/base/parallel.h"
 #include "formats/ctf/kernel_events.h"
 
@@ -181,15 +182,8 @@ int32_t sd_ctf_thread_at(const struct sd_ctf_schedule *schedule, uint32_t cpu, i
     if (cpu >= schedule->cpus.count)
         return 0;
     const struct sd_ctf_switch *switches = schedule->cpus.at[cpu].switches.at;
-    size_t low = 0, high = schedule->cpus.at[cpu].switches.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (switches[middle].time_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? switches[low - 1].tid : 0;
+    SD_BISECT(place, schedule->cpus.at[cpu].switches.count, switches[place].time_ns <= time_ns);
+    return place ? switches[place - 1].tid : 0;
 }
 
 void sd_ctf_schedule_free(struct sd_ctf_schedule *schedule)

@@ -1,4 +1,5 @@
 #include "formats/kernel/text_entries.h"
+#include "core/base/bisect.h"
 #include "core/base/text.h"
 #include "formats/kernel/mapping.h"
 #include "formats/kernel/words.h"
@@ -47,15 +48,8 @@ static struct sd_chars text_from(const struct text *text, size_t offset)
 
 static size_t offset_before(const struct text *text, int64_t time_ns)
 {
-    size_t low = 0, high = text->marks.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (text->marks.at[middle].time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? text->marks.at[low - 1].offset : 0;
+    SD_BISECT(place, text->marks.count, text->marks.at[place].time_ns < time_ns);
+    return place ? text->marks.at[place - 1].offset : 0;
 }
 
 static enum sd_line_kind parse_line(const struct text *text, struct sd_chars line,

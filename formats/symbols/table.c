@@ -1,4 +1,5 @@
 #include "formats/symbols/table.h"
+#include "core/base/bisect.h"
 #include "formats/symbols/names.h"
 #include <stdio.h>
 #include <string.h>
@@ -43,15 +44,8 @@ void sd_symbol_table_finish(sd_symbol_table *table)
 
 bool sd_symbol_table_find(sd_symbol_table *table, uint64_t address, struct sd_symbol *found)
 {
-    size_t low = 0, high = table->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (table->at[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    struct sd_symbol_entry *entry = low ? &table->at[low - 1] : NULL;
+    SD_BISECT(place, table->count, table->at[place].start <= address);
+    struct sd_symbol_entry *entry = place ? &table->at[place - 1] : NULL;
     if (!entry || address - entry->start >= entry->size)
         return false;
     if (!entry->name)

@@ -1,3 +1,4 @@
+#include "core/base/bisect.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
@@ -81,7 +82,17 @@ SD_TEST(any_bytes_become_harmless_and_fit)
     }
 }
 
-SD_SUITE(base, cmocka_unit_test(a_map_agrees_with_an_array),
+SD_TEST(bisection_finds_every_border)
+{
+    for (size_t count = 0; count < 20; count++)
+        for (size_t border = 0; border <= count; border++) {
+            SD_BISECT(found, count, found < border);
+            assert_int_equal(found, border);
+        }
+}
+
+SD_SUITE(base, cmocka_unit_test(bisection_finds_every_border),
+         cmocka_unit_test(a_map_agrees_with_an_array),
          cmocka_unit_test(dates_agree_with_the_c_library),
          cmocka_unit_test(numbers_are_read_exactly),
          cmocka_unit_test(figures_round_into_the_next_unit),
