@@ -4,7 +4,14 @@
 #include "core/base/units.h"
 #include <math.h>
 
-enum { LEAST_TRAINING = 5, LEAST_TEST = 2 };
+enum { LEAST_TRAINING = 5, LEAST_TEST = 2, MOST_COUNTERS = 2500 };
+
+/* Clustering is quadratic, so among many counters only some whole groups are chosen anew. */
+static bool is_tested(const struct sd_counter_study *study, uint32_t counter)
+{
+    uint32_t group = study->counters.at[counter].group;
+    return group != SD_NONE && sd_mix(group + 1) % ((study->usable - 1) / MOST_COUNTERS + 1) == 0;
+}
 
 /* Sums of squares on the test samples: around the line, and around the training mean. */
 struct errors {
@@ -59,7 +66,7 @@ static struct sd_workload early_part(const struct sd_counter_study *study,
     *table = (struct sd_counter_table){.clock = whole->table->clock};
     for (uint32_t i = 0; i < study->counters.count; i++) {
         struct sd_series series = {.name = study->counters.at[i].name};
-        if (whole->fate[i] == SD_USABLE)
+        if (whole->fate[i] == SD_USABLE && is_tested(study, i))
             series.values.at = (double *)whole->values[i];
         SD_PUSH(table->series, series);
     }
@@ -84,7 +91,10 @@ struct sd_prediction sd_test_prediction(const struct sd_counter_study *study)
         result.test_samples += training ? study->workloads.at[w].samples.count - training : 0;
     }
     if (result.test_samples && sd_study_build(&early, &unreachable)) {
-        result.unseen = study->usable - early.usable;
+        for (uint32_t i = 0; i < study->counters.count; i++)
+            result.unseen += is_tested(study, i);
+        result.sampled = result.unseen < study->usable;
+        result.unseen -= early.usable;
         for (uint32_t i = 0; i < early.counters.count; i++) {
             double r2 = early.counters.at[i].group == SD_NONE ? NAN : held_out_r2(study, &early, i);
             if (!isnan(r2))
@@ -111,8 +121,9 @@ char *sd_prediction_text(const struct sd_prediction *prediction)
         sd_label_of(" %s more varied only then.", sd_count(prediction->unseen).text);
     return sd_format(
         "On %s later samples not used to choose them, representatives predict %s of %s "
-        "counter%s left out with R2 of %g or more (median %.2f).%s",
+        "counter%s left out%s with R2 of %g or more (median %.2f).%s",
         sd_count(prediction->test_samples).text, sd_count(prediction->good).text,
-        sd_count(prediction->tested).text, sd_plural(prediction->tested), SD_GOOD_R2,
+        sd_count(prediction->tested).text, sd_plural(prediction->tested),
+        prediction->sampled ? " (in a sample of the groups)" : "", SD_GOOD_R2,
         prediction->median_r2, prediction->unseen ? unseen.text : "");
 }

@@ -6,6 +6,7 @@
 #define SD_GOOD_R2 0.8
 
 struct sd_prediction {
+    bool sampled; /* only some groups were tested */
     size_t training_samples, test_samples;
     size_t tested;    /* counters left out */
     size_t good;      /* those with an R² of at least SD_GOOD_R2 */
