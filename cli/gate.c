@@ -32,7 +32,7 @@ static bool report_regression(const struct sd_comparison *c, double percent)
     fflush(stdout);
     sd_print(
         stderr, "spandiff: %s is %s in %s (%s), beyond --fail-over %g%%\n", sd_text(node->name),
-        sd_change(node->change).text, c->label[SD_B],
+        isnan(node->change) ? "up from 0" : sd_change(node->change).text, c->label[SD_B],
         sd_duration_pair(node->side[SD_A].mean[SD_DURATION], node->side[SD_B].mean[SD_DURATION])
             .text,
         percent);
@@ -57,6 +57,11 @@ enum sd_exit sd_apply_gate(struct sd_comparison *c, const sd_settings *settings,
         if (c->grouping != SD_SLOW_AND_REST &&
             (!c->diff.group[SD_A].requests || !c->diff.group[SD_B].requests))
             return sd_exit_of(sd_fail(err, "--fail-over cannot judge a group with no requests"));
+        if (c->grouping != SD_SLOW_AND_REST && !sd_gate_can_judge(c))
+            return sd_exit_of(sd_fail(err, "--fail-over has nothing to judge: %s",
+                                      c->focus == SD_NONE
+                                          ? "no request type is in both groups; see --rename"
+                                          : "the --focus span is not in both groups"));
         tripped |= report_regression(c, percent_of(text));
     }
     return tripped ? SD_EXIT_GATE : SD_EXIT_DONE;

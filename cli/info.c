@@ -6,7 +6,7 @@
 #include "core/trace/census.h"
 #include "formats/write/json.h"
 
-enum { SERVICES_NAMED = 12 };
+enum { SERVICES_NAMED = 12, HOSTS_NAMED = 8 };
 
 static json_t *names_json(const sd_str *names, size_t count)
 {
@@ -75,6 +75,10 @@ static void print_hosts(const struct sd_incident *incident)
     size_t count = sd_kernel_hosts(incident, &hosts);
     for (size_t i = 0; i < count; i++) {
         const struct sd_host *host = &hosts[i];
+        if (i == HOSTS_NAMED) {
+            sd_print(stdout, "%-10sand %zu more; --format json lists all\n", "", count - i);
+            return;
+        }
         if (!host->name && count == 1)
             return;
         sd_print(stdout, "%-10s%s", i ? "" : count > 1 ? "hosts" : "host", sd_text(host->name));

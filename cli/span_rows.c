@@ -150,7 +150,7 @@ static void put_ids(sd_buffer *line, const struct sd_spans *spans, uint32_t row)
     sd_emit_hex(line, trace.low);
     SD_EMIT(line, "\", \"span_id\": \"");
     sd_emit_hex(line, spans->id[row]);
-    if (!spans->parent_id[row]) {
+    if (!sd_span_names_parent(spans, row)) {
         SD_EMIT(line, "\", \"parent_id\": null");
         return;
     }

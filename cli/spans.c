@@ -36,7 +36,7 @@ static void print_csv_row(struct listing *l, const struct sd_span_entry *e)
     uint32_t row = e->row;
     sd_cell(l->table, sd_span_trace_text(s, row).text);
     sd_cell(l->table, sd_span_id_text(s->id[row]).text);
-    sd_cell(l->table, s->parent_id[row] ? sd_span_id_text(s->parent_id[row]).text : "");
+    sd_cell(l->table, sd_span_names_parent(s, row) ? sd_span_id_text(s->parent_id[row]).text : "");
     sd_cell(l->table, sd_text(sd_span_service(s, row)));
     sd_cell(l->table, sd_text(s->name[row]));
     int64_t times[] = {s->start_ns[row], s->duration_ns[row], s->self_ns[row], s->critical_ns[row]};

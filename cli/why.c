@@ -4,6 +4,7 @@
 #include "cli/stored.h"
 #include "cli/tree_output.h"
 #include "cli/why_report.h"
+#include "core/compare/columns.h"
 
 static enum sd_exit run_why(struct sd_arguments *arguments, struct sd_error *err)
 {
@@ -11,7 +12,7 @@ static enum sd_exit run_why(struct sd_arguments *arguments, struct sd_error *err
         return SD_EXIT_ERROR;
     struct sd_comparison *c = sd_open_comparison(arguments, SD_EVERYTHING & ~SD_EVENTS, err);
     enum sd_exit status = SD_EXIT_ERROR;
-    if (c && sd_check_has_spans(c, err) &&
+    if (c && sd_check_has_spans(c, err) && sd_choose_slowest_value(c, err) &&
         (arguments->format == SD_HTML ? sd_print_comparison_tree(arguments, c, &c->diff, err)
                                       : sd_report_why(arguments, c, err)))
         status = sd_apply_gate(c, &arguments->settings, err);

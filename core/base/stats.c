@@ -143,13 +143,16 @@ double sd_share_p(uint64_t hits_a, uint64_t count_a, uint64_t hits_b, uint64_t c
 double sd_discovery_limit(const double *p, size_t count, double q)
 {
     sd_numbers small = {0};
-    for (size_t i = 0; i < count; i++)
+    size_t made = 0;
+    for (size_t i = 0; i < count; i++) {
+        made += isnan(p[i]) ? 0 : 1;
         if (p[i] <= q)
             SD_PUSH(small, p[i]);
+    }
     sd_sort_numbers(small.at, small.count);
     double limit = -1;
     for (size_t i = 0; i < small.count; i++)
-        if (small.at[i] <= q * (double)(i + 1) / (double)count)
+        if (small.at[i] <= q * (double)(i + 1) / (double)made)
             limit = small.at[i];
     SD_FREE(small);
     return limit;

@@ -16,6 +16,7 @@ double sd_student_p(double t, double freedom);
 double sd_student_limit(double p, double freedom);
 /* Fisher's test that hits_a of count_a and hits_b of count_b are the same share. */
 double sd_share_p(uint64_t hits_a, uint64_t count_a, uint64_t hits_b, uint64_t count_b);
-/* Benjamini-Hochberg: the largest p that counts as a discovery at rate q, or -1 for none. */
+/* Benjamini-Hochberg: the largest p that counts as a discovery at rate q, or -1 for none.
+ * A NAN stands for a test that was not made. */
 double sd_discovery_limit(const double *p, size_t count, double q);
 #define SD_DISCOVERY_RATE 0.01

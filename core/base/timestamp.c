@@ -227,6 +227,8 @@ size_t sd_scan_date(const char *text, size_t length, struct sd_date *date)
     if (date->day > 0) {
         take(&next, "Tt:_-,");
         take_spaces(&next);
+        if (take(&next, "@")) /* Kibana */
+            take_spaces(&next);
     }
     if (take_time_of_day(&next, &time_ns)) {
         date->time_ns = time_ns;

@@ -7,6 +7,7 @@
 struct sd_shift {
     double p; /* that B is slower; NAN with too few requests */
     double p_faster;
+    double p_apart;  /* see sd_test */
     double delta_ns; /* critical time for each request of B */
     double error_ns; /* its standard error */
     double self_ns;  /* the same in self time */

@@ -40,8 +40,11 @@ static double usual_duration(const struct sd_analysis *a)
 
 static bool hangs(const struct search *s, uint32_t row)
 {
-    return s->spans->flags[row] & SD_SPAN_UNFINISHED &&
-           (double)s->spans->duration_ns[row] > s->hanging_ns;
+    /* Once all threads hang there are no more events, though the tracer runs on. */
+    double open_ns = (double)s->spans->duration_ns[row];
+    if (!s->incident->kernel && s->spans->stopped_ns)
+        open_ns = fmax(open_ns, (double)s->spans->stopped_ns - (double)s->spans->start_ns[row]);
+    return s->spans->flags[row] & SD_SPAN_UNFINISHED && open_ns > s->hanging_ns;
 }
 
 /* False if the kernel shows that it is busy rather than waiting. */

@@ -117,9 +117,31 @@ static void advise_on_kernel(struct sd_analysis *a)
         sd_note(&a->why->advice, "A has no kernel trace, so the states are B's alone.");
 }
 
+static bool lies_outside_caller(const struct sd_analysis *a, const struct sd_cause *cause)
+{
+    const struct sd_spans *spans = sd_side_spans(a, SD_B);
+    for (uint32_t row = cause->examples.at[0]; spans->parent[row] != SD_NONE;
+         row = spans->parent[row]) {
+        uint32_t parent = spans->parent[row];
+        bool outside = spans->start_ns[row] < spans->start_ns[parent] ||
+                       sd_span_end(spans, row) > sd_span_end(spans, parent);
+        if (outside && !(spans->flags[row] & (SD_SPAN_FOLLOWS | SD_SPAN_SHIFTED)) &&
+            sd_span_service(spans, row) != sd_span_service(spans, parent))
+            return true;
+    }
+    return false;
+}
+
 void sd_write_advice(struct sd_analysis *a)
 {
     const struct sd_comparison *c = a->comparison;
+    if (c->split_values.count > 2)
+        sd_note(&a->why->advice,
+                "Of %zu values, this is %s against %s. --split %s=A,B picks others.",
+                c->split_values.count, c->label[SD_B], c->label[SD_A], sd_text(c->split_key));
+    if (a->why->off_path.count && lies_outside_caller(a, a->why->off_path.at))
+        sd_note(&a->why->advice, "What is off the critical path lies outside its caller. If the "
+                                 "hosts' clocks differ, it may be the cause: try --fix-skew.");
     advise_on_kernel(a);
     if (isnan(a->latency.p) && a->why->causes.count && !a->hung)
         sd_note(&a->why->advice, "There are too few requests to test: this goes by size alone.");

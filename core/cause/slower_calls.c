@@ -56,7 +56,7 @@ static struct sd_shift measure(const struct sd_operation *operation,
                                const double requests[SD_SIDES])
 {
     const struct sd_call_sums *a = &operation->side[SD_A], *b = &operation->side[SD_B];
-    struct sd_shift shift = {.p = NAN, .p_faster = NAN, .error_ns = NAN};
+    struct sd_shift shift = {.p = NAN, .p_faster = NAN, .p_apart = NAN, .error_ns = NAN};
     if (a->calls == 0 || b->calls == 0)
         return shift;
     struct sd_test test = test_ratios(operation);
@@ -74,6 +74,7 @@ static struct sd_shift measure(const struct sd_operation *operation,
         shift.error_ns = sqrt(variance[SD_B] + weight * weight * variance[SD_A]);
         shift.p = test.p_larger;
         shift.p_faster = test.p_smaller;
+        shift.p_apart = sd_apart_p(&test, 1);
         shift.by_tail = test.tail;
     }
     return shift;
@@ -103,14 +104,22 @@ static void judge(struct sd_analysis *a)
         if (!isnan(a->shifts[i].p))
             SD_PUSH(tests, fmin(a->shifts[i].p, a->shifts[i].p_faster));
     double limit = sd_discovery_limit(tests.at, tests.count, SD_DISCOVERY_RATE);
+    tests.count = 0;
+    for (size_t i = 0; i < a->operations.list.count; i++)
+        SD_PUSH(tests, a->shifts[i].p_apart);
+    double apart_limit = sd_discovery_limit(tests.at, tests.count, SD_DISCOVERY_RATE);
     SD_FREE(tests);
     for (struct sd_shift *shift = a->shifts; shift < a->shifts + a->operations.list.count;
          shift++) {
         /* What cannot be tested counts only as a large part of a change in latency. */
         bool large = a->latency.significant && a->latency.delta_ns > 0 &&
                      shift->delta_ns >= (isnan(a->latency.p) ? 0.05 : 0.25) * a->latency.delta_ns;
-        shift->significant =
-            shift->growth > SD_SMALLEST_CHANGE && (isnan(shift->p) ? large : shift->p <= limit);
+        bool passes = isnan(shift->p) ? large : shift->p <= limit;
+        if (!passes && shift->p_apart <= apart_limit) {
+            shift->p = shift->p_apart;
+            passes = shift->by_tail = true;
+        }
+        shift->significant = passes && shift->growth > SD_SMALLEST_CHANGE;
     }
 }
 
@@ -144,7 +153,7 @@ bool sd_type_is_slower(const struct sd_analysis *a, uint32_t type)
     SD_FREE(of_type.visits[SD_A]);
     SD_FREE(of_type.visits[SD_B]);
     return mean[SD_B] > (1 + SD_SMALLEST_CHANGE) * mean[SD_A] &&
-           (!test.testable || test.p_larger <= SD_DISCOVERY_RATE);
+           (!test.testable || fmin(test.p_larger, sd_apart_p(&test, 1)) <= SD_DISCOVERY_RATE);
 }
 
 static int by_falling_excess(const void *left, const void *right, void *context)

@@ -62,6 +62,38 @@ bool sd_compare_columns(struct sd_comparison *c, struct sd_split_table *result,
     return ok;
 }
 
+/* How much time the request types that are slower beyond noise have gained, for each request. */
+static double regression_of(const struct sd_diff *diff)
+{
+    double sum = 0;
+    for (uint32_t row = 0; row < diff->nodes.count; row = diff->nodes.at[row].subtree_end) {
+        const struct sd_node_side *side = diff->nodes.at[row].side;
+        if (diff->nodes.at[row].status == SD_SLOWER)
+            sum += (side[SD_B].mean[diff->metric] - side[SD_A].mean[diff->metric]) *
+                   (double)side[SD_B].present / (double)diff->group[SD_B].requests;
+    }
+    return sum;
+}
+
+bool sd_choose_slowest_value(struct sd_comparison *c, struct sd_error *err)
+{
+    size_t slowest = c->split_choice;
+    double most = 0;
+    if (c->split_values.count <= 2 || c->swapped)
+        return true;
+    for (size_t choice = 1; choice < c->split_values.count; choice++) {
+        sd_comparison_choose_value(c, choice);
+        if (!sd_comparison_update(c, err))
+            return false;
+        if (regression_of(&c->diff) > most) {
+            most = regression_of(&c->diff);
+            slowest = choice;
+        }
+    }
+    sd_comparison_choose_value(c, slowest);
+    return sd_comparison_update(c, err);
+}
+
 void sd_split_table_free(struct sd_split_table *result)
 {
     SD_EACH (column, result->columns) {

@@ -17,3 +17,5 @@ struct sd_split_table {
 bool sd_compare_columns(struct sd_comparison *comparison, struct sd_split_table *result,
                         struct sd_error *err);
 void sd_split_table_free(struct sd_split_table *result);
+/* Makes B the value that lost most time against the first, if any did. */
+bool sd_choose_slowest_value(struct sd_comparison *comparison, struct sd_error *err);

@@ -1,5 +1,6 @@
 /* From two groups' summaries to the verdict on each node. */
 #include "core/base/parallel.h"
+#include "core/base/stats.h"
 #include "core/compare/summary.h"
 #include <math.h>
 
@@ -11,7 +12,7 @@ struct judging {
     enum sd_metric metric;
     bool flat;
     struct sd_diff_node *nodes;
-    double *order;
+    double *order, *p_apart;
 };
 
 static const struct sd_node_summary *sum_of(const struct sd_summary *summary, uint32_t node)
@@ -54,7 +55,7 @@ static void test_node(const struct judging *j, uint32_t index)
     const struct sd_node_side *a = &node->side[SD_A], *b = &node->side[SD_B];
     for (int side = 0; side < SD_SIDES; side++)
         node->side[side] = side_of(j, &j->summary[side], index);
-    node->p = node->share = NAN;
+    node->p = node->share = j->p_apart[index] = NAN;
     if (!a->present || !b->present)
         return;
     struct sd_test test = sd_test_distributions(distribution_of(&j->summary[SD_A], index, a),
@@ -63,6 +64,7 @@ static void test_node(const struct judging *j, uint32_t index)
     if (test.testable)
         node->p = grew ? test.p_larger : test.p_smaller;
     node->by_tail = test.tail;
+    j->p_apart[index] = sd_apart_p(&test, grew ? 1 : -1);
     double calls =
         log((double)b->calls / (double)b->requests * (double)a->requests / (double)a->calls);
     if (a->mean[j->metric] > 0 && b->mean[j->metric] > 0 &&
@@ -90,6 +92,20 @@ static void test_batch(void *context, size_t batch)
     }
 }
 
+static void judge_gaps(const struct judging *j)
+{
+    double limit = sd_discovery_limit(j->p_apart, j->tree->nodes.count, SD_DISCOVERY_RATE);
+    for (size_t i = 0; i < j->tree->nodes.count; i++) {
+        struct sd_diff_node *node = &j->nodes[i];
+        if (node->status == SD_SAME && j->p_apart[i] <= limit &&
+            fabs(node->change) > SD_SMALLEST_CHANGE) {
+            node->status = node->change > 0 ? SD_SLOWER : SD_FASTER;
+            node->p = j->p_apart[i];
+            node->by_tail = true;
+        }
+    }
+}
+
 static void share_out_change(const struct judging *j, uint32_t index)
 {
     struct sd_diff_node *node = &j->nodes[index];
@@ -106,10 +122,16 @@ void sd_diff_summaries(struct sd_diff *diff, const struct sd_tree *tree,
                        const struct sd_summary summary[SD_SIDES], enum sd_metric metric, bool flat)
 {
     size_t count = tree->nodes.count;
-    struct judging j = {
-        tree, summary, metric, flat, SD_NEW(struct sd_diff_node, count), SD_NEW(double, count)};
+    struct judging j = {tree,
+                        summary,
+                        metric,
+                        flat,
+                        SD_NEW(struct sd_diff_node, count),
+                        SD_NEW(double, count),
+                        SD_NEW(double, count)};
     sd_parallel((count + NODES_A_BATCH - 1) / NODES_A_BATCH, test_batch, &j);
     sd_diff_judge(j.nodes, count, metric);
+    judge_gaps(&j);
     *diff = (struct sd_diff){.nodes = diff->nodes,
                              .group = {summary[SD_A].figures, summary[SD_B].figures},
                              .metric = metric,
@@ -123,4 +145,5 @@ void sd_diff_summaries(struct sd_diff *diff, const struct sd_tree *tree,
     sd_diff_arrange(diff, tree, j.nodes, j.order);
     free(j.nodes);
     free(j.order);
+    free(j.p_apart);
 }

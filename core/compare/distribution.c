@@ -6,7 +6,8 @@
 /* With fewer ways to deal the values to the two sides (nine against nine), not even a complete
  * separation would survive the correction for a tree's many tests. */
 #define FEWEST_DEALS 40000.0
-enum { MOST_EXACT_PAIRS = 2500, FEW_VALUES = 48 };
+#define NARROWEST_GAP 1.5
+enum { MOST_EXACT_PAIRS = 2500, FEW_VALUES = 48, FEWEST_APART = 6 };
 
 double sd_bin_value(uint16_t bin)
 {
@@ -74,13 +75,19 @@ double sd_distribution_quantile(struct sd_distribution sample, double q)
     return 0;
 }
 
-/* Takes the largest value left in either sample, and tells how many of it each has. */
-static bool take_largest(struct sd_distribution sides[2], uint64_t taken[2])
+static uint16_t largest_bin(const struct sd_distribution sides[2])
 {
     uint16_t top = 0;
     for (int i = 0; i < 2; i++)
         if (sides[i].count)
             top = SD_MAX(top, sides[i].bins[sides[i].count - 1].bin);
+    return top;
+}
+
+/* Takes the largest value left in either sample, and tells how many of it each has. */
+static bool take_largest(struct sd_distribution sides[2], uint64_t taken[2])
+{
+    uint16_t top = largest_bin(sides);
     for (int i = 0; i < 2; i++) {
         struct sd_distribution *side = &sides[i];
         bool has = side->count && side->bins[side->count - 1].bin == top;
@@ -167,9 +174,41 @@ static void tail_p(struct sd_distribution a, struct sd_distribution b, double p[
         p[i] *= (double)tests;
 }
 
+/* The same at the widest gap among the slowest quarter. The sides have no say in where that is. */
+static void test_beyond_gap(struct sd_distribution a, struct sd_distribution b,
+                            struct sd_test *test)
+{
+    struct sd_distribution sides[] = {a, b};
+    uint64_t size[] = {size_of(a), size_of(b)}, above[] = {0, 0}, apart[] = {0, 0}, taken[2];
+    double widest = NARROWEST_GAP;
+    for (uint16_t top = largest_bin(sides), next; top && take_largest(sides, taken); top = next) {
+        above[0] += taken[0];
+        above[1] += taken[1];
+        next = largest_bin(sides);
+        if (!next || above[0] + above[1] > (size[0] + size[1]) / 4)
+            break;
+        /* Between small whole numbers, a step of one is no gap. */
+        double gap = sd_bin_value(top) / (sd_bin_value(next) + 1);
+        if (above[0] + above[1] >= FEWEST_APART && gap > widest) {
+            widest = gap;
+            memcpy(apart, above, sizeof apart);
+        }
+    }
+    if (!apart[0] && !apart[1])
+        return;
+    test->p_apart = sd_share_p(apart[0], size[0], apart[1], size[1]);
+    test->apart_sign =
+        (double)apart[1] * (double)size[0] > (double)apart[0] * (double)size[1] ? 1 : -1;
+}
+
+double sd_apart_p(const struct sd_test *test, int sign)
+{
+    return isnan(test->p_apart) || test->apart_sign == sign ? test->p_apart : 1;
+}
+
 struct sd_test sd_test_distributions(struct sd_distribution a, struct sd_distribution b)
 {
-    struct sd_test test = {.p = 1, .p_larger = 1, .p_smaller = 1};
+    struct sd_test test = {.p = 1, .p_larger = 1, .p_smaller = 1, .p_apart = NAN};
     if (!size_of(a) || !size_of(b))
         return test;
     double rank = rank_p(a, b, &test.shift), tail[2];
@@ -178,6 +217,7 @@ struct sd_test sd_test_distributions(struct sd_distribution a, struct sd_distrib
     if (!test.testable)
         return test;
     tail_p(a, b, tail);
+    test_beyond_gap(a, b, &test);
     test.p_larger = fmin(1, 2 * fmin(test.shift > 0 ? rank : 1, tail[1]));
     test.p_smaller = fmin(1, 2 * fmin(test.shift < 0 ? rank : 1, tail[0]));
     test.p = fmin(test.p_larger, test.p_smaller);

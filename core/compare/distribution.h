@@ -36,12 +36,18 @@ struct sd_test {
     int sign;                   /* 1 if the stronger test says B is larger, -1 if smaller */
     bool tail;                  /* the tail test was the stronger */
     bool testable;              /* false: too few values for any result to pass */
+    /* A gap may set the slowest values apart. Few samples have one, whichever side they are on, so
+     * this test is corrected among those alone. */
+    double p_apart; /* that they are of one side; NAN with no gap */
+    int apart_sign; /* 1 if that is B, -1 if A */
 };
 
 /* Appends the bins of `binned[0..count)`, which it may reorder. */
 void sd_bins_count(sd_bins *bins, uint16_t *binned, size_t count);
 double sd_distribution_quantile(struct sd_distribution sample, double q);
-/* A rank test for a shift, and a test for a slow tail. */
+/* The evidence from a gap that B is larger (`sign` 1) or smaller (-1); NAN with no gap. */
+double sd_apart_p(const struct sd_test *test, int sign);
+/* A rank test for a shift, and tests for a slow tail. */
 struct sd_test sd_test_distributions(struct sd_distribution a, struct sd_distribution b);
 /* The same for plain values, which are rounded to whole numbers: scale small ones up. */
 struct sd_test sd_test_values(const double *a, size_t count_a, const double *b, size_t count_b);

@@ -171,12 +171,24 @@ static bool index_members(struct linker *l, bool drop_copies)
     return count == before;
 }
 
+/* A parent of 0 means none, except where the root's own id is 0. */
+static uint32_t root_numbered_zero(struct linker *l, uint32_t child)
+{
+    uint32_t zero = *slot_of(l, 0);
+    return zero != SD_NONE && zero < child && l->spans->id[l->members.at[child].row] &&
+                   !l->spans->parent_id[l->members.at[zero].row]
+               ? zero
+               : SD_NONE;
+}
+
 /* Among spans that share the parent's id, one that was running when the child began. */
 static uint32_t find_parent(struct linker *l, uint32_t child)
 {
     const struct member *members = l->members.at;
     uint64_t id = l->spans->parent_id[members[child].row];
-    uint32_t found = id ? *slot_of(l, id) : SD_NONE, candidate = found;
+    if (!id)
+        return root_numbered_zero(l, child);
+    uint32_t found = *slot_of(l, id), candidate = found;
     if (found == SD_NONE || l->family.at[found].namesake == SD_NONE)
         return found;
     for (int tries = 0; candidate != SD_NONE && tries < MOST_NAMESAKES; tries++) {

@@ -120,6 +120,7 @@ static void adopt_references(struct sd_spans *spans, struct sd_spans *from)
 void sd_spans_take(struct sd_spans *spans, struct sd_spans *from)
 {
     spans->recording_end_ns = SD_MAX(spans->recording_end_ns, from->recording_end_ns);
+    spans->stopped_ns = SD_MAX(spans->stopped_ns, from->stopped_ns);
     spans->sampling.halvings = SD_MAX(spans->sampling.halvings, from->sampling.halvings);
     if (from->count) {
         sd_spans_discard_pending(spans);

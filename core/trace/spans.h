@@ -107,6 +107,7 @@ struct sd_spans {
     SD_VEC(struct sd_attribute) attributes, resource_attributes;
     SD_VEC(struct sd_span_event) events; /* by span and time, once linked */
     int64_t recording_end_ns;            /* readers raise it if they saw time beyond any span */
+    int64_t stopped_ns; /* when the tracer stopped, which may be long after; or 0 */
     struct sd_sampling sampling;
     struct sd_map trace_rows, resource_rows;
     uint32_t taken_attributes;
@@ -148,6 +149,14 @@ static inline const struct sd_resource *sd_span_resource(const struct sd_spans *
 static inline sd_str sd_span_service(const struct sd_spans *spans, uint32_t row)
 {
     return sd_span_resource(spans, row)->service;
+}
+
+/* A parent's id of 0 means none, unless the span was linked to a root of that id. */
+static inline bool sd_span_names_parent(const struct sd_spans *spans, uint32_t row)
+{
+    return spans->parent_id[row] ||
+           (spans->parent[row] != SD_NONE && spans->id[row] && !spans->id[spans->parent[row]] &&
+            !(spans->flags[row] & SD_SPAN_ORPHAN));
 }
 
 static inline int64_t sd_span_end(const struct sd_spans *spans, uint32_t row)

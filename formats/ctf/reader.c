@@ -119,6 +119,10 @@ static void report(struct sd_incident *incident, const struct sd_ctf_trace *trac
     const char *name = trace->folders.at[0].name;
     incident->event_count += trace->event_count;
     incident->lost_events += trace->lost_events;
+    SD_EACH (stream, trace->streams)
+        if (!trace->is_kernel && stream->packets.count)
+            incident->spans.stopped_ns =
+                SD_MAX(incident->spans.stopped_ns, SD_LAST(stream->packets).end_ns);
     SD_EACH (problem, trace->problems)
         sd_note(&incident->warnings, "%s", *problem);
     if (trace->lost_events)

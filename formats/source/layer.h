@@ -28,5 +28,6 @@ bool sd_check_unpacked(uint64_t packed, uint64_t unpacked, struct sd_error *err)
 struct sd_layer *sd_layer_decompress(struct sd_layer *below);
 struct sd_layer *sd_layer_transcode(struct sd_layer *below);
 struct sd_layer *sd_layer_strip_prefix(struct sd_layer *below);
+struct sd_layer *sd_layer_unwrap_docker(struct sd_layer *below);
 /* A layer that hands on the same bytes. */
 struct sd_layer *sd_layer_read_ahead(struct sd_layer *below);

@@ -161,7 +161,9 @@ const char *sd_source_head(const struct sd_source *source, size_t *length)
 bool sd_source_strip_prefix(struct sd_source *source, struct sd_error *err)
 {
     struct sd_layer *below = source->top;
-    source->top = sd_layer_strip_prefix(below);
+    source->top = sd_layer_unwrap_docker(below);
+    if (source->top == below)
+        source->top = sd_layer_strip_prefix(below);
     return source->top == below || sd_layer_peek(source->top, SD_HEAD_BYTES, err);
 }
 

@@ -25,6 +25,8 @@ const char *sd_source_head(const struct sd_source *source, size_t *length);
 
 /* For JSON, before reading: if a logger put words before each of its lines, they are left out. */
 bool sd_source_strip_prefix(struct sd_source *source, struct sd_error *err);
+/* Whether each line is wrapped in a record of Docker's, which that takes away too. */
+bool sd_is_docker_log(const char *head);
 
 /* Sets *got, which is 0 only at the end. Compressed data that is cut short ends there: see
  * sd_source_cut, of which the loader warns. */

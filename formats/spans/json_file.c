@@ -36,6 +36,11 @@ const char *sd_json_after_preamble(const struct sd_head *head)
 bool sd_head_has_key(const struct sd_head *head, const char *quoted)
 {
     size_t length = strlen(quoted);
+    struct sd_label escaped;
+    if (sd_is_docker_log(head->bytes)) {
+        escaped = sd_label_of("%.*s\\\"", (int)length++ - 1, quoted);
+        quoted = escaped.text;
+    }
     for (const char *at = head->bytes; (at = strstr(at, quoted)); at += length)
         if (*after_white(at + length) == ':')
             return true;

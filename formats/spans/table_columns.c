@@ -8,14 +8,17 @@
 static const struct {
     const char *role, *names;
 } usual[SD_COLUMN_ROLES] = {
-    [SD_COLUMN_TRACE] = {"trace", "traceid contexttraceid tracetraceid trace requestid"},
+    [SD_COLUMN_TRACE] = {"trace",
+                         "traceid contexttraceid tracetraceid trace operationid requestid"},
     [SD_COLUMN_SPAN] = {"span", "spanid contextspanid tracespanid id span"},
-    [SD_COLUMN_PARENT] = {"parent", "parentspanid parentid traceparentid parentspan parent"},
-    [SD_COLUMN_SERVICE] = {"service", "servicename service processservicename resourceservicename "
-                                      "localendpointservicename application app cmdbid"},
+    [SD_COLUMN_PARENT] =
+        {"parent", "parentspanid parentid traceparentid operationparentid parentspan parent"},
+    [SD_COLUMN_SERVICE] =
+        {"service", "servicename service processservicename resourceservicename "
+                    "localendpointservicename cloudrolename approlename application app cmdbid"},
     [SD_COLUMN_POD] = {"pod", "podname k8spodname pod"},
     [SD_COLUMN_NAME] = {"name", "operationname spanname operation name opname op methodname "
-                                "function endpoint method"},
+                                "resourcename function endpoint method"},
     [SD_COLUMN_START] = {"start",
                          "starttime starttimestamp start startedat started begintime begin "
                          "timestamp ts time datetime"},
@@ -68,7 +71,9 @@ static struct sd_chars simplify(struct sd_chars name, char simple[MAX_NAME])
     size_t length = 0;
     for (size_t i = 0; i < name.length && length < MAX_NAME; i++) {
         struct sd_chars rest = sd_chars_from(name, i);
-        if (SD_STARTS(rest, "\u00b5") || SD_STARTS(rest, "\u03bc"))
+        /* Micro in UTF-8 or Latin-1, or what is left of it in a code page that has none. */
+        if (SD_STARTS(rest, "\xb5") || SD_STARTS(rest, "\u03bc") || SD_STARTS(rest, "?s") ||
+            SD_STARTS(rest, "\ufffds"))
             simple[length++] = 'u';
         else if (!(name.at[i] & 0x80) && isalnum(name.at[i]))
             simple[length++] = (char)tolower(name.at[i]);
@@ -145,6 +150,8 @@ void sd_columns_add(struct sd_columns *columns, struct sd_chars name)
         } else if (!asked && !columns->asked[role].name) {
             choice = match_usual(role, simple);
         }
+        if (!asked && SD_IS(name, "operation_Name")) /* Azure's, which names the whole trace */
+            choice.rank = UINT8_MAX;
         choice.column = (uint32_t)columns->names.count;
         if (choice.found && (!best->found || choice.rank < best->rank))
             *best = choice;

@@ -189,21 +189,33 @@ static void read_resource(struct sd_span_json *in)
     read_nested(in, SD_COLUMN_RESOURCE, read_resource_attributes);
 }
 
+/* A column of numbers with an empty cell comes back from pandas as 12.0. */
+static struct sd_chars id_cell(const struct sd_span_table *table, enum sd_column_role role)
+{
+    struct sd_chars text = cell(table, role);
+    if (text.length > 2 && !memcmp(text.at + text.length - 2, ".0", 2) &&
+        strspn(text.at, "-0123456789") == text.length - 2)
+        text.length -= 2;
+    return text;
+}
+
 /* Where the table has no ids, each row is a request. */
 static void read_ids(const struct sd_span_table *table, struct sd_draft *draft)
 {
     static const char *const no_parent[] = {"root", "-1", NULL};
     const struct sd_column_choice *of = table->columns.of;
-    struct sd_chars id = cell(table, SD_COLUMN_SPAN), parent = cell(table, SD_COLUMN_PARENT);
+    struct sd_chars id = id_cell(table, SD_COLUMN_SPAN), parent = id_cell(table, SD_COLUMN_PARENT);
+    struct sd_chars trace = id_cell(table, SD_COLUMN_TRACE);
     uint64_t made_up = table->rows;
     if (!of[SD_COLUMN_SPAN].found || !of[SD_COLUMN_TRACE].found)
         for (size_t i = 0; i < table->cell_count; i++)
             made_up = sd_mix(made_up) + sd_hash(table->cells[i].at, table->cells[i].length);
-    sd_draft_trace(draft, of[SD_COLUMN_TRACE].found
-                              ? sd_parse_trace_id(cell(table, SD_COLUMN_TRACE))
-                              : (struct sd_trace_id){.low = made_up});
+    sd_draft_trace(draft, of[SD_COLUMN_TRACE].found ? sd_parse_trace_id(trace)
+                                                    : (struct sd_trace_id){.low = made_up});
     draft->span.id = of[SD_COLUMN_SPAN].found ? sd_parse_span_id(id) : made_up;
-    draft->span.parent_id = is_any_of(parent, no_parent) ? 0 : sd_parse_span_id(parent);
+    /* Azure gives a root its trace as a parent. */
+    bool of_trace = parent.length == 32 && id.length == 16 && sd_chars_equal(parent, trace);
+    draft->span.parent_id = of_trace || is_any_of(parent, no_parent) ? 0 : sd_parse_span_id(parent);
     draft->given |= id.length || !of[SD_COLUMN_SPAN].found ? SD_GIVEN_ID : 0;
 }
 

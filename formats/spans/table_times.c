@@ -1,5 +1,6 @@
 #include "formats/spans/table_times.h"
 #include "core/base/timestamp.h"
+#include <ctype.h>
 #include <math.h>
 
 /* A smaller number, in seconds, is before 1973: it counts from the start of a recording. */
@@ -22,12 +23,53 @@ static bool fail_cell(const struct sd_columns *columns, enum sd_column_role role
 static bool read_date(struct sd_table_times *times, struct sd_chars text, int64_t *ns)
 {
     struct sd_date date;
-    if (sd_scan_date(text.at, text.length, &date) != text.length || !sd_date_ns(&date, ns))
+    struct sd_chars rest = sd_chars_from(text, sd_scan_date(text.at, text.length, &date));
+    /* Go writes the zone's name after its offset. */
+    bool zone_name = date.has_zone && SD_STARTS(rest, " ") &&
+                     strspn(rest.at + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == rest.length - 1;
+    if ((rest.length && !zone_name) || !sd_date_ns(&date, ns))
         return false;
     const char *point = memrchr(text.at, '.', text.length);
     size_t digits = point ? strspn(point + 1, "0123456789") : 0;
     times->start_scale = digits > 6 ? 0 : digits > 3 ? 3 : 6;
     times->ambiguous_date |= date.ambiguous;
+    return true;
+}
+
+/* A spreadsheet counts days from 1899-12-30, and keeps milliseconds. Few other numbers are between
+ * its 2000 and 2070, and whole milliseconds to ten places. */
+static bool read_serial_date(struct sd_table_times *times, const char *plain, int64_t *ns)
+{
+    const double first = 36526, last = 62094, epoch = 25569, ms_a_day = 864e5;
+    const char *point = strchr(plain, '.');
+    if (!times->serial && (times->borrowed_unit || !point || point - plain != 5))
+        return false;
+    double days = strtod(plain, NULL), ms = (days - epoch) * ms_a_day;
+    if (days < first || days > last ||
+        (!times->serial && (strlen(point + 1) < 9 || fabs(ms - round(ms)) > 0.05)))
+        return false;
+    *ns = (int64_t)round(ms) * SD_MS;
+    times->serial = times->absolute = true;
+    times->start_scale = 6;
+    return true;
+}
+
+/* An interval as databases and pandas write it: "00:00:01.5", "0 days 00:00:01.5" or "PT1.5S". */
+static bool read_interval(struct sd_chars text, int64_t *ns)
+{
+    char units[SD_CSV_NUMBER_BYTES];
+    if (SD_STARTS(text, "PT") && text.length - 2 < sizeof units) {
+        for (size_t i = 2; i < text.length; i++)
+            units[i - 2] = (char)tolower((unsigned char)text.at[i]);
+        return sd_parse_duration(units, text.length - 2, ns);
+    }
+    struct sd_date date;
+    text = SD_STARTS(text, "0 days ") ? sd_chars_from(text, strlen("0 days ")) : text;
+    /* With one colon it could be minutes and seconds, or hours and minutes. */
+    if (memchr(text.at, ':', text.length) == memrchr(text.at, ':', text.length) ||
+        sd_scan_date(text.at, text.length, &date) != text.length || date.day > 0 || date.has_zone)
+        return false;
+    *ns = date.time_ns;
     return true;
 }
 
@@ -49,6 +91,8 @@ static bool read_moment(struct sd_table_times *times, const struct sd_columns *c
     if (!sd_csv_plain_number(times->dialect, text, plain))
         return read_date(times, text, ns) || sd_parse_duration(text.at, text.length, ns) ||
                fail_cell(columns, role, text, err);
+    if (scale == SD_UNKNOWN_SCALE && read_serial_date(times, plain, ns))
+        return true;
     if (!sd_parse_decimal(plain, strlen(plain), 0, &whole))
         return fail_cell(columns, role, text, err);
     if (scale == SD_UNKNOWN_SCALE && (double)whole >= LEAST_EPOCH) {
@@ -86,7 +130,7 @@ static bool read_length(struct sd_table_times *times, const struct sd_columns *c
     int scale = times->settled ? times->length_scale : columns->of[SD_COLUMN_DURATION].scale;
     draft->given |= SD_GIVEN_DURATION;
     if (!sd_csv_plain_number(times->dialect, text, plain))
-        return sd_parse_duration(text.at, text.length, ns) ||
+        return sd_parse_duration(text.at, text.length, ns) || read_interval(text, ns) ||
                fail_cell(columns, SD_COLUMN_DURATION, text, err);
     if (scale != SD_UNKNOWN_SCALE || is_clickhouse(columns))
         return sd_parse_span_length(sd_chars_of(plain), SD_MAX(scale, 0), ns) ||
@@ -192,6 +236,11 @@ bool sd_table_times_finish(struct sd_table_times *times, const struct sd_columns
     if (times->ambiguous_date)
         sd_load_warn(load, source, "the dates of column %s are ambiguous: read as month/day/year",
                      start);
+    if (times->serial)
+        sd_load_warn(load, source,
+                     "column %s is read as a spreadsheet's days since 1900; if that is wrong, say "
+                     "--columns start=%s:UNIT",
+                     start, start);
     if (times->rounded)
         sd_load_warn(load, source,
                      "column %s has times such as 1.7E+18, which a spreadsheet has rounded", start);

@@ -23,6 +23,7 @@ struct sd_table_times {
     bool settled, too_long;
     bool absolute; /* epoch times were seen, so a small number is one that is not set */
     bool ambiguous_date, rounded, borrowed_unit;
+    bool serial; /* the starts are a spreadsheet's dates */
 };
 
 /* Sets the times of a draft that is about to be added. */

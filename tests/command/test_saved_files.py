@@ -2,6 +2,7 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
 import os
 import signal
@@ -98,6 +99,14 @@ def test_encodings_read_alike(spandiff, saved, form, encoding):
     assert (rows_read(report), report["warnings"]) == (rows(SPANS), [])
 
 
+def by_docker(content):
+    """As its json-file driver keeps output. A long line takes several records."""
+    parts = [line[at:at + 500] for line in content.decode().splitlines(keepends=True)
+             for at in range(0, len(line), 500)]
+    return "".join(f'{{"log":{json.dumps(part)},"stream":"stdout","time":"2024-05-01T10:00:00Z"}}\n'
+                   for part in parts).encode()
+
+
 def with_prefix(prefix, content):
     return b"".join(prefix + line for line in content.splitlines(keepends=True))
 
@@ -117,9 +126,11 @@ def with_prefix(prefix, content):
     table(SPANS, "|").replace(b"\n", b"\n---+---\n", 1),
     b"2024-05-01T10:00:00Z INFO starting a worker\n" * 3000 + FORMS["otel-console, go"](SPANS),
     b'{"otherData":"' + b"x" * 100_000 + b'",' + FORMS["chrome"](SPANS)[1:],
+    by_docker(b"Listening on port 80\n" + FORMS["otel-console, python"](SPANS)),
+    by_docker(otlp_lines(SPANS)),
 ], ids=["back to back", "joined with marks", "prompt", "headers", "fence", "log", "container log",
         "compose log", "log with times", "title and empty rows", "joined tables",
-        "a rule", "a long log first", "long metadata first"])
+        "a rule", "a long log first", "long metadata first", "docker", "docker, cut lines"])
 def test_other_text_around_the_spans_is_passed_over(spandiff, saved, content):
     assert rows_read(spandiff.json("spans", saved(content))) == rows(SPANS)
     assert spandiff.json("info", saved(content))["spans"] == len(SPANS)

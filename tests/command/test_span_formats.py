@@ -193,11 +193,40 @@ def family(header, root, child, separator=","):
     ("start_ms|duration_ms", ["1.700.000.000.000", "9.000"], ["1.700.000.001.000", "4.000"]),
     ("start_ms|duration_ms", ["1,700,000,000,000", "9,000"], ["1,700,000,001,000", "4,000"]),
     ("start|end", ["11/14/2023 10:13:20 PM", "Nov 14, 2023 22:13:29"], [1700000001.0, 1700000005]),
+    ("@timestamp|duration", ["Nov 14, 2023 @ 22:13:20.000", "00:00:09"],
+     ["2023-11-14 23:13:21 +0100 CET", "0 days 00:00:04.000000"]),
+    ("start|duration", [1700000000, "PT9S"], [1700000001, "PT0M4.0S"]),
 ])
 def test_table_times_come_in_many_spellings(read, header, root, child):
     report = read(family(header, root, child, ";"))
     assert (report["root"]["start"], report["root"]["self_ns"]) == (str(EPOCH_NS), 5 * 10**9)
     assert not report["warnings"]
+
+
+@pytest.mark.parametrize("micro", [b"\xc2\xb5", b"\xce\xbc", b"\xb5", b"?", b"\xef\xbf\xbd"])
+def test_microseconds_in_any_encoding_are_no_seconds(read, micro):
+    content = family("start|duration (@s)", [EPOCH_NS, 9], [EPOCH_NS, 4]).replace(b"@", micro)
+    assert read(content)["root"]["duration_ns"] == 9000
+
+
+def test_the_dates_of_a_spreadsheet(read):
+    days = [f"{25569 + (1700000000 + second) / 86400:.10f}" for second in (0, 7)]
+    report = read(family("start|duration_ms", [days[0], 9000], [days[1], 4000]))
+    assert (report["root"]["start"], report["root"]["self_ns"]) == (str(EPOCH_NS), 7 * 10**9)
+    assert "spreadsheet" in report["warned"]
+    uptime = read(family("start|duration_s", ["45244.123456", 9], ["45245.123456", 4]))
+    assert uptime["root"]["start"] == "45244123456000"
+
+
+@pytest.mark.parametrize("root, its_parent, as_parent", [
+    ("10", "", "10.0"), ("0", "-1", "0"), ("0", "-1.0", "0.0"), ("a" * 16, "b" * 32, "a" * 16)])
+def test_table_ids_as_other_tools_write_them(read, root, its_parent, as_parent):
+    report = read(delimited([
+        ["operation_Id", "id", "operation_ParentId", "operation_Name", "name", "start_s", "dur_s"],
+        ["b" * 32, "7", as_parent, "root", "child", 1, 4],
+        ["b" * 32, root, its_parent, "root", "root", 0, 9]]))
+    assert (report["root"]["self_ns"], report["warnings"]) == (5 * 10**9, [])
+    assert report["child"]["parent_id"] == report["root"]["span_id"] == root.zfill(16)
 
 
 def test_a_guessed_unit_is_named(read):

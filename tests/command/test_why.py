@@ -1,5 +1,6 @@
 """Causes from spans alone, and from the recordings with known faults."""
 import json
+import subprocess
 
 import pytest
 from conftest import SHARED
@@ -29,6 +30,12 @@ def test_the_ring_of_a_deadlock_crosses_services(spandiff, shared):
     why = spandiff.json("why", shared / "recordings" / "deadlock.tar.zst")
     ring = [line.split()[0] for line in why["causes"][0]["evidence"] if " waits in futex " in line]
     assert sorted(ring) == ["catalog", "db"]
+
+
+def test_a_deadlock_shows_without_the_kernel(spandiff, shared, tmp_path):
+    subprocess.run(["tar", "-xf", shared / "recordings" / "deadlock.tar.zst", "-C", tmp_path,
+                    "deadlock/lttng/ust"], check=True)
+    assert spandiff.json("why", tmp_path / "deadlock")["causes"][0]["kind"] == "deadlock"
 
 
 def test_a_cause_has_its_size_interval_and_examples(spandiff, tmp_path):
@@ -180,3 +187,44 @@ def test_markdown_for_a_ticket(spandiff, tmp_path):
     assert text.startswith("**GET / is ") and "\n1. db \\<img src=x> \\*a\\* \\| b " in text
     table = spandiff("diff", *files, "--format", "markdown").stdout
     assert "| . db \\<img src=x> \\*a\\* \\| b |" in table
+
+
+def test_a_few_very_slow_requests_are_a_change(spandiff, tmp_path):
+    files = pair(tmp_path, [checkout()] * 100, ([checkout()] * 9 + [checkout(price=24_000)]) * 10)
+    why = spandiff.json("why", *files)
+    assert places(why["causes"]) == ["price quote"] and "slower" in why["headline"]
+    assert why["causes"][0]["delta_ns"] == pytest.approx(2.2 * MS, rel=0.1)
+    nodes = spandiff.json("diff", *files)["nodes"]
+    assert {node["name"] for node in nodes if node["status"] != "same"} == {
+        "GET /checkout", "quote"}
+
+
+def test_a_slow_mode_of_both_sides_is_none(spandiff, tmp_path):
+    def plans(slow):
+        return [checkout()] * (100 - slow) + [checkout(price=24_000)] * slow
+
+    assert not spandiff.json("why", *pair(tmp_path, plans(4), plans(10)))["changed"]
+
+
+def test_of_many_values_the_slowest_is_explained(spandiff, tmp_path):
+    plans = [checkout(price=6000 if n % 4 == 2 else 2000, version=f"v{n % 4}") for n in range(120)]
+    why = spandiff.json("why", save(tmp_path / "a.json", plans), "--split", "version")
+    assert (why["b"]["label"], places(why["causes"])) == ("version=v2", ["price quote"])
+    assert "Of 4 values" in why["advice"][0]
+
+
+def test_skew_that_hides_a_cause_is_pointed_out(spandiff, tmp_path):
+    files = pair(tmp_path, [checkout()] * 40, [checkout(stock=9000)] * 40)
+    for file in files:
+        content = json.loads(file.read_text())
+        for span in (span for trace in content["data"] for span in trace["spans"]):
+            span["startTime"] += 300_000 * (span["processID"] == "stock")
+        file.write_text(json.dumps(content))
+    assert "--fix-skew" in spandiff.json("why", *files)["advice"][0]
+    assert places(spandiff.json("why", *files, "--fix-skew")["causes"]) == ["stock count"]
+
+
+@pytest.mark.parametrize("before, status", [(call("web GET /", 0), 1), (call("web GET /a", 9), 2)])
+def test_the_gate_does_not_pass_what_has_no_percentage(spandiff, tmp_path, before, status):
+    files = pair(tmp_path, [before] * 20, [call("web GET /", 900)] * 20)
+    assert "--fail-over" in spandiff("why", *files, "--fail-over", "10", status=status).stderr
