@@ -18,4 +18,4 @@ struct sd_waits *sd_remembered_waits(struct sd_remembered *remembered, sd_str se
 void sd_waits_add_remembered(struct sd_waits *waits, const struct sd_incident *incident,
                              uint32_t row);
 /* Frees the structure itself too, as sd_incident_own wants. */
-void sd_remembered_free(void *remembered);
+void sd_remembered_free(void *object);
