@@ -200,6 +200,20 @@ static void add_cause(const struct search *s, const sd_rows *ring, const sd_rows
     a->hung = hung->count;
 }
 
+/* Where A has such requests too, they are how the system works. */
+static void note_hanging(const struct search *s, size_t count)
+{
+    struct sd_analysis *a = s->analysis;
+    SD_EACH (request, a->group[SD_A].requests)
+        if (sd_side_spans(a, SD_A)->requests.at[*request].flags & SD_SPAN_UNFINISHED)
+            return;
+    char *place = span_text(s, s->waiters.at->row);
+    sd_note(&a->why->findings, "%s request%s of B never end%s; %s stops in %s",
+            sd_count(count).text, sd_plural(count), count == 1 ? "s" : "",
+            sd_short_trace_id(s->spans, s->waiters.at->row).text, place);
+    free(place);
+}
+
 void sd_find_deadlock(struct sd_analysis *a)
 {
     struct search s = {a, a->group[SD_B].incident, sd_side_spans(a, SD_B), .hanging_ns = NAN};
@@ -218,6 +232,8 @@ void sd_find_deadlock(struct sd_analysis *a)
         a->group[SD_B].requests.count = 0;
         SD_EACH (request, others)
             SD_PUSH(a->group[SD_B].requests, *request);
+    } else if (s.waiters.count && s.hanging_ns > 0) {
+        note_hanging(&s, hung.count);
     }
     SD_FREE(s.waiters);
     SD_FREE(hung);

@@ -128,6 +128,17 @@ static bool seen_before(struct linker *l, uint32_t row)
     return before;
 }
 
+/* Tracers in Zipkin's manner give both halves of a call one id, whatever format they end up in. */
+static bool nest_halves(struct sd_spans *spans, uint32_t a, uint32_t b)
+{
+    uint32_t server = spans->kind[a] == SD_KIND_SERVER ? a : b, client = server == a ? b : a;
+    if (spans->kind[server] != SD_KIND_SERVER || spans->kind[client] != SD_KIND_CLIENT ||
+        spans->parent_id[server] != spans->parent_id[client])
+        return false;
+    spans->parent_id[server] = spans->id[client];
+    return true;
+}
+
 /* Settles a span whose id an earlier member has. True if nothing of it is left to keep. */
 static bool absorb(struct linker *l, uint32_t earlier, uint32_t row)
 {
@@ -141,7 +152,7 @@ static bool absorb(struct linker *l, uint32_t earlier, uint32_t row)
         return true;
     }
     if (joined || !spans->id[row] || traced == !!(spans->flags[member->row] & SD_SPAN_TRACER)) {
-        l->repairs->reused_ids += spans->id[row] != 0;
+        l->repairs->reused_ids += spans->id[row] && !nest_halves(spans, member->row, row);
         return false;
     }
     uint32_t kept = traced ? member->row : row;

@@ -108,6 +108,17 @@ def test_a_shared_id_gives_a_client_and_its_server(read):
     assert report["serve-routes"]["service"] != report["ask-routes"]["service"]
 
 
+@pytest.mark.parametrize("copies", [1, 2])
+def test_halves_share_an_id_in_other_formats_too(read, copies):
+    report = read(delimited([["trace_id", "id", "parent_id", "name", "kind", "ts_s", "dur_s"]] + [
+        ["a1", "1", "", "server", "server", 1, 5],
+        ["a1", "1", "", "client", "client", 0, 9],
+        ["a1", "2", "1", "query", "", 2, 2]] * copies))
+    assert [(span["name"], span["critical_ns"]) for span in report["spans"]] == [
+        ("client", 4 * 10**9), ("server", 3 * 10**9), ("query", 2 * 10**9)]
+    assert len(report["warnings"]) == copies - 1
+
+
 def test_a_zipkin_span_may_come_in_parts(read):
     whole = zipkin_span(CHILD)
     begun = {key: whole[key] for key in whole if key not in ("duration", "name")}
@@ -261,3 +272,10 @@ def test_a_bad_cell_is_refused_at_its_line(spandiff):
     content = family("start|duration_ms", [EPOCH_NS, 9], ["soon", 4])
     done = spandiff("spans", "-", stdin=content, status=2)
     assert "line 3: 'soon' in column start" in done.stderr
+
+
+def test_info_names_only_the_first_of_many_hosts(spandiff):
+    content = delimited([["trace_id", "id", "parent_id", "name", "host", "start_s", "dur_s"]] + [
+        ["a1", n, "1" * (n > 1), "call", f"box{n}", n, 50 - 2 * n] for n in range(1, 21)])
+    assert len(spandiff.json("info", "-", stdin=content)["hosts"]) == 20
+    assert "and 12 more" in spandiff("info", "-", stdin=content).stdout

@@ -228,3 +228,14 @@ def test_skew_that_hides_a_cause_is_pointed_out(spandiff, tmp_path):
 def test_the_gate_does_not_pass_what_has_no_percentage(spandiff, tmp_path, before, status):
     files = pair(tmp_path, [before] * 20, [call("web GET /", 900)] * 20)
     assert "--fail-over" in spandiff("why", *files, "--fail-over", "10", status=status).stderr
+
+
+def test_requests_that_hang_without_a_ring_are_counted(spandiff, tmp_path):
+    files = pair(tmp_path, [checkout()] * 40, [checkout()] * 40)
+    content = json.loads(files[1].read_text())
+    for span in (span for trace in content["data"][:3] for span in trace["spans"]):
+        if span["operationName"] in ("GET /checkout", "quote", "SELECT"):
+            del span["duration"]
+    files[1].write_text(json.dumps(content))
+    finding = spandiff.json("why", *files)["findings"][0]
+    assert finding.startswith("3 requests of B never end") and finding.endswith("db SELECT")
