@@ -4,6 +4,7 @@ import json
 import pathlib
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 from collections.abc import Callable
@@ -101,7 +102,7 @@ def on_two_cores(work: str, pair: Pair) -> list[str]:
     commands = [diff(pair, "--jobs", jobs) for jobs in (1, 2)]
     outputs = {subprocess.check_output(list(map(str, command))) for command in commands}
     turns = [[measure(command, 1).wall for command in commands] for _ in range(9)]
-    one, two = (min(turn[i] for turn in turns) for i in (0, 1))
+    one, two = (statistics.median(turn[i] for turn in turns) for i in (0, 1))
     return [work, f"{one:.3f}", f"{two:.3f}", f"{one / two:.2f}",
             "identical" if len(outputs) == 1 else "DIFFERENT"]
 
@@ -116,6 +117,7 @@ def main() -> None:
     inputs = {
         "Jaeger, a file a side": pair,
         "Jaeger, 2.5 million spans": large,
+        "Jaeger, one file of 1.25 million": large[:1],
         "Jaeger, 2,500 files a side": [file_for_each_trace(path) for path in pair],
         "Jaeger, gzip": [packed(path) for path in pair],
         **{f"{name}, a file a side": [generated(side, name.lower()) for side in SIDES]

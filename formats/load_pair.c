@@ -1,4 +1,5 @@
-/* A compressed stream cannot be read in parts, so two of them are best read side by side. */
+/* Two span files side by side. A compressed stream cannot be read in parts, and on two threads even
+ * plain files go faster so, since nothing has to be joined and linking overlaps too. */
 #include "core/base/parallel.h"
 #include "formats/detect.h"
 #include "formats/load.h"
@@ -15,8 +16,8 @@ struct pair {
     struct sd_error errors[2];
 };
 
-/* Its size, if it is a compressed file that only a standalone reader reads; else 0. */
-static uint64_t packed_spans_size(const struct pair *pair, const char *path)
+/* Its size, if it is a file that only a standalone reader reads; else 0. */
+static uint64_t spans_size(const struct pair *pair, const char *path, bool *plain)
 {
     struct stat status;
     struct sd_error unreported;
@@ -25,7 +26,8 @@ static uint64_t packed_spans_size(const struct pair *pair, const char *path)
     struct sd_source *source = sd_source_open(path, path, &unreported);
     struct sd_load load = {.settings = pair->settings, .wanted = pair->wanted};
     struct sd_detection found = {0};
-    if (source && !sd_source_is_plain(source, NULL) && !sd_is_archive(source))
+    *plain |= source && sd_source_is_plain(source, NULL);
+    if (source && !sd_is_archive(source))
         found = sd_detect(&load, source, NULL);
     sd_source_close(source);
     bool fits = found.count == 1 && found.fit >= SD_CERTAIN && found.readers[0]->standalone;
@@ -44,9 +46,11 @@ static uint64_t size_at_once(const struct pair *pair)
 {
     if (sd_free_jobs() < 2 || sd_setting(pair->settings, "input-format"))
         return 0;
-    uint64_t a = packed_spans_size(pair, pair->inputs[0]);
-    uint64_t b = a ? packed_spans_size(pair, pair->inputs[1]) : 0;
-    return b && a < 3 * b && b < 3 * a ? a + b : 0;
+    bool plain = false;
+    uint64_t a = spans_size(pair, pair->inputs[0], &plain);
+    uint64_t b = a ? spans_size(pair, pair->inputs[1], &plain) : 0;
+    double unevenness = (double)SD_MAX(a, b) / (double)SD_MIN(a, b);
+    return b && (plain ? sd_free_jobs() == 2 && unevenness < 1.2 : unevenness < 3) ? a + b : 0;
 }
 
 bool sd_load_pair(const char *const inputs[2], unsigned wanted, const sd_settings *settings,
