@@ -18,7 +18,7 @@ Word = str | int | pathlib.Path
 class Cost:
     cpu: float  # user and system seconds
     wall: float
-    peak_mib: float  # resident, mapped files included
+    peak_mib: float  # resident, mapped files included; never less than this script takes
 
 
 def work_folder() -> pathlib.Path:
