@@ -3,6 +3,7 @@
 #include "cli/inputs.h"
 #include "cli/tree_output.h"
 #include "core/base/text.h"
+#include "core/compare/operation_text.h"
 #include "core/view/excerpt.h"
 #include <math.h>
 #include <string.h>
@@ -43,8 +44,7 @@ static void add_name(struct sd_table_writer *table, const struct sd_diff_node *n
 {
     int room = markdown ? 200 : SD_MAX(sd_output_columns() - FIGURES_WIDTH, NARROWEST_NAME);
     int indent = (int)SD_MIN(node->depth, DEEPEST_INDENT);
-    char *name =
-        sd_format("%s%s%s", sd_text(node->service), node->service ? " " : "", sd_text(node->name));
+    char *name = sd_operation_text(node->service, node->name);
     sd_buffer cell = {0};
     for (int i = 0; i < indent; i++)
         sd_append_text(&cell, markdown ? ". " : " ");

@@ -2,6 +2,7 @@
 #include "core/profile/timeline.h"
 #include "cli/inputs.h"
 #include "core/base/text.h"
+#include "core/compare/operation_text.h"
 #include "formats/write/json.h"
 #include <inttypes.h>
 
@@ -33,8 +34,7 @@ static void print_row(const struct sd_timeline *timeline, const struct sd_timeli
     static const char *const bars[SHADES + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char marks[SHADES + 2] = " .:-=+*#@";
     sd_buffer line = {0};
-    char *name =
-        sd_format("%s%s%s", sd_text(row->service), row->service ? " " : "", sd_text(row->name));
+    char *name = sd_operation_text(row->service, row->name);
     struct sd_label weight = sd_amount(row->weight, sd_timeline_unit(timeline));
     int used = sd_append_fitted(&line, name, name_columns());
     sd_append_format(

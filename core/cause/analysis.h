@@ -1,6 +1,7 @@
 /* What the steps of sd_explain share. Each step is a file. */
 #pragma once
 #include "core/cause/why.h"
+#include "core/compare/operation_text.h"
 #include "core/compare/operations.h"
 
 /* How an operation's calls, or whole requests, differ between the sides. */
@@ -44,8 +45,6 @@ static inline const struct sd_spans *sd_side_spans(const struct sd_analysis *a, 
     return &a->group[side].incident->spans;
 }
 
-/* "auth session-lookup"; free it. */
-char *sd_operation_text(sd_str service, sd_str name);
 void sd_cause_free(struct sd_cause *cause);
 
 /* deadlock.c: adds a cause for a ring of spans that never ended, and takes the requests that hang
@@ -54,6 +53,8 @@ void sd_find_deadlock(struct sd_analysis *a);
 /* slower_calls.c: tests each operation, and adds a suspect for each whose calls became slower. */
 void sd_find_slower_calls(struct sd_analysis *a);
 bool sd_type_is_slower(const struct sd_analysis *a, uint32_t type);
+/* What cannot be tested counts only as a large part of a change in latency. */
+bool sd_is_large_part(const struct sd_analysis *a, double delta_ns);
 /* Appends, of an operation's calls in B, those that show its growth best. */
 void sd_pick_examples(const struct sd_analysis *a, uint32_t operation, sd_rows *examples);
 /* more_calls.c: adds suspects for calls that are new or more frequent. */

@@ -172,14 +172,12 @@ static int by_falling_delta(const void *left, const void *right, void *context)
 static void add_suspects(const struct counting *c, double limit)
 {
     enum { MOST = 32 }; /* each takes a pass over the tree and the spans */
-    const struct sd_shift *latency = &c->analysis->latency;
     SD_VEC(struct extra) extras = {0};
     for (uint32_t index = 0; index < c->tree->nodes.count; index++) {
         const struct node_calls *node = &c->nodes[index];
         double delta = node->candidate ? extra_time(c, index) : 0;
-        bool large = latency->significant && latency->delta_ns > 0 &&
-                     delta >= (isnan(latency->p) ? 0.05 : 0.25) * latency->delta_ns;
-        if (node->candidate && (isnan(node->p) ? large : node->p <= limit))
+        if (node->candidate &&
+            (isnan(node->p) ? sd_is_large_part(c->analysis, delta) : node->p <= limit))
             SD_PUSH(extras, (struct extra){index, delta});
     }
     SD_SORT(extras, by_falling_delta, NULL);

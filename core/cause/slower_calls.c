@@ -97,6 +97,12 @@ static void measure_growth(struct sd_analysis *a, double requests_b)
     free(expected);
 }
 
+bool sd_is_large_part(const struct sd_analysis *a, double delta_ns)
+{
+    return a->latency.significant && a->latency.delta_ns > 0 &&
+           delta_ns >= (isnan(a->latency.p) ? 0.05 : 0.25) * a->latency.delta_ns;
+}
+
 static void judge(struct sd_analysis *a)
 {
     sd_numbers tests = {0};
@@ -111,10 +117,7 @@ static void judge(struct sd_analysis *a)
     SD_FREE(tests);
     for (struct sd_shift *shift = a->shifts; shift < a->shifts + a->operations.list.count;
          shift++) {
-        /* What cannot be tested counts only as a large part of a change in latency. */
-        bool large = a->latency.significant && a->latency.delta_ns > 0 &&
-                     shift->delta_ns >= (isnan(a->latency.p) ? 0.05 : 0.25) * a->latency.delta_ns;
-        bool passes = isnan(shift->p) ? large : shift->p <= limit;
+        bool passes = isnan(shift->p) ? sd_is_large_part(a, shift->delta_ns) : shift->p <= limit;
         if (!passes && shift->p_apart <= apart_limit) {
             shift->p = shift->p_apart;
             passes = shift->by_tail = true;

@@ -21,11 +21,6 @@ const struct sd_option sd_why_options[] = {
     {0},
 };
 
-char *sd_operation_text(sd_str service, sd_str name)
-{
-    return sd_format("%s%s%s", sd_text(service), service ? " " : "", sd_text(name));
-}
-
 char *sd_cause_place(const struct sd_cause *cause)
 {
     char *place = sd_operation_text(cause->service, cause->name);

@@ -43,11 +43,9 @@ bool sd_compare_columns(struct sd_comparison *c, struct sd_split_table *result,
                         struct sd_error *err)
 {
     size_t first_choice = c->split_choice, nodes = c->tree.nodes.count;
-    bool several = c->split_values.count > 2 && !c->swapped, ok = true;
+    bool ok = true;
     *result = (struct sd_split_table){0};
-    if (!several)
-        add_column(c, result, nodes);
-    for (size_t choice = 1; several && ok && choice <= c->split_values.count; choice++) {
+    for (size_t choice = 1; ok && choice <= c->split_values.count; choice++) {
         bool restoring = choice == c->split_values.count;
         sd_comparison_choose_value(c, restoring ? first_choice : choice);
         if ((ok = sd_comparison_update(c, err)) && !restoring)

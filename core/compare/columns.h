@@ -13,7 +13,7 @@ struct sd_split_table {
     struct sd_diff rows; /* every node of any column, as in the column where it changed most */
 };
 
-/* Leaves the comparison as it found it. Two groups give one column. */
+/* For a comparison that is split by value and not swapped. Leaves it as it found it. */
 bool sd_compare_columns(struct sd_comparison *comparison, struct sd_split_table *result,
                         struct sd_error *err);
 void sd_split_table_free(struct sd_split_table *result);

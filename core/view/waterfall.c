@@ -49,11 +49,6 @@ static double place_of(struct sd_range window, int width, int64_t time_ns)
     return (double)((uint64_t)time_ns - (uint64_t)window.low) / fmax((double)length, 1) * width;
 }
 
-int sd_window_column(struct sd_range window, int width, int64_t time_ns)
-{
-    return SD_MIN((int)place_of(window, width, time_ns), width - 1);
-}
-
 struct sd_range sd_window_zoom(struct sd_range window, struct sd_range extent, int64_t around_ns,
                                double factor)
 {

@@ -46,8 +46,6 @@ void sd_wake_path_free(struct sd_wake_path *path);
 void sd_wake_path_bar(const struct sd_wake_path *path, uint32_t thread, struct sd_range window,
                       int width, struct sd_bar_cell *cells);
 
-/* The column of a time, from 0 to width - 1. */
-int sd_window_column(struct sd_range window, int width, int64_t time_ns);
 /* `window` made `factor` times as long around a time, and kept within `extent`. */
 struct sd_range sd_window_zoom(struct sd_range window, struct sd_range extent, int64_t around_ns,
                                double factor);

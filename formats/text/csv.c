@@ -314,10 +314,3 @@ bool sd_csv_double(const struct sd_csv_in *csv, struct sd_chars field, double *v
     *value = strtod(plain, NULL);
     return true;
 }
-
-bool sd_csv_integer(const struct sd_csv_in *csv, struct sd_chars field, int scale, int64_t *value)
-{
-    char plain[SD_CSV_NUMBER_BYTES];
-    return sd_csv_plain_number(csv, field, plain) &&
-           sd_parse_decimal(plain, strlen(plain), scale, value);
-}

@@ -61,5 +61,3 @@ bool sd_csv_plain_number(const struct sd_csv_in *csv, struct sd_chars field,
  * both ways, such as "1.234"; 0 for one with no marks. */
 char sd_csv_mark_shown(struct sd_chars field);
 bool sd_csv_double(const struct sd_csv_in *csv, struct sd_chars field, double *value);
-/* Times 10^scale: exact, and rounded to an integer. */
-bool sd_csv_integer(const struct sd_csv_in *csv, struct sd_chars field, int scale, int64_t *value);
