@@ -55,6 +55,12 @@ bool sd_map_is_new(struct sd_map *map, uint64_t a, uint64_t b)
     return is_new;
 }
 
+uint32_t sd_map_count(struct sd_map *map, uint64_t a, uint64_t b)
+{
+    uint32_t *count = sd_map_slot(map, a, b);
+    return *count = *count == SD_NONE ? 1 : *count + 1;
+}
+
 void sd_map_remove(struct sd_map *map, uint64_t a, uint64_t b)
 {
     if (!map->count || !probe(map, a, b)->used)

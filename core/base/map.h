@@ -21,6 +21,8 @@ void sd_map_clear(struct sd_map *map);
 void sd_map_free(struct sd_map *map);
 /* For a map that serves as a set: true the first time that it is given this key. */
 bool sd_map_is_new(struct sd_map *map, uint64_t a, uint64_t b);
+/* For a map of counts: adds one, and returns the sum. */
+uint32_t sd_map_count(struct sd_map *map, uint64_t a, uint64_t b);
 
 /* For a map that indexes an SD_VEC. Gives the row of the item with the key (a, b). If there is none
  * yet, the last argument is evaluated and added:

@@ -54,6 +54,33 @@ SD_NONNULL void *sd_grow(void *items, size_t *capacity, size_t needed, size_t si
 #define SD_EACH(item, vec) \
     for (__typeof__(&*(vec).at) item = (vec).at; item && item < (vec).at + (vec).count; item++)
 
+/* The first element for which `condition`, an expression of the pointer `item`, holds; or NULL. */
+#define SD_FIND(item, vec, condition)               \
+    ({                                              \
+        __typeof__(&*(vec).at) item##_found = NULL; \
+        SD_EACH (item, vec)                         \
+            if (condition) {                        \
+                item##_found = item;                \
+                break;                              \
+            }                                       \
+        item##_found;                               \
+    })
+/* Drops the elements for which it does not hold. The others keep their order. */
+#define SD_KEEP(item, vec, condition)          \
+    do {                                       \
+        size_t sd_kept = 0;                    \
+        SD_EACH (item, vec)                    \
+            if (condition)                     \
+                (vec).at[sd_kept++] = *(item); \
+        (vec).count = sd_kept;                 \
+    } while (0)
+/* Appends the elements of another array. */
+#define SD_PUSH_ALL(vec, other)       \
+    do {                              \
+        SD_EACH (sd_pushed, other)    \
+            SD_PUSH(vec, *sd_pushed); \
+    } while (0)
+
 /* Before a local variable's type: releases it when its block ends, by whichever way out.
  * SD_SCOPED is for a pointer to free(), and for an SD_VEC; others name their function:
  *

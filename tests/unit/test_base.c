@@ -92,7 +92,31 @@ SD_TEST(bisection_finds_every_border)
         }
 }
 
-SD_SUITE(base, cmocka_unit_test(bisection_finds_every_border),
+SD_TEST(arrays_are_searched_filtered_and_joined)
+{
+    SD_SCOPED sd_rows rows = {0}, more = {0};
+    assert_null(SD_FIND(row, rows, *row == 0));
+    for (uint32_t i = 0; i < 10; i++)
+        SD_PUSH(more, i);
+    SD_PUSH_ALL(rows, more);
+    SD_PUSH_ALL(rows, more);
+    assert_ptr_equal(SD_FIND(row, rows, *row > 6), &rows.at[7]);
+    assert_null(SD_FIND(row, rows, *row > 9));
+    SD_KEEP(row, rows, *row % 4 == 1);
+    assert_int_equal(rows.count, 6);
+    assert_memory_equal(rows.at, ((uint32_t[]){1, 5, 9, 1, 5, 9}), 6 * sizeof *rows.at);
+}
+
+SD_TEST(a_map_counts_each_key_apart)
+{
+    SD_SCOPED_BY(sd_map_free) struct sd_map counts = {0};
+    for (uint32_t i = 0; i < 30; i++)
+        assert_int_equal(sd_map_count(&counts, i % 3, 0), i / 3 + 1);
+}
+
+SD_SUITE(base, cmocka_unit_test(arrays_are_searched_filtered_and_joined),
+         cmocka_unit_test(a_map_counts_each_key_apart),
+         cmocka_unit_test(bisection_finds_every_border),
          cmocka_unit_test(a_map_agrees_with_an_array),
          cmocka_unit_test(dates_agree_with_the_c_library),
          cmocka_unit_test(numbers_are_read_exactly),
