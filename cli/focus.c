@@ -3,7 +3,6 @@
 #include "cli/options.h"
 #include "core/compare/filter.h"
 #include "core/compare/in_view.h"
-#include "report/layout/requests.h"
 #include <string.h>
 
 bool sd_find_focus(const struct sd_arguments *arguments, const struct sd_comparison *c,
@@ -24,10 +23,8 @@ bool sd_find_focus(const struct sd_arguments *arguments, const struct sd_compari
         uint32_t row = sd_diff_biggest_change(&c->diff);
         focus->node = c->diff.nodes.at[row == SD_NONE ? 0 : row].tree_node;
     }
-    for (enum sd_side side = 0; side < SD_SIDES; side++)
-        focus->example[side] = sd_typical_call(c, side, focus->node);
-    if (why.causes.count && why.causes.at->examples.count)
-        focus->example[SD_B] = why.causes.at->examples.at[0];
+    bool has_example = why.causes.count && why.causes.at->examples.count;
+    focus->example = has_example ? why.causes.at->examples.at[0] : SD_NONE;
     return true;
 }
 

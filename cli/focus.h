@@ -5,7 +5,7 @@
 
 struct sd_focus {
     uint32_t node;
-    uint32_t example[SD_SIDES]; /* a typical call of it, or SD_NONE */
+    uint32_t example; /* if it is a cause's: a call of B that shows it; else SD_NONE */
 };
 
 /* The node that --node names; else that of the first cause, the biggest change or the first type.

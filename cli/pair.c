@@ -2,6 +2,7 @@
 #include "report/results/pair.h"
 #include "cli/focus.h"
 #include "cli/inputs.h"
+#include "report/layout/requests.h"
 #include <string.h>
 
 static const struct sd_flag flags[] = {
@@ -24,6 +25,27 @@ static bool find_request(const struct sd_comparison *c, enum sd_side side, const
     return sd_fail(err, "--request: no selected request of %c has the id '%s'", 'A' + side, id);
 }
 
+static uint32_t example_in(const struct sd_comparison *c, enum sd_side side, struct sd_focus focus)
+{
+    return side == SD_B && focus.example != SD_NONE ? focus.example
+                                                    : sd_typical_call(c, side, focus.node);
+}
+
+/* A call that is new or gone has an example on one side only, which then becomes *side. */
+static bool find_example(const struct sd_arguments *arguments, const struct sd_comparison *c,
+                         enum sd_side *side, uint32_t *call, struct sd_error *err)
+{
+    struct sd_focus focus;
+    if (!sd_find_focus(arguments, c, &focus, err))
+        return false;
+    *call = example_in(c, *side, focus);
+    if (*call == SD_NONE) {
+        *side = *side == SD_A ? SD_B : SD_A;
+        *call = example_in(c, *side, focus);
+    }
+    return true;
+}
+
 static void print_pair(const struct sd_request_pair *pair, enum sd_output_format format)
 {
     struct sd_label a = sd_paired_trace(pair, SD_A), b = sd_paired_trace(pair, SD_B);
@@ -44,15 +66,16 @@ static bool report(const struct sd_arguments *arguments, const struct sd_compari
 {
     const char *id = sd_setting(&arguments->settings, "request");
     struct sd_request_pair pair = {0};
-    struct sd_focus focus = {0};
-    int side = SD_B;
+    int chosen = SD_B;
     if (!sd_setting_choice(&arguments->settings, "side", (const char *const[]){"a", "b", NULL},
-                           &side, err) ||
-        !(id ? find_request(c, (enum sd_side)side, id, &focus.example[side], err)
-             : sd_find_focus(arguments, c, &focus, err)))
+                           &chosen, err))
         return false;
-    if (focus.example[side] == SD_NONE ||
-        !sd_pair_with_counterpart(&pair, c, (enum sd_side)side, focus.example[side]))
+    enum sd_side side = (enum sd_side)chosen;
+    uint32_t call = SD_NONE;
+    if (!(id ? find_request(c, side, id, &call, err)
+             : find_example(arguments, c, &side, &call, err)))
+        return false;
+    if (call == SD_NONE || !sd_pair_with_counterpart(&pair, c, side, call))
         return sd_fail(err, "A and B do not both have a selected request of this type");
     print_pair(&pair, arguments->format);
     SD_FREE(pair.calls);

@@ -103,6 +103,15 @@ def test_a_slow_request_stands_beside_the_most_similar_one(terminal, spandiff, c
     assert "no selected request" in spandiff("pair", *carts, "--request", "z", status=2).stderr
 
 
+@pytest.mark.parametrize("side", "ab")
+@pytest.mark.parametrize("times", [(None, 5e6), (5e6, None)], ids=["new", "gone"])
+def test_a_call_that_one_side_lacks_still_has_its_pair(spandiff, tmp_path, times, side):
+    plans = [[call("web GET /", 1000, *[call("tax rate", 5000)] * bool(ns))] * 30 for ns in times]
+    report = spandiff.json("pair", *shop.pair(tmp_path, *plans, jitter=0), "--side", side)
+    assert [(c["name"], c["a"]["duration_ns"], c["b"]["duration_ns"])
+            for c in report["calls"][1:]] == [("rate", *times)]
+
+
 def test_all_spans_with_their_states_and_system_calls(terminal, spandiff):  # noqa: F811
     count = len(spandiff.json("spans", rides.DEMO[1])["spans"])
     screen = terminal(*rides.DEMO, "--screen", "span")
