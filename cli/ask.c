@@ -118,8 +118,7 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
     const char *question = arguments->operands.at[0];
     memmove(arguments->operands.at, arguments->operands.at + 1,
             --arguments->operands.count * sizeof question);
-    SD_OWNED(sd_comparison) *comparison =
-        sd_open_logs(arguments, SD_SPANS | SD_ATTRIBUTES | SD_KERNEL, err);
+    SD_OWNED(sd_comparison) *comparison = sd_open_logs(arguments, SD_SPANS | SD_ATTRIBUTES, err);
     if (!comparison)
         return SD_EXIT_ERROR;
     json_auto_t *preview = sd_setting(&arguments->settings, "show-prompt") ? json_array() : NULL;

@@ -63,7 +63,7 @@ static unsigned content_for(const struct sd_arguments *arguments)
 {
     static const char *const of_attributes[] = {"filter", "a-filter", "b-filter",
                                                 "split",  "types",    "fail-over"};
-    const unsigned compared = SD_SPANS | SD_KERNEL | SD_PROFILES;
+    const unsigned compared = SD_SPANS | SD_PROFILES;
     if (arguments->format == SD_HTML)
         return SD_EVERYTHING & ~SD_EVENTS;
     for (size_t i = 0; i < SD_LENGTH(of_attributes); i++)

@@ -19,8 +19,7 @@ static const struct sd_flag flags[] = {
 static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
 {
     /* Spans and states too, since they tie the clocks together. */
-    SD_OWNED(sd_incident) *incident =
-        sd_open_incident(arguments, 0, SD_EVENTS | SD_KERNEL | SD_SPANS, err);
+    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, 0, SD_EVENTS | SD_SPANS, err);
     if (!incident)
         return SD_EXIT_ERROR;
     struct sd_event_choice choice = {0};

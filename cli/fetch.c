@@ -37,8 +37,7 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
                                        "server; --sample says how many requests to save"));
     if (path && !sd_atomic_check(path, &sd_fetched_file, err))
         return SD_EXIT_ERROR;
-    /* A kernel trace says when unfinished spans end, and how far hosts' clocks are apart. */
-    unsigned wanted = SD_SPANS | SD_KERNEL | SD_ATTRIBUTES | SD_EXACT | SD_ORIGINALS;
+    unsigned wanted = SD_SPANS | SD_ATTRIBUTES | SD_EXACT | SD_ORIGINALS;
     SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, 0, wanted, err);
     if (!incident)
         return SD_EXIT_ERROR;

@@ -19,6 +19,13 @@ static bool fail_usage(const struct sd_command *command, const char *problem, st
     return sd_fail(err, "%s; usage: spandiff %s %s", problem, command->name, command->operands);
 }
 
+/* A kernel trace says when unfinished spans end, and how far hosts' clocks are apart. Without it,
+ * commands would disagree about the same spans. */
+static unsigned with_kernel_for_spans(unsigned wanted)
+{
+    return wanted & SD_SPANS ? wanted | SD_KERNEL : wanted;
+}
+
 static void name_functions(const struct sd_arguments *arguments, struct sd_incident *incident)
 {
     if (incident && incident->profiles)
@@ -33,8 +40,8 @@ struct sd_incident *sd_open_incident(struct sd_arguments *arguments, size_t firs
         return NULL;
     }
     struct sd_incident *incident =
-        sd_load(arguments->operands.at + first, arguments->operands.count - first, wanted,
-                &arguments->settings, err);
+        sd_load(arguments->operands.at + first, arguments->operands.count - first,
+                with_kernel_for_spans(wanted), &arguments->settings, err);
     name_functions(arguments, incident);
     if (incident)
         sd_print_warnings(&incident->warnings);
@@ -105,7 +112,8 @@ bool sd_open_groups(struct sd_arguments *arguments, unsigned wanted,
     incident[SD_A] = incident[SD_B] = NULL;
     if (wanted & SD_SPANS)
         wanted |= SD_ATTRIBUTES;
-    ok = ok && load_sides(inputs, wanted, &arguments->settings, incident, err);
+    ok = ok &&
+         load_sides(inputs, with_kernel_for_spans(wanted), &arguments->settings, incident, err);
     if (ok && incident[SD_B])
         tell_names_apart(incident, inputs);
     for (int side = 0; ok && side < SD_SIDES; side++)

@@ -1,5 +1,5 @@
-/* Opening what a command was given. `wanted` is of enum sd_content. Warnings go to standard error
- * here, and stay in the result for JSON. */
+/* Opening what a command was given. `wanted` is of enum sd_content; with spans, a kernel trace is
+ * always read too. Warnings go to standard error here, and stay in the result for JSON. */
 #pragma once
 #include "cli/command.h"
 #include "core/compare/comparison.h"

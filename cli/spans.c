@@ -34,7 +34,7 @@ static enum sd_exit run_spans(struct sd_arguments *arguments, struct sd_error *e
     struct sd_span_listing chosen = {.self_only = sd_setting(&arguments->settings, "self"),
                                      .attributes = sd_setting(&arguments->settings, "attributes")};
     bool attributes = chosen.attributes || arguments->format == SD_CHROME;
-    unsigned wanted = SD_SPANS | SD_KERNEL | SD_EXACT | (attributes ? SD_ATTRIBUTES : 0);
+    unsigned wanted = SD_SPANS | SD_EXACT | (attributes ? SD_ATTRIBUTES : 0);
     SD_SCOPED_BY(sd_close_side) struct sd_side_input input = {0};
     bool ok = sd_open_side(arguments, wanted, &input, err) &&
               list_roots(arguments, &input, &chosen.roots, err);

@@ -1,11 +1,14 @@
 """The figures on the screens say what they are of, and agree with each other."""
 import json
 import re
+import shutil
 
 import pytest
 
 import rides
 import shop
+from conftest import recorded
+from counter_files import wide
 from shop import call
 from terminal import terminal  # noqa: F401
 
@@ -181,3 +184,24 @@ def test_events_follow_the_selection(terminal):  # noqa: F811
     screen.press("g", "Enter", "q")
     first = screen.wait_for_match(r"Fields.*\n[ ┃]+(\d\d:\d\d:\S+) ")[1]
     assert whole < start <= first
+
+
+def test_hung_requests_last_as_long_in_every_command(spandiff):
+    """Only the kernel trace shows that the recording went on for a second after the deadlock."""
+    recording = recorded("deadlock")
+    spans = spandiff.json("spans", recording)["spans"]
+    hung = [span for span in spans if span["unfinished"] and not span["parent_id"]]
+    assert hung and all(span["duration_ns"] > 900e6 for span in hung)
+    rows = spandiff.json("timeline", recording, "--spans")["functions"]
+    assert sum(row["weight"] for row in rows) == pytest.approx(sum(s["self_ns"] for s in spans))
+    lines = spandiff("logs", recording, "--groups", "all", "--a-duration", "900ms..",
+                     "--b-duration", "900ms..", "--lines", "--format", "csv").stdout
+    assert any(span["trace_id"] in lines for span in hung)
+
+
+@pytest.mark.parametrize("command", ["diff", "timeline --side a", "logs --groups all", "counters"])
+def test_every_command_corrects_the_clock_of_a_second_host(spandiff, tmp_path, command):
+    shutil.copy(recorded("two-hosts"), tmp_path)
+    (tmp_path / "counters.csv").write_text(wide({"queue": range(20)}))
+    said = spandiff(*command.split(), tmp_path).stderr
+    assert "shop-2 was 350 ms ahead" in said and "outside the parent" not in said
