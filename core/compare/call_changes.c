@@ -1,10 +1,9 @@
 /* Calls that are new, gone, made more or less often by their caller, or no longer side by side. */
+#include "core/base/parallel.h"
 #include "core/base/stats.h"
-#include "core/base/timestamp.h"
 #include "core/compare/judging.h"
 #include <math.h>
 
-enum { MOST_RUNNING = 256 };
 /* Counts follow the data that requests ask for, which wanders more than code's speed does. */
 #define COUNT_DRIFT (2 * SD_LEAST_DRIFT)
 
@@ -17,8 +16,6 @@ struct figure {
 };
 
 struct node_calls {
-    uint32_t calls, running;      /* in the request at hand */
-    double all_running[SD_SIDES]; /* weighted, over its calls */
     double children_running[SD_SIDES];
     struct figure *count, *overlap;
     struct figure *as_caller; /* only its requests count, for those of its children that lack one */
@@ -29,29 +26,8 @@ struct counting {
     struct node_calls *nodes;
     struct sd_map totals; /* by type, service and name, into `gained` */
     sd_numbers gained;    /* calls for each request */
-    sd_rows running;
     size_t tests;
 };
-
-/* Adds to each child's node how many of its siblings were under way when it began. */
-static void count_running(struct counting *c, const struct sd_group *group, uint32_t row)
-{
-    const struct sd_spans *spans = &group->incident->spans;
-    c->running.count = 0;
-    SD_EACH_CHILD (child, spans, row) {
-        /* Coarse clocks make successive calls overlap a little. */
-        int64_t begun = spans->start_ns[child] + (spans->start_ns[child] % SD_MS ? 0 : SD_MS);
-        size_t kept = 0;
-        SD_EACH (other, c->running)
-            if (sd_span_end(spans, *other) - begun >
-                SD_MIN(spans->duration_ns[child], spans->duration_ns[*other]) / 4)
-                c->running.at[kept++] = *other;
-        c->running.count = kept;
-        c->nodes[group->node[child]].running += (uint32_t)kept;
-        if (kept < MOST_RUNNING && !(spans->flags[child] & (SD_SPAN_FOLLOWS | SD_SPAN_ORPHAN)))
-            SD_PUSH(c->running, child);
-    }
-}
 
 static void add_value(struct figure *figure, int side, struct sd_standing standing, double value)
 {
@@ -61,36 +37,42 @@ static void add_value(struct figure *figure, int side, struct sd_standing standi
     figure->above[side] += value > (figure->mean[SD_A] + figure->mean[SD_B]) / 2;
 }
 
-static void count_side(struct counting *c, int side)
+static void count_side(void *context, size_t index)
 {
+    const struct counting *c = context;
+    int side = (int)index;
     const struct sd_group *group = c->j->group[side];
     const struct sd_spans *spans = &group->incident->spans;
-    sd_rows touched = {0};
+    SD_SCOPED struct {
+        uint32_t calls, running;
+    } *in_request = sd_alloc(c->j->tree->nodes.count, sizeof *in_request);
+    SD_SCOPED sd_rows touched = {0};
     SD_EACH (request, group->requests) {
+        if (sd_group_is_cancelled(group))
+            return;
         uint32_t root = spans->requests.at[*request].root;
         struct sd_standing standing = c->j->out->operations.standing[side][*request];
         touched.count = 0;
-        for (uint32_t row = root; row < spans->subtree_end[root]; row++) {
-            if (!c->nodes[group->node[row]].calls++)
-                SD_PUSH(touched, group->node[row]);
-            if (row + 1 < spans->subtree_end[row] &&
-                spans->subtree_end[row + 1] < spans->subtree_end[row])
-                count_running(c, group, row);
+        for (uint32_t row = root, end = spans->subtree_end[root]; row < end; row++) {
+            uint32_t node = group->node[row];
+            if (!c->nodes[node].count && !c->nodes[node].overlap && !c->nodes[node].as_caller)
+                continue;
+            if (!in_request[node].calls++)
+                SD_PUSH(touched, node);
+            in_request[node].running += spans->running[row];
         }
-        SD_EACH (index, touched) {
-            struct node_calls *node = &c->nodes[*index];
-            node->all_running[side] += standing.weight * (double)node->running;
-            add_value(node->as_caller, side, standing, 0);
-            add_value(node->overlap, side, standing, (double)node->running / node->calls);
-            if (node->count)
-                add_value(node->count, side, standing,
-                          (double)node->calls /
-                              c->nodes[c->j->tree->nodes.at[*index].parent].calls);
+        SD_EACH (node, touched) {
+            const struct node_calls *figures = &c->nodes[*node];
+            double calls = in_request[*node].calls;
+            add_value(figures->as_caller, side, standing, 0);
+            add_value(figures->overlap, side, standing, in_request[*node].running / calls);
+            if (figures->count)
+                add_value(figures->count, side, standing,
+                          calls / in_request[c->j->tree->nodes.at[*node].parent].calls);
         }
-        SD_EACH (index, touched)
-            c->nodes[*index].calls = c->nodes[*index].running = 0;
+        SD_EACH (node, touched)
+            in_request[*node].calls = in_request[*node].running = 0;
     }
-    SD_FREE(touched);
 }
 
 static struct figure *new_figure(double a, double b)
@@ -104,13 +86,8 @@ static struct figure *new_figure(double a, double b)
 static double *gained_by(struct counting *c, uint32_t node)
 {
     const struct sd_tree_node *named = &c->j->tree->nodes.at[node];
-    uint32_t *row =
-        sd_map_slot(&c->totals, named->root, (uint64_t)named->service << 32 | named->name);
-    if (*row == SD_NONE) {
-        *row = (uint32_t)c->gained.count;
-        SD_PUSH(c->gained, 0);
-    }
-    return &c->gained.at[*row];
+    return SD_ITEM_OF(c->gained, &c->totals, named->root,
+                      (uint64_t)named->service << 32 | named->name, 0);
 }
 
 /* When calls that run side by side begin in another order, one finds under way what another lost.
@@ -120,7 +97,7 @@ static bool only_changes_order(const struct counting *c, uint32_t node, uint32_t
     double own = 0, all = 0;
     for (int side = 0; side < SD_SIDES; side++) {
         double weight = (side == SD_B ? 1 : -1) / c->j->nodes[parent][side].calls;
-        own += weight * c->nodes[node].all_running[side];
+        own += weight * c->j->nodes[node][side].running;
         all += weight * c->nodes[parent].children_running[side];
     }
     return fabs(all) < fabs(own) / 2;
@@ -132,7 +109,7 @@ static void choose_candidates(struct counting *c)
     for (uint32_t index = 0; index < j->tree->nodes.count; index++) {
         uint32_t parent = j->tree->nodes.at[index].parent;
         for (int side = 0; parent != SD_NONE && side < SD_SIDES; side++)
-            c->nodes[parent].children_running[side] += c->nodes[index].all_running[side];
+            c->nodes[parent].children_running[side] += j->nodes[index][side].running;
     }
     for (uint32_t index = 0; index < j->tree->nodes.count; index++) {
         const struct sd_call_sums *own = j->nodes[index];
@@ -152,8 +129,8 @@ static void choose_candidates(struct counting *c)
                 c->nodes[parent].as_caller = new_figure(0, 0);
         }
         if (own[SD_A].calls > 0 && own[SD_B].calls > 0) {
-            a = node->all_running[SD_A] / own[SD_A].calls;
-            b = node->all_running[SD_B] / own[SD_B].calls;
+            a = own[SD_A].running / own[SD_A].calls;
+            b = own[SD_B].running / own[SD_B].calls;
             if (fabs(log((1 + b) / (1 + a))) > log(1.25) && !only_changes_order(c, index, parent))
                 node->overlap = new_figure(a, b);
         }
@@ -281,13 +258,11 @@ void sd_test_calls(struct sd_judging *j)
     size_t count = j->tree->nodes.count;
     struct counting c = {j, SD_NEW(struct node_calls, count)};
     bool any = false;
-    for (int side = 0; side < SD_SIDES; side++)
-        count_side(&c, side);
     choose_candidates(&c);
     for (size_t i = 0; i < count; i++)
         any |= c.nodes[i].count || c.nodes[i].overlap;
-    for (int side = 0; any && side < SD_SIDES; side++)
-        count_side(&c, side);
+    if (any)
+        sd_parallel(SD_SIDES, count_side, &c);
     for (uint32_t i = 0; i < count; i++) {
         if (c.nodes[i].count)
             test_count(&c, i);
@@ -303,5 +278,4 @@ void sd_test_calls(struct sd_judging *j)
     free(c.nodes);
     sd_map_free(&c.totals);
     SD_FREE(c.gained);
-    SD_FREE(c.running);
 }

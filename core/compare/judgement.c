@@ -20,6 +20,7 @@ static void sum_nodes(struct sd_judging *j)
             sum->calls += site->side[side].calls;
             sum->self += site->side[side].self;
             sum->duration += site->side[side].duration;
+            sum->running += site->side[side].running;
         }
 }
 
@@ -206,7 +207,7 @@ static void judge_as_weighed(const struct sd_group *const group[SD_SIDES],
     sd_operations_gather(group, tree, &out->operations);
     out->site_change = no_rows(out->operations.sites.count);
     if (!group[SD_A]->requests.count || !group[SD_B]->requests.count ||
-        (group[SD_A]->cancel && *group[SD_A]->cancel))
+        sd_group_is_cancelled(group[SD_A]))
         return;
     sum_nodes(&j);
     list_types(&j);

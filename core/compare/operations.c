@@ -1,4 +1,5 @@
 #include "core/compare/operations.h"
+#include "core/base/parallel.h"
 #include "core/compare/limits.h"
 #include <math.h>
 
@@ -6,13 +7,22 @@ enum { FEWEST_CALLS_OF_A_SITE = 4 };
 #define FLOOR_SHARE_OF_LATENCY 2e-5
 #define LOWEST_FLOOR_NS 1000.0
 
+/* A site as one side finds it. Each side has a thread, so they number their sites apart. */
+struct found_site {
+    uint32_t node;
+    sd_str callee;
+    struct sd_call_sums sums;
+    uint32_t site, operation; /* in the result */
+    double usual, critical_a; /* for one call; 0 and NAN if unknown */
+};
+typedef SD_VEC(struct found_site) found_sites;
+
 struct gathering {
     const struct sd_group *const *group;
+    const struct sd_tree *tree;
     struct sd_operations *out;
-    struct sd_map site_rows, operation_rows;
-    sd_rows plain_site;               /* by tree node: spares most spans the map */
-    SD_VEC(struct sd_site) types;     /* by tree node */
-    SD_VEC(double) usual, critical_a; /* by site, for one call */
+    found_sites found[SD_SIDES];
+    struct sd_call_sums *types[SD_SIDES]; /* of whole requests, by tree node */
 };
 
 /* Where the input names no kinds, an inner span with one child elsewhere is taken for a client. */
@@ -29,30 +39,7 @@ static sd_str callee_of(const struct sd_spans *spans, uint32_t row)
     return callee != service && spans->kind[child] != SD_KIND_CLIENT ? callee : 0;
 }
 
-static uint32_t add_site(struct gathering *g, const struct sd_tree_node *named, uint32_t node,
-                         sd_str callee)
-{
-    struct sd_operations *out = g->out;
-    uint32_t *operation =
-        sd_map_slot(&g->operation_rows, (uint64_t)named->service << 32 | named->name, callee);
-    if (*operation == SD_NONE) {
-        *operation = (uint32_t)out->list.count;
-        SD_PUSH(out->list, (struct sd_operation){named->service, named->name, .callee = callee});
-    }
-    SD_PUSH(out->sites, (struct sd_site){.node = node, .operation = *operation, .node_in_a = node});
-    return (uint32_t)out->sites.count - 1;
-}
-
-static uint32_t site_of(struct gathering *g, const struct sd_tree *tree, uint32_t node,
-                        sd_str callee)
-{
-    uint32_t *site = callee ? sd_map_slot(&g->site_rows, node, callee) : &g->plain_site.at[node];
-    if (*site == SD_NONE)
-        *site = add_site(g, &tree->nodes.at[node], node, callee);
-    return *site;
-}
-
-static void add_sums(struct sd_call_sums *sums, const struct sd_call_sums *more)
+static inline void add_sums(struct sd_call_sums *sums, const struct sd_call_sums *more)
 {
     sums->calls += more->calls;
     sums->self += more->self;
@@ -60,10 +47,11 @@ static void add_sums(struct sd_call_sums *sums, const struct sd_call_sums *more)
     sums->duration += more->duration;
     sums->log += more->log;
     sums->log_squares += more->log_squares;
+    sums->running += more->running;
 }
 
-static void add_call(struct sd_call_sums *sums, double weight, int64_t self, int64_t critical,
-                     int64_t duration, double floor)
+static inline void add_call(struct sd_call_sums *sums, double weight, int64_t self,
+                            int64_t critical, int64_t duration, double floor)
 {
     double logarithm = logf((float)((double)self + floor));
     add_sums(sums, &(struct sd_call_sums){weight, weight * (double)self, weight * (double)critical,
@@ -88,39 +76,60 @@ static struct sd_standing *standings_of(const struct sd_group *group)
     return standing;
 }
 
-static bool is_cancelled(const struct sd_group *group)
+/* Leaves each span's row of `found` in out->site. */
+static void sum_side(void *context, size_t side)
 {
-    return group->cancel && *group->cancel;
-}
-
-static void sum_side(struct gathering *g, const struct sd_tree *tree, int side)
-{
+    struct gathering *g = context;
     const struct sd_group *group = g->group[side];
     const struct sd_spans *spans = &group->incident->spans;
-    struct sd_operations *out = g->out;
-    out->site[side] = sd_resize(NULL, spans->count, sizeof(uint32_t));
-    out->standing[side] = standings_of(group);
+    uint32_t *found_row = g->out->site[side] = sd_resize(NULL, spans->count, sizeof(uint32_t));
+    const struct sd_standing *standing = g->out->standing[side] = standings_of(group);
+    double floor = g->out->floor_ns;
+    found_sites found = {0};
+    SD_SCOPED_BY(sd_map_free) struct sd_map rows = {0};
+    /* By node, plus one: spares most spans the map. */
+    SD_SCOPED uint32_t *latest = SD_NEW(uint32_t, g->tree->nodes.count);
     SD_EACH (request, group->requests) {
-        if (is_cancelled(group))
-            return;
+        if (sd_group_is_cancelled(group))
+            break;
         uint32_t root = spans->requests.at[*request].root;
         int64_t latency = spans->duration_ns[root];
-        double weight = out->standing[side][*request].weight;
-        add_call(&g->types.at[group->node[root]].side[side], weight, latency, latency, latency,
-                 out->floor_ns);
-        for (uint32_t row = root; row < spans->subtree_end[root]; row++) {
-            uint32_t site = site_of(g, tree, group->node[row], callee_of(spans, row));
-            out->site[side][row] = site;
-            add_call(&out->sites.at[site].side[side], weight, spans->self_ns[row],
-                     spans->critical_ns[row], spans->duration_ns[row], out->floor_ns);
+        double weight = standing[*request].weight;
+        add_call(&g->types[side][group->node[root]], weight, latency, latency, latency, floor);
+        for (uint32_t row = root, end = spans->subtree_end[root]; row < end; row++) {
+            uint32_t node = group->node[row];
+            sd_str callee = callee_of(spans, row);
+            if (!latest[node] || found.at[latest[node] - 1].callee != callee)
+                latest[node] =
+                    1 + SD_ROW_OF(found, &rows, node, callee, (struct found_site){node, callee});
+            struct sd_call_sums *sums = &found.at[found_row[row] = latest[node] - 1].sums;
+            add_call(sums, weight, spans->self_ns[row], spans->critical_ns[row],
+                     spans->duration_ns[row], floor);
+            sums->running += weight * spans->running[row];
         }
     }
+    g->found[side] = found;
 }
 
-static double calls_a_request(const struct gathering *g, const struct sd_tree *tree,
-                              const struct sd_site *site, int side)
+static void join_sides(struct gathering *g)
 {
-    return site->side[side].calls / g->types.at[tree->nodes.at[site->node].root].side[side].calls;
+    struct sd_operations *out = g->out;
+    SD_SCOPED_BY(sd_map_free) struct sd_map site_rows = {0}, operation_rows = {0};
+    for (int side = 0; side < SD_SIDES; side++)
+        SD_EACH (found, g->found[side]) {
+            const struct sd_tree_node *named = &g->tree->nodes.at[found->node];
+            uint32_t operation = SD_ROW_OF(
+                out->list, &operation_rows, (uint64_t)named->service << 32 | named->name,
+                found->callee, (struct sd_operation){named->service, named->name, found->callee});
+            found->site = SD_ROW_OF(out->sites, &site_rows, found->node, found->callee,
+                                    (struct sd_site){found->node, operation, found->node});
+            out->sites.at[found->site].side[side] = found->sums;
+        }
+}
+
+static double calls_a_request(const struct gathering *g, const struct sd_site *site, int side)
+{
+    return site->side[side].calls / g->types[side][g->tree->nodes.at[site->node].root].calls;
 }
 
 static bool is_only_in(const struct sd_site *site, int side)
@@ -136,13 +145,13 @@ static uint32_t *slot_of_call(struct sd_map *map, const struct sd_tree_node *nam
 /* A span that is added, dropped or renamed puts all the calls below it on new paths, and may leave
  * a client without its callee. They are the same calls if their request type makes about as many of
  * them as before. */
-static void follow_moved_calls(struct gathering *g, const struct sd_tree *tree)
+static void follow_moved_calls(struct gathering *g)
 {
+    const struct sd_tree *tree = g->tree;
     struct sd_operations *out = g->out;
     SD_SCOPED_BY(sd_map_free) struct sd_map first_gone = {0};
     SD_SCOPED uint32_t *next_gone = SD_NEW(uint32_t, out->sites.count);
     SD_SCOPED uint32_t *moved_to = SD_NEW(uint32_t, out->sites.count);
-    bool any = false;
     for (uint32_t row = (uint32_t)out->sites.count; row-- > 0;) {
         const struct sd_site *site = &out->sites.at[row];
         moved_to[row] = row;
@@ -157,30 +166,40 @@ static void follow_moved_calls(struct gathering *g, const struct sd_tree *tree)
             continue;
         uint32_t *first = slot_of_call(&first_gone, &tree->nodes.at[site->node]);
         struct sd_site *gone = *first == SD_NONE ? NULL : &out->sites.at[*first];
-        if (!gone || fabs(log(calls_a_request(g, tree, site, SD_B) /
-                              calls_a_request(g, tree, gone, SD_A))) > log1p(SD_FELT_CHANGE))
+        if (!gone || fabs(log(calls_a_request(g, site, SD_B) / calls_a_request(g, gone, SD_A))) >
+                         log1p(SD_FELT_CHANGE))
             continue;
         site->side[SD_A] = gone->side[SD_A];
         site->node_in_a = gone->node;
         gone->side[SD_A] = (struct sd_call_sums){0};
         moved_to[*first] = (uint32_t)(site - out->sites.at);
         *first = next_gone[*first];
-        any = true;
     }
-    if (!any)
-        return;
-    const struct sd_spans *spans = &g->group[SD_A]->incident->spans;
-    SD_EACH (request, g->group[SD_A]->requests) {
-        uint32_t root = spans->requests.at[*request].root;
-        for (uint32_t row = root; row < spans->subtree_end[root]; row++)
-            out->site[SD_A][row] = moved_to[out->site[SD_A][row]];
-    }
+    SD_EACH (found, g->found[SD_A])
+        found->site = moved_to[found->site];
 }
 
 /* The geometric mean of both sides together, so that neither is favoured if they are alike. */
-static double usual_time(const struct sd_call_sums side[SD_SIDES])
+static double usual_time(const struct sd_call_sums *a, const struct sd_call_sums *b)
 {
-    return exp((side[SD_A].log + side[SD_B].log) / (side[SD_A].calls + side[SD_B].calls));
+    return exp((a->log + b->log) / (a->calls + b->calls));
+}
+
+static bool is_shared_type(const struct gathering *g, size_t node)
+{
+    return g->types[SD_A][node].calls > 0 && (g->types[SD_B][node].calls > 0 || !g->group[SD_B]);
+}
+
+static void describe_site(const struct gathering *g, struct found_site *found)
+{
+    const struct sd_site *site = &g->out->sites.at[found->site];
+    const struct sd_call_sums *own = site->side, *pooled = g->out->list.at[site->operation].side;
+    bool enough = g->group[SD_B] ? own[SD_A].calls > 0 && own[SD_B].calls > 0
+                                 : own[SD_A].calls >= FEWEST_CALLS_OF_A_SITE;
+    const struct sd_call_sums *sums = enough ? own : pooled;
+    found->operation = site->operation;
+    found->usual = enough || !g->group[SD_B] ? usual_time(&sums[SD_A], &sums[SD_B]) : 0;
+    found->critical_a = own[SD_A].calls > 0 ? own[SD_A].critical / own[SD_A].calls : NAN;
 }
 
 static void learn_what_is_usual(struct gathering *g)
@@ -189,72 +208,99 @@ static void learn_what_is_usual(struct gathering *g)
     SD_EACH (site, out->sites)
         for (int side = 0; side < SD_SIDES; side++)
             add_sums(&out->list.at[site->operation].side[side], &site->side[side]);
-    SD_EACH (site, out->sites) {
-        const struct sd_call_sums *own = site->side, *pooled = out->list.at[site->operation].side;
-        bool enough = g->group[SD_B] ? own[SD_A].calls > 0 && own[SD_B].calls > 0
-                                     : own[SD_A].calls >= FEWEST_CALLS_OF_A_SITE;
-        SD_PUSH(g->usual, enough ? usual_time(own) : g->group[SD_B] ? 0 : usual_time(pooled));
-        SD_PUSH(g->critical_a, own[SD_A].calls > 0 ? own[SD_A].critical / own[SD_A].calls : NAN);
-    }
-    SD_EACH (type, g->types)
-        g->out->types_shared |=
-            type->side[SD_A].calls > 0 && (type->side[SD_B].calls > 0 || !g->group[SD_B]);
-    SD_EACH (type, g->types) {
-        bool shared = type->side[SD_A].calls > 0 && (type->side[SD_B].calls > 0 || !g->group[SD_B]);
-        for (int side = 0; (shared || !g->out->types_shared) && side < SD_SIDES; side++)
-            add_sums(&out->latency.side[side], &type->side[side]);
-    }
+    for (int side = 0; side < SD_SIDES; side++)
+        SD_EACH (found, g->found[side])
+            describe_site(g, found);
+    for (size_t node = 0; node < g->tree->nodes.count; node++)
+        out->types_shared |= is_shared_type(g, node);
+    for (size_t node = 0; node < g->tree->nodes.count; node++)
+        for (int side = 0; (is_shared_type(g, node) || !out->types_shared) && side < SD_SIDES;
+             side++)
+            add_sums(&out->latency.side[side], &g->types[side][node]);
 }
 
-static void visit_latency(struct gathering *g, int side, uint32_t request, uint32_t root)
+static void visit_latency(const struct gathering *g, size_t side, uint32_t request,
+                          sd_visits *visits)
 {
-    struct sd_operation *latency = &g->out->latency;
-    const struct sd_call_sums *sums =
-        g->out->types_shared ? g->types.at[g->group[side]->node[root]].side : latency->side;
-    if (sums[SD_A].calls == 0 || (g->group[SD_B] && sums[SD_B].calls == 0))
+    const struct sd_spans *spans = &g->group[side]->incident->spans;
+    uint32_t root = spans->requests.at[request].root, type = g->group[side]->node[root];
+    const struct sd_call_sums *all = g->out->latency.side;
+    const struct sd_call_sums *a = g->out->types_shared ? &g->types[SD_A][type] : &all[SD_A];
+    const struct sd_call_sums *b = g->out->types_shared ? &g->types[SD_B][type] : &all[SD_B];
+    if (a->calls == 0 || (g->group[SD_B] && b->calls == 0))
         return;
-    double duration = (double)g->group[side]->incident->spans.duration_ns[root];
-    SD_PUSH(
-        latency->visits[side],
-        (struct sd_visit){request, root, (float)((duration + g->out->floor_ns) / usual_time(sums)),
-                          (float)duration, (float)(duration - sums[SD_A].self / sums[SD_A].calls)});
+    double duration = (double)spans->duration_ns[root];
+    SD_PUSH(*visits, (struct sd_visit){request, root,
+                                       (float)((duration + g->out->floor_ns) / usual_time(a, b)),
+                                       (float)duration, (float)(duration - a->self / a->calls)});
 }
 
 /* An operation's running sums for the request at hand. */
 struct tally {
     double time, usual, critical, excess;
+    int64_t longest_ns;
     uint32_t calls, longest;
 };
 
-static void visit_request(struct gathering *g, int side, uint32_t request, struct tally *tallies,
-                          sd_rows *touched)
+/* Also turns the request's rows of `found` into sites. */
+static void tally_request(const struct gathering *g, size_t side, uint32_t request,
+                          struct tally *tallies, sd_rows *touched)
 {
     const struct sd_spans *spans = &g->group[side]->incident->spans;
-    uint32_t root = spans->requests.at[request].root;
-    visit_latency(g, side, request, root);
-    touched->count = 0;
-    for (uint32_t row = root; row < spans->subtree_end[root]; row++) {
-        uint32_t site = g->out->site[side][row], operation = g->out->sites.at[site].operation;
-        struct tally *tally = &tallies[operation];
-        if (!tally->calls)
-            SD_PUSH(*touched, operation);
-        if (!tally->calls++ || spans->self_ns[row] > spans->self_ns[tally->longest])
+    uint32_t root = spans->requests.at[request].root, *site_of = g->out->site[side];
+    for (uint32_t row = root, end = spans->subtree_end[root]; row < end; row++) {
+        const struct found_site *found = &g->found[side].at[site_of[row]];
+        struct tally *tally = &tallies[found->operation];
+        int64_t self = spans->self_ns[row];
+        double critical = (double)spans->critical_ns[row];
+        site_of[row] = found->site;
+        if (!tally->calls++) {
+            SD_PUSH(*touched, found->operation);
             tally->longest = row;
-        if (g->usual.at[site] > 0)
-            tally->time += (double)spans->self_ns[row] + g->out->floor_ns;
-        tally->usual += g->usual.at[site];
-        tally->critical += (double)spans->critical_ns[row];
-        if (!isnan(g->critical_a.at[site]))
-            tally->excess += (double)spans->critical_ns[row] - g->critical_a.at[site];
+        }
+        tally->longest = self > tally->longest_ns ? row : tally->longest;
+        tally->longest_ns = SD_MAX(self, tally->longest_ns);
+        if (found->usual > 0)
+            tally->time += (double)self + g->out->floor_ns;
+        tally->usual += found->usual;
+        tally->critical += critical;
+        if (!isnan(found->critical_a))
+            tally->excess += critical - found->critical_a;
     }
-    SD_EACH (operation, *touched) {
-        struct tally *tally = &tallies[*operation];
-        SD_PUSH(g->out->list.at[*operation].visits[side],
-                (struct sd_visit){request, tally->longest,
-                                  tally->usual > 0 ? (float)(tally->time / tally->usual) : 0,
-                                  (float)tally->critical, (float)tally->excess});
-        *tally = (struct tally){0};
+}
+
+/* The lists are handed over last, since the two threads would fight for their cache lines. */
+static void visit_side(void *context, size_t side)
+{
+    const struct gathering *g = context;
+    const struct sd_group *group = g->group[side];
+    size_t count = g->out->list.count;
+    SD_SCOPED struct tally *tallies = SD_NEW(struct tally, count);
+    SD_SCOPED sd_visits *visits = SD_NEW(sd_visits, count);
+    SD_SCOPED sd_rows touched = {0};
+    sd_visits whole = {0};
+    for (size_t i = 0; i < count; i++)
+        if (g->out->list.at[i].side[side].calls > 0)
+            SD_RESERVE(visits[i], (size_t)fmin(g->out->list.at[i].side[side].calls,
+                                               (double)group->requests.count));
+    SD_EACH (request, group->requests) {
+        if (sd_group_is_cancelled(group))
+            break;
+        touched.count = 0;
+        visit_latency(g, side, *request, &whole);
+        tally_request(g, side, *request, tallies, &touched);
+        SD_EACH (operation, touched) {
+            struct tally *tally = &tallies[*operation];
+            SD_PUSH(visits[*operation],
+                    (struct sd_visit){*request, tally->longest,
+                                      tally->usual > 0 ? (float)(tally->time / tally->usual) : 0,
+                                      (float)tally->critical, (float)tally->excess});
+            *tally = (struct tally){0};
+        }
     }
+    g->out->latency.visits[side] = whole;
+    for (size_t i = 0; i < count; i++)
+        g->out->list.at[i].visits[side] = visits[i];
 }
 
 static double floor_for(const struct sd_group *group)
@@ -271,30 +317,20 @@ void sd_operations_gather(const struct sd_group *const group[SD_SIDES], const st
                           struct sd_operations *out)
 {
     *out = (struct sd_operations){.floor_ns = floor_for(group[SD_A])};
-    struct gathering g = {.group = group, .out = out};
-    for (size_t node = 0; node < tree->nodes.count; node++) {
-        SD_PUSH(g.plain_site, SD_NONE);
-        SD_PUSH(g.types, (struct sd_site){0});
-    }
-    for (int side = 0; side < SD_SIDES && group[side]; side++)
-        sum_side(&g, tree, side);
-    if (group[SD_B] && !is_cancelled(group[SD_A]) && !is_cancelled(group[SD_B]))
-        follow_moved_calls(&g, tree);
+    struct gathering g = {.group = group, .tree = tree, .out = out};
+    size_t sides = group[SD_B] ? SD_SIDES : 1;
+    for (int side = 0; side < SD_SIDES; side++)
+        g.types[side] = SD_NEW(struct sd_call_sums, tree->nodes.count);
+    sd_parallel(sides, sum_side, &g);
+    join_sides(&g);
+    if (group[SD_B])
+        follow_moved_calls(&g);
     learn_what_is_usual(&g);
-    struct tally *tallies = SD_NEW(struct tally, out->list.count);
-    sd_rows touched = {0};
-    for (int side = 0; side < SD_SIDES && group[side]; side++)
-        SD_EACH (request, group[side]->requests)
-            if (!is_cancelled(group[side]))
-                visit_request(&g, side, *request, tallies, &touched);
-    free(tallies);
-    SD_FREE(touched);
-    sd_map_free(&g.site_rows);
-    sd_map_free(&g.operation_rows);
-    SD_FREE(g.plain_site);
-    SD_FREE(g.types);
-    SD_FREE(g.usual);
-    SD_FREE(g.critical_a);
+    sd_parallel(sides, visit_side, &g);
+    for (int side = 0; side < SD_SIDES; side++) {
+        SD_FREE(g.found[side]);
+        free(g.types[side]);
+    }
 }
 
 void sd_operations_free(struct sd_operations *operations)

@@ -7,6 +7,7 @@
 /* Weighted sums over calls. The logarithms are of the time plus sd_operations.floor_ns. */
 struct sd_call_sums {
     double calls, self, critical, duration, log, log_squares;
+    double running; /* siblings that were under way when each began */
 };
 
 /* An operation on one call path. */

@@ -10,7 +10,7 @@ struct sd_group {
     const struct sd_incident *incident;
     const uint32_t *node;      /* each span's tree node; a root's is its request type */
     sd_rows requests;          /* rising rows of spans.requests */
-    const atomic_bool *cancel; /* or NULL; once set, sd_operations_gather stops short */
+    const atomic_bool *cancel; /* or NULL; once set, sd_judge stops short */
     const float *factor;       /* or NULL; by request, on top of its own weight */
 };
 
@@ -18,6 +18,11 @@ static inline double sd_request_weight(const struct sd_group *group, uint32_t re
 {
     return (double)group->incident->spans.requests.at[request].weight *
            (group->factor ? group->factor[request] : 1);
+}
+
+static inline bool sd_group_is_cancelled(const struct sd_group *group)
+{
+    return group->cancel && *group->cancel;
 }
 
 /* By its outcome: an error that it got over does not count. */

@@ -294,7 +294,7 @@ void sd_test_times(struct sd_judging *j)
     }
     SD_SCOPED struct sd_estimate *of_family = sd_measure_drift(j);
     test_latency(&t);
-    for (uint32_t i = 0; i < operations->list.count; i++)
+    for (uint32_t i = 0; i < operations->list.count && !sd_group_is_cancelled(j->group[SD_A]); i++)
         test_operation(&t, i, of_family[i]);
     free(t.first_site);
     free(t.next_site);

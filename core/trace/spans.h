@@ -89,7 +89,8 @@ struct sd_request {
     X(uint32_t, parent)      /* a row; SD_NONE for a root */     \
     X(uint32_t, subtree_end) /* the row after its descendants */ \
     X(int64_t, self_ns)                                          \
-    X(int64_t, critical_ns)
+    X(int64_t, critical_ns)                                      \
+    X(uint16_t, running) /* how many of its siblings were under way when it began */
 
 /* See sample.h. */
 struct sd_sampling {

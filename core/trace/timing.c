@@ -1,7 +1,8 @@
 #include "core/trace/timing.h"
 #include "core/base/parallel.h"
+#include "core/base/timestamp.h"
 
-enum { FEW_CHILDREN = 32 };
+enum { FEW_CHILDREN = 32, MOST_RUNNING = 256 };
 
 static bool starts_before(const struct sd_stretch *a, const struct sd_stretch *b)
 {
@@ -141,6 +142,24 @@ static bool sticks_out(const struct sd_spans *spans, uint32_t row)
            sd_span_end(spans, row) > sd_span_end(spans, parent);
 }
 
+static void count_running(struct sd_spans *spans, uint32_t row, sd_stretches *running)
+{
+    running->count = 0;
+    SD_EACH_CHILD (child, spans, row) {
+        /* Coarse clocks make successive calls overlap a little. */
+        int64_t begun = spans->start_ns[child] + (spans->start_ns[child] % SD_MS ? 0 : SD_MS);
+        uint16_t kept = 0;
+        SD_EACH (other, *running)
+            if (other->end_ns - begun >
+                SD_MIN(spans->duration_ns[child], other->end_ns - other->start_ns) / 4)
+                running->at[kept++] = *other;
+        running->count = spans->running[child] = kept;
+        if (kept < MOST_RUNNING && !(spans->flags[child] & (SD_SPAN_FOLLOWS | SD_SPAN_ORPHAN)))
+            SD_PUSH(*running,
+                    (struct sd_stretch){spans->start_ns[child], sd_span_end(spans, child), child});
+    }
+}
+
 struct measuring {
     struct sd_spans *spans;
     _Atomic uint32_t outside;
@@ -155,6 +174,7 @@ static void measure_requests(void *context, size_t first, size_t end)
     for (size_t i = first; i < end; i++) {
         struct sd_request *request = &spans->requests.at[i];
         request->flags = SD_SPAN_CRITICAL;
+        spans->running[request->root] = 0;
         for (uint32_t row = request->root; row < spans->subtree_end[request->root]; row++) {
             bool out = sticks_out(spans, row);
             outside += out;
@@ -163,6 +183,7 @@ static void measure_requests(void *context, size_t first, size_t end)
             request->flags |= spans->flags[row];
             spans->self_ns[row] = self_time(spans, row, &walk.children);
             spans->critical_ns[row] = 0;
+            count_running(spans, row, &walk.children);
         }
         for (begin_walk(spans, request->root, &walk); walk.windows.count;) {
             struct sd_stretch window = walk.windows.at[--walk.windows.count];
@@ -179,6 +200,7 @@ uint32_t sd_spans_measure(struct sd_spans *spans)
 {
     spans->self_ns = sd_resize(spans->self_ns, spans->count, sizeof *spans->self_ns);
     spans->critical_ns = sd_resize(spans->critical_ns, spans->count, sizeof *spans->critical_ns);
+    spans->running = sd_resize(spans->running, spans->count, sizeof *spans->running);
     struct measuring all = {.spans = spans};
     size_t least = spans->requests.count * SD_ROWS_PER_THREAD / SD_MAX(spans->count, 1);
     sd_parallel_ranges(spans->requests.count, least + 1, measure_requests, &all);

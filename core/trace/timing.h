@@ -8,8 +8,8 @@ struct sd_stretch {
 };
 typedef SD_VEC(struct sd_stretch) sd_stretches;
 
-/* Fills self_ns, critical_ns and the flags that follow from times. Call again after moving spans.
- * Returns how many spans stick out of their parents. */
+/* Fills self_ns, critical_ns, running and the flags that follow from times. Call again after moving
+ * spans. Returns how many spans stick out of their parents. */
 uint32_t sd_spans_measure(struct sd_spans *spans);
 /* Replaces `out` with the parts of a span that no child covers, in time order. */
 void sd_self_stretches(const struct sd_spans *spans, uint32_t row, sd_stretches *out);
