@@ -45,12 +45,11 @@ static void note_line(struct reading readings[SD_ORDERS], struct sd_chars line,
 static void note_file(struct reading readings[SD_ORDERS], const struct sd_source *source,
                       const struct sd_date *example)
 {
-    struct sd_error unreported; /* the file's reader meets the same fault */
-    struct sd_lines lines = {.source = sd_source_again(source, &unreported)};
-    while (lines.source && sd_lines_next(&lines, &unreported))
+    SD_OWNED(sd_source) *again = sd_source_again(source, SD_UNREPORTED);
+    SD_SCOPED_BY(sd_lines_free) struct sd_lines lines = {.source = again};
+    while (again &&
+           sd_lines_next(&lines, SD_UNREPORTED)) /* the file's reader meets the same fault */
         note_line(readings, (struct sd_chars){lines.text, lines.length}, example);
-    SD_FREE(lines.buffer);
-    sd_source_close(lines.source);
 }
 
 /* Negative if `a` fits the file better, and 0 if nothing tells them apart. */

@@ -3,6 +3,7 @@
 #include "core/trace/incident.h"
 #include "io/source/source.h"
 #include "io/text/settings.h"
+#include <string.h>
 
 /* How well a file's start fits a format. The best fit reads it. Every other reader that is
  * SD_CERTAIN reads it too, if it yields something else (spans and logs in one file). */
@@ -24,6 +25,12 @@ struct sd_head {
     const char *name;            /* a hint at most: content decides */
     const sd_settings *settings; /* may be NULL */
 };
+
+/* Past JSON's white space. */
+static inline const char *sd_after_white(const char *at)
+{
+    return at + strspn(at, " \t\r\n");
+}
 
 /* One incident being read. */
 struct sd_load {

@@ -63,13 +63,12 @@ static struct sd_times times_of(const struct sd_load *load, const struct sd_sour
 {
     const char *path = sd_source_path(source);
     struct stat status;
-    struct sd_error checked_already;
     time_t written = sd_realtime_ns() / SD_SECOND;
     /* Reproducible archives date their files at the epoch. */
     if (path && stat(path, &status) == 0 && status.st_mtime > written / 2)
         written = SD_MIN(written, status.st_mtime);
     struct sd_times times = {.source = source, .written_ns = written * SD_SECOND, .of_log = of_log};
-    read_flags(load->settings, &times, &checked_already);
+    read_flags(load->settings, &times, SD_UNREPORTED); /* they are checked already */
     return times;
 }
 
@@ -97,11 +96,10 @@ void sd_times_note_heading(struct sd_times *times, struct sd_chars heading)
     }
     struct sd_label name = sd_label_of("%.*s", SD_SHOWN(heading));
     const char *zone = strcasestr(name.text, "utc");
-    struct sd_error not_a_zone;
     zone = zone ? zone : strstr(name.text, "GMT");
     if (zone && !times->fixed_zone)
         read_zone(sd_label_of("UTC%.*s", (int)strcspn(zone + 3, "]) _"), zone + 3).text, times,
-                  &not_a_zone);
+                  SD_UNREPORTED);
 }
 
 /* How far ahead of UTC the file's clocks were when they showed `wall_ns`. */

@@ -22,36 +22,19 @@ static bool is_list(struct sd_chars key, enum sd_otlp_signal signal, enum level 
     return *known;
 }
 
-static void pull_records(struct sd_json_in *json, const struct sd_otlp_json_reader *reader,
-                         void *context)
-{
-    if (sd_pull_array(json))
-        while (sd_pull_element(json))
-            if (sd_pull_object(json))
-                reader->record(context);
-}
-
 static void pull_scope(struct sd_json_in *json, const struct sd_otlp_json_reader *reader,
                        void *context)
 {
     for (struct sd_chars key; sd_pull_member(json, &key);)
         if (is_list(key, reader->signal, RECORDS))
-            pull_records(json, reader, context);
+            SD_EACH_OBJECT (json)
+                reader->record(context);
         else if (reader->scope && (SD_IS(key, "scope") || SD_STARTS(key, "instrumentation")))
             reader->scope(context);
         else
             sd_pull_skip(json);
     if (reader->end.scope)
         reader->end.scope(context);
-}
-
-static void pull_scopes(struct sd_json_in *json, const struct sd_otlp_json_reader *reader,
-                        void *context)
-{
-    if (sd_pull_array(json))
-        while (sd_pull_element(json))
-            if (sd_pull_object(json))
-                pull_scope(json, reader, context);
 }
 
 void sd_otlp_pull_members(struct sd_json_in *json, const struct sd_otlp_json_reader *reader,
@@ -61,7 +44,8 @@ void sd_otlp_pull_members(struct sd_json_in *json, const struct sd_otlp_json_rea
         if (SD_IS(key, "resource"))
             reader->resource(context);
         else if (is_list(key, reader->signal, SCOPES))
-            pull_scopes(json, reader, context);
+            SD_EACH_OBJECT (json)
+                pull_scope(json, reader, context);
         else if (is_list(key, reader->signal, BATCHES))
             reader->batches(context);
         else if (reader->other)

@@ -107,30 +107,13 @@ bool sd_otlp_read_batch(const struct sd_otlp_protobuf_reader *reader, void *cont
 static bool read_packed(const struct walk *walk, struct sd_chars bytes, struct sd_error *err)
 {
     SD_SCOPED sd_buffer message = {0};
-    struct sd_source *source = sd_source_memory(bytes.at, bytes.length, "message", err);
-    bool ok = source && sd_source_read_all(source, MAX_MESSAGE_BYTES, &message, err);
+    SD_OWNED(sd_source) *source = sd_source_memory(bytes.at, bytes.length, "message", err);
+    if (!source || !sd_source_read_all(source, MAX_MESSAGE_BYTES, &message, err))
+        return false;
     struct sd_chars unpacked = sd_chars_in(&message);
-    if (ok && SD_STARTS(unpacked, "{") && walk->reader->json)
-        ok = walk->reader->json(walk->context, unpacked, err);
-    else if (ok)
-        ok = sd_otlp_read_message(walk->reader, walk->context, unpacked, err);
-    if (source)
-        sd_source_close(source);
-    return ok;
-}
-
-/* Reads at least as much again as is kept, so that a long message is measured only a few times. */
-static bool read_more(struct sd_source *source, sd_buffer *window, bool *ended,
-                      struct sd_error *err)
-{
-    size_t goal = window->count + SD_CLAMP(window->count, CHUNK_BYTES, MAX_MESSAGE_BYTES / 8), got;
-    SD_RESERVE(*window, goal - window->count);
-    for (; window->count < goal && !*ended; window->count += got) {
-        if (!sd_source_read(source, window->at + window->count, goal - window->count, &got, err))
-            return false;
-        *ended = !got;
-    }
-    return true;
+    if (SD_STARTS(unpacked, "{") && walk->reader->json)
+        return walk->reader->json(walk->context, unpacked, err);
+    return sd_otlp_read_message(walk->reader, walk->context, unpacked, err);
 }
 
 static enum sd_framing framing_of(const struct sd_source *source, enum sd_otlp_signal signal)
@@ -144,47 +127,44 @@ static enum sd_framing framing_of(const struct sd_source *source, enum sd_otlp_s
                                  : SD_FRAMED_BY_COLLECTOR;
 }
 
-static bool read_frames(struct walk *walk, struct sd_source *source, sd_buffer *window,
-                        uint64_t *cut_at, struct sd_error *err)
-{
-    enum sd_framing framing = framing_of(source, walk->reader->signal);
-    bool ended = false;
-    for (uint64_t offset = 0; !ended;) {
-        if (!read_more(source, window, &ended, err))
-            return false;
-        struct sd_chars rest = {window->at, window->count};
-        for (struct sd_chars after = rest; rest.length; rest = after) {
-            struct sd_frame frame = sd_take_frame(&after, framing);
-            if (frame.stated_length > MAX_MESSAGE_BYTES)
-                return sd_fail_byte(err, offset + window->count - rest.length,
-                                    "a message is longer than the limit of 1 GiB");
-            if (frame.cut && !ended)
-                break;
-            walk->cut = frame.cut;
-            if (!frame.packed)
-                walk_message(walk, frame.message);
-            else if (!frame.cut && !read_packed(walk, frame.message, err))
-                return false;
-            if (!check(walk, window->at, offset, err))
-                return false;
-            if (walk->reader->after_frame)
-                walk->reader->after_frame(walk->context);
-            *cut_at = frame.cut ? offset + window->count : 0;
-        }
-        offset += window->count - rest.length;
-        memmove(window->at, rest.at, rest.length);
-        window->count = rest.length;
-    }
-    return true;
-}
-
 bool sd_otlp_read_file(const struct sd_otlp_protobuf_reader *reader, void *context,
                        struct sd_source *source, uint64_t *cut_at, struct sd_error *err)
 {
     struct walk walk = {.reader = reader, .context = context};
+    enum sd_framing framing = framing_of(source, reader->signal);
     SD_SCOPED sd_buffer window = {0};
+    bool ended = false;
     *cut_at = 0;
-    return read_frames(&walk, source, &window, cut_at, err);
+    for (uint64_t offset = 0; !ended;) {
+        /* At least as much again as is kept, so that a long message is measured only a few times.
+         */
+        size_t more = SD_CLAMP(window.count, CHUNK_BYTES, MAX_MESSAGE_BYTES / 8);
+        if (!sd_source_fill(source, &window, window.count + more, &ended, err))
+            return false;
+        struct sd_chars rest = {window.at, window.count};
+        for (struct sd_chars after = rest; rest.length; rest = after) {
+            struct sd_frame frame = sd_take_frame(&after, framing);
+            if (frame.stated_length > MAX_MESSAGE_BYTES)
+                return sd_fail_byte(err, offset + window.count - rest.length,
+                                    "a message is longer than the limit of 1 GiB");
+            if (frame.cut && !ended)
+                break;
+            walk.cut = frame.cut;
+            if (!frame.packed)
+                walk_message(&walk, frame.message);
+            else if (!frame.cut && !read_packed(&walk, frame.message, err))
+                return false;
+            if (!check(&walk, window.at, offset, err))
+                return false;
+            if (reader->after_frame)
+                reader->after_frame(context);
+            *cut_at = frame.cut ? offset + window.count : 0;
+        }
+        offset += window.count - rest.length;
+        memmove(window.at, rest.at, rest.length);
+        window.count = rest.length;
+    }
+    return true;
 }
 
 bool sd_otlp_is_protobuf(struct sd_chars head, enum sd_otlp_signal signal)

@@ -62,3 +62,8 @@ bool sd_lines_next(struct sd_lines *lines, struct sd_error *err)
     lines->text[lines->length] = 0;
     return true;
 }
+
+void sd_lines_free(struct sd_lines *lines)
+{
+    SD_FREE(lines->buffer);
+}

@@ -193,7 +193,8 @@ const char *sd_source_path(const struct sd_source *source)
 
 const char *sd_source_head(const struct sd_source *source, size_t *length)
 {
-    *length = source->top->peeked.count;
+    if (length)
+        *length = source->top->peeked.count;
     return source->top->peeked.at;
 }
 
@@ -266,15 +267,26 @@ const char *sd_source_cut(const struct sd_source *source)
     return cut;
 }
 
+bool sd_source_fill(struct sd_source *source, sd_buffer *out, size_t goal, bool *ended,
+                    struct sd_error *err)
+{
+    SD_RESERVE(*out, goal - out->count + 1);
+    for (size_t got; out->count < goal && !*ended; out->count += got) {
+        if (!sd_source_read(source, out->at + out->count, goal - out->count, &got, err))
+            return false;
+        *ended = !got;
+    }
+    return true;
+}
+
 bool sd_source_read_all(struct sd_source *source, size_t limit, sd_buffer *out,
                         struct sd_error *err)
 {
     size_t start = out->count;
-    for (size_t got = 1; got; out->count += got) {
-        SD_RESERVE(*out, CHUNK_BYTES);
-        if (!sd_source_read(source, out->at + out->count, CHUNK_BYTES, &got, err))
+    for (bool ended = false; !ended;) {
+        if (!sd_source_fill(source, out, out->count + CHUNK_BYTES, &ended, err))
             return false;
-        if (out->count + got - start > limit)
+        if (out->count - start > limit)
             return sd_fail(err, "is larger than the limit of %zu bytes", limit);
     }
     sd_buffer_text(out);

@@ -8,6 +8,9 @@
 #define SD_MAX_LINE_BYTES ((size_t)256 << 20)
 #define SD_MAX_UNPACKED_BYTES ((uint64_t)256 << 30)
 
+/* In place of `err`, where nobody is told why a call failed. */
+#define SD_UNREPORTED (&(struct sd_error){0})
+
 struct sd_source;
 
 /* `path` is "-" for standard input; `name` is what messages call it. */
@@ -23,7 +26,8 @@ SD_RELEASED_BY(sd_source, sd_source_close);
 const char *sd_source_name(const struct sd_source *source);
 /* Where it lies, to find files beside it; NULL for a pipe or memory. */
 const char *sd_source_path(const struct sd_source *source);
-/* The first SD_HEAD_BYTES, or all of a shorter input, with a NUL after them. Consumes nothing. */
+/* The first SD_HEAD_BYTES, or all of a shorter input, with a NUL after them. Consumes nothing.
+ * `length` may be NULL. */
 const char *sd_source_head(const struct sd_source *source, size_t *length);
 
 /* Before reading: takes the source as text in this encoding, unless it is binary or has a byte
@@ -41,6 +45,9 @@ bool sd_is_docker_log(const char *head);
 bool sd_source_read(struct sd_source *source, void *bytes, size_t size, size_t *got,
                     struct sd_error *err);
 const char *sd_source_cut(const struct sd_source *source);
+/* Appends until `out` holds `goal` bytes, with room for a NUL after them, or else sets *ended. */
+bool sd_source_fill(struct sd_source *source, sd_buffer *out, size_t goal, bool *ended,
+                    struct sd_error *err);
 /* Appends the rest, with a NUL after it, failing beyond `limit` bytes. */
 bool sd_source_read_all(struct sd_source *source, size_t limit, sd_buffer *out,
                         struct sd_error *err);
@@ -54,7 +61,7 @@ struct sd_source *sd_source_from(const struct sd_source *source, uint64_t offset
  * temporary copy. Call before reading. Free the path. */
 char *sd_source_file(struct sd_source *source, struct sd_error *err);
 
-/* Lines ending in LF or CRLF. Start from {.source = source}; SD_FREE the buffer. */
+/* Lines ending in LF or CRLF. Start from {.source = source}. */
 struct sd_lines {
     struct sd_source *source;
     char *text; /* the line, without its end, with a NUL after it; the caller may change it */
@@ -70,3 +77,4 @@ struct sd_lines {
 };
 /* False at the end and on an error, which sets `failed`. */
 bool sd_lines_next(struct sd_lines *lines, struct sd_error *err);
+void sd_lines_free(struct sd_lines *lines);

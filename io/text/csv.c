@@ -192,16 +192,7 @@ static bool refill(struct sd_csv_in *csv, struct sd_error *err)
     memmove(csv->buffer.at, csv->buffer.at + csv->next, kept);
     csv->buffer.count = kept;
     csv->next = 0;
-    SD_RESERVE(csv->buffer, goal - kept + 1);
-    while (csv->buffer.count < goal && !csv->ended) {
-        size_t got;
-        if (!sd_source_read(csv->source, csv->buffer.at + csv->buffer.count,
-                            goal - csv->buffer.count, &got, err))
-            return false;
-        csv->buffer.count += got;
-        csv->ended = !got;
-    }
-    return true;
+    return sd_source_fill(csv->source, &csv->buffer, goal, &csv->ended, err);
 }
 
 static void unquote(struct sd_csv_in *csv, struct sd_chars *field)

@@ -1,15 +1,13 @@
 /* A streaming pull tokenizer for bulk JSON. Its memory does not grow with the input.
  *
  *     struct sd_json_in json;
- *     struct sd_chars key;
  *     sd_json_in_open(&json, source);
  *     while (sd_pull_document(&json))
- *         if (sd_pull_object(&json))
- *             while (sd_pull_member(&json, &key))
- *                 if (SD_IS(key, "name"))
- *                     name = sd_intern_chars(sd_pull_text(&json));
- *                 else
- *                     sd_pull_skip(&json);
+ *         SD_EACH_MEMBER (key, &json)
+ *             if (SD_IS(key, "name"))
+ *                 name = sd_intern_chars(sd_pull_text(&json));
+ *             else
+ *                 sd_pull_skip(&json);
  *     return sd_json_in_close(&json, err);
  *
  * Each document, member and element must be consumed by exactly one of the calls under "Values".
@@ -86,6 +84,16 @@ static inline bool sd_pull_element(struct sd_json_in *json);
 static inline bool sd_pull_key(struct sd_json_in *json, struct sd_chars key);
 /* Skips the rest of the open object or array, in place of its loop. */
 void sd_pull_leave(struct sd_json_in *json);
+
+/* Each of these loops opens the next value too, or skips it if it is of another type. */
+#define SD_EACH_MEMBER(key, json)                                       \
+    for (bool sd_open = sd_pull_object(json); sd_open; sd_open = false) \
+        for (struct sd_chars key; sd_pull_member(json, &(key));)
+#define SD_EACH_ELEMENT(json) \
+    for (bool sd_open = sd_pull_array(json); sd_open && sd_pull_element(json);)
+/* The elements that are objects, each of them open. */
+#define SD_EACH_OBJECT(json) \
+    for (bool sd_open = sd_pull_array(json); sd_open && sd_pull_next_object(json);)
 
 /* Values. A value of another type than the one asked for is skipped, and gives false or "". */
 
@@ -222,6 +230,14 @@ SD_PULL_INLINE bool sd_pull_object(struct sd_json_in *json)
 SD_PULL_INLINE bool sd_pull_array(struct sd_json_in *json)
 {
     return sd_pull_enter(json, '[');
+}
+
+SD_PULL_INLINE bool sd_pull_next_object(struct sd_json_in *json)
+{
+    while (sd_pull_element(json))
+        if (sd_pull_object(json))
+            return true;
+    return false;
 }
 
 SD_PULL_INLINE struct sd_chars sd_pull_text(struct sd_json_in *json)
