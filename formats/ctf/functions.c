@@ -43,7 +43,8 @@ static void receive(void *state, const struct sd_ctf_event *event)
     if (!(pairs->load->wanted & SD_SPANS))
         return;
     struct sd_slice slice = sd_ctf_slice_at(pairs, event, name, 0);
-    (event->subscription == ENTRY ? sd_slices_begin : sd_slices_end)(&pairs->slices, &slice);
+    sd_slices_add(&pairs->slices, event->subscription == ENTRY ? SD_SLICE_BEGIN : SD_SLICE_END,
+                  &slice);
 }
 
 static void end(void *pairs, int64_t end_ns)

@@ -185,7 +185,7 @@ static void end_slice(const struct match *match)
     }
     struct sd_slice *slice = &stack->at[--stack->count];
     slice->duration_ns = SD_MIN(match->event->time_ns - slice->time_ns, SD_MAX_TIME);
-    sd_slices_add(&match->matcher->pairs.slices, slice);
+    sd_slices_add(&match->matcher->pairs.slices, SD_WHOLE_SLICE, slice);
 }
 
 static void act(const struct match *match, enum part part)
@@ -243,7 +243,7 @@ static void end(void *state, int64_t end_ns)
     SD_EACH (stack, matcher->stacks) {
         SD_EACH (slice, *stack) {
             slice->flags |= SD_SPAN_UNFINISHED;
-            sd_slices_add(&matcher->pairs.slices, slice);
+            sd_slices_add(&matcher->pairs.slices, SD_WHOLE_SLICE, slice);
         }
         SD_FREE(*stack);
     }

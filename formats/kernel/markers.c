@@ -100,14 +100,14 @@ bool sd_markers_make_spans(const struct sd_markers *markers, const struct sd_rec
                                  .tid = marker->tid,
                                  .flags = SD_SPAN_TRACER};
         if (!marker->begins) {
-            sd_slices_end(&slices, &slice);
+            sd_slices_add(&slices, SD_SLICE_END, &slice);
             continue;
         }
         sd_str service = sd_recording_thread_name(recording, marker->pid, marker->time_ns);
         if (!service)
             service = sd_recording_thread_name(recording, marker->tid, marker->time_ns);
         slice.resource = sd_spans_resource(spans, service, host, marker->pid, NULL, 0);
-        sd_slices_begin(&slices, &slice);
+        sd_slices_add(&slices, SD_SLICE_BEGIN, &slice);
     }
     bool fitted = sd_slices_finish(&slices, spans);
     *stray_ends = slices.stray_ends;

@@ -86,25 +86,11 @@ static uint32_t thread_row(struct chrome *chrome, const struct event *event)
                    (struct thread){process_row(chrome, event), task->key, .word = task->word});
 }
 
-static void read_scoped_id(struct sd_json_in *json, struct event *event)
-{
-    struct sd_chars key;
-    if (!sd_pull_object(json))
-        return;
-    while (sd_pull_member(json, &key)) {
-        event->global_id = SD_IS(key, "global");
-        event->id += hash_of(sd_pull_text(json));
-    }
-}
-
 /* Picks out the arguments that count even when attributes are not wanted. */
 static void scan_arguments(struct sd_span_json *in)
 {
     struct chrome *chrome = in->state;
-    struct sd_chars key;
-    if (!sd_pull_object(&in->json))
-        return;
-    while (sd_pull_member(&in->json, &key)) {
+    SD_EACH_MEMBER (key, &in->json) {
         if (SD_IS(key, "trace_id") || SD_IS(key, "traceId")) {
             sd_pull_trace_id(in);
         } else if (SD_IS(key, "span_id") || SD_IS(key, "spanId")) {
@@ -137,11 +123,6 @@ static void read_arguments(struct sd_span_json *in)
     sd_append_chars(&chrome->arguments, sd_pull_raw(&in->json));
     if (chrome->arguments.count > strlen("{}"))
         sd_pull_within(in, sd_chars_in(&chrome->arguments), scan_arguments);
-}
-
-static void read_attributes(struct sd_span_json *in)
-{
-    sd_pull_attributes(in, SD_OF_SPAN);
 }
 
 static void add_metadata(struct sd_span_json *in, const struct event *event)
@@ -190,14 +171,10 @@ static void add_slice(struct sd_span_json *in, const struct event *event, uint32
     for (size_t i = draft->spans->taken_attributes; i < draft->spans->attributes.count; i++)
         sd_slices_attribute(&chrome->slices, draft->spans->attributes.at[i].key,
                             draft->spans->attributes.at[i].value);
-    if (event->phase == 'X') {
-        slice.flags |= draft->given & SD_GIVEN_DURATION ? 0 : SD_SPAN_UNFINISHED;
-        sd_slices_add(&chrome->slices, &slice);
-    } else if (strchr("BbS", event->phase)) {
-        sd_slices_begin(&chrome->slices, &slice);
-    } else {
-        sd_slices_end(&chrome->slices, &slice);
-    }
+    if (event->phase == 'X' && !(draft->given & SD_GIVEN_DURATION))
+        slice.flags |= SD_SPAN_UNFINISHED;
+    enum sd_slice_part part = strchr("BbS", event->phase) ? SD_SLICE_BEGIN : SD_SLICE_END;
+    sd_slices_add(&chrome->slices, event->phase == 'X' ? SD_WHOLE_SLICE : part, &slice);
 }
 
 /* clang ends its file with a sum for each kind of work, drawn on threads that do not exist. */
@@ -220,7 +197,7 @@ static void add_timed_event(struct sd_span_json *in, const struct event *event)
     const unsigned ids = SD_GIVEN_TRACE | SD_GIVEN_ID;
     uint32_t thread = thread_row(chrome, event), row = draft->spans->count;
     if (chrome->arguments.count > strlen("{}"))
-        sd_pull_within(in, sd_chars_in(&chrome->arguments), read_attributes);
+        sd_pull_within(in, sd_chars_in(&chrome->arguments), sd_pull_span_attributes);
     draft->resource = (struct sd_resource){0}; /* the event's own pid and tid count */
     if (event->phase != 'X' || (draft->given & ids) != ids) {
         add_slice(in, event, thread);
@@ -279,7 +256,10 @@ static void read_object(struct sd_span_json *in)
         } else if (SD_IS(key, "id") || SD_IS(key, "scope")) {
             event.id += hash_of(sd_pull_text(json));
         } else if (SD_IS(key, "id2")) {
-            read_scoped_id(json, &event);
+            SD_EACH_MEMBER (scope, json) {
+                event.global_id = SD_IS(scope, "global");
+                event.id += hash_of(sd_pull_text(json));
+            }
         } else if (SD_IS(key, "args")) {
             read_arguments(in);
         } else if (SD_IS(key, "baseTimeNanoseconds")) {
@@ -409,13 +389,11 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
 static int sniff(const struct sd_head *head)
 {
     if (sd_head_has_key(head, "\"traceEvents\"") ||
-        (sd_head_has_key(head, "\"ph\"") &&
-         (sd_head_has_key(head, "\"ts\"") || sd_head_has_key(head, "\"pid\""))))
+        (sd_head_has_key(head, "\"ph\"") && SD_HEAD_HAS_ANY(head, "\"ts\"", "\"pid\"")))
         return sd_json_fit(head);
     /* DevTools and PyTorch put metadata first, which may fill the head. */
     bool announced = strstr(head->bytes, "\"DevTools\"") ||
-                     sd_head_has_key(head, "\"deviceProperties\"") ||
-                     sd_head_has_key(head, "\"displayTimeUnit\"");
+                     SD_HEAD_HAS_ANY(head, "\"deviceProperties\"", "\"displayTimeUnit\"");
     return announced && !head->whole ? SD_LIKELY : SD_NO_FIT;
 }
 

@@ -82,14 +82,6 @@ static struct reference read_reference(struct sd_json_in *json)
     return reference;
 }
 
-static void read_references(struct sd_json_in *json, struct jaeger *jaeger)
-{
-    if (sd_pull_array(json))
-        while (sd_pull_element(json))
-            if (sd_pull_object(json))
-                SD_PUSH(jaeger->references, read_reference(json));
-}
-
 /* The parent is the first child-of reference within the trace, else the first follows-from. */
 static void choose_parent(struct sd_draft *draft, struct jaeger *jaeger)
 {
@@ -133,6 +125,7 @@ static void read_warnings(struct sd_span_json *in)
 SD_PULL_INLINE bool read_span_member(struct sd_span_json *in, struct sd_chars key,
                                      uint64_t *process)
 {
+    struct jaeger *jaeger = in->state;
     if (is_trace_id(key))
         sd_pull_trace_id(in);
     else if (is_span_id(key))
@@ -140,7 +133,8 @@ SD_PULL_INLINE bool read_span_member(struct sd_span_json *in, struct sd_chars ke
     else if (SD_IS(key, "operationName") || SD_IS(key, "operation_name"))
         sd_pull_name(in);
     else if (SD_IS(key, "references"))
-        read_references(&in->json, in->state);
+        SD_EACH_OBJECT (&in->json)
+            SD_PUSH(jaeger->references, read_reference(&in->json));
     else if (SD_IS(key, "startTime") || SD_IS(key, "start_time"))
         sd_pull_start(in, MICROSECONDS);
     else if (SD_IS(key, "duration"))
@@ -189,37 +183,13 @@ static void read_span(struct sd_span_json *in)
     add_span(in, process);
 }
 
-static void read_spans(struct sd_span_json *in)
-{
-    if (sd_pull_array(&in->json))
-        while (sd_pull_element(&in->json))
-            if (sd_pull_object(&in->json))
-                read_span(in);
-}
-
-static void read_processes(struct sd_span_json *in)
-{
-    struct jaeger *jaeger = in->state;
-    struct sd_chars name;
-    if (!sd_pull_object(&in->json))
-        return;
-    while (sd_pull_member(&in->json, &name)) {
-        uint32_t *row = sd_map_slot(&jaeger->processes, process_key(name), 0);
-        *row = sd_pull_shared_resource(in);
-    }
-}
-
 static void read_process_map(struct sd_span_json *in)
 {
     struct jaeger *jaeger = in->state;
     struct sd_chars key;
-    if (!sd_pull_array(&in->json))
-        return;
-    while (sd_pull_element(&in->json)) {
+    SD_EACH_OBJECT (&in->json) {
         uint64_t name = 0;
         uint32_t row = 0;
-        if (!sd_pull_object(&in->json))
-            continue;
         while (sd_pull_member(&in->json, &key))
             if (is_process_id(key))
                 name = process_key(sd_pull_text(&in->json));
@@ -259,9 +229,13 @@ static void read_object(struct sd_span_json *in)
             first_row = SD_MIN(first_row, in->draft.spans->count);
             batch_resource = sd_draft_end_resource(&in->draft);
             sd_draft_discard(&in->draft);
-            read_spans(in);
+            SD_EACH_OBJECT (&in->json)
+                read_span(in);
         } else if (SD_IS(key, "processes")) {
-            read_processes(in);
+            SD_EACH_MEMBER (name, &in->json) {
+                uint32_t *row = sd_map_slot(&jaeger->processes, process_key(name), 0);
+                *row = sd_pull_shared_resource(in);
+            }
         } else if (SD_IS(key, "processMap") || SD_IS(key, "process_map")) {
             read_process_map(in);
         } else if (SD_IS(key, "errors")) {
@@ -290,23 +264,17 @@ static void read_object(struct sd_span_json *in)
 /* Other vendors' spans have an operation's name and an id too. */
 static bool is_protobuf_form(const struct sd_head *head)
 {
-    static const char *const own_keys[] = {"\"process\"",    "\"processId\"",   "\"process_id\"",
-                                           "\"processMap\"", "\"process_map\"", "\"references\""};
-    if ((!sd_head_has_key(head, "\"spanId\"") && !sd_head_has_key(head, "\"span_id\"")) ||
-        sd_head_has_key(head, "\"resource_name\""))
-        return false;
-    for (size_t i = 0; i < SD_LENGTH(own_keys); i++)
-        if (sd_head_has_key(head, own_keys[i]))
-            return true;
-    return false;
+    return SD_HEAD_HAS_ANY(head, "\"spanId\"", "\"span_id\"") &&
+           !sd_head_has_key(head, "\"resource_name\"") &&
+           SD_HEAD_HAS_ANY(head, "\"process\"", "\"processId\"", "\"process_id\"", "\"processMap\"",
+                           "\"process_map\"", "\"references\"");
 }
 
 static int sniff(const struct sd_head *head)
 {
     if (sd_head_is_empty_list(head, "{\"data\":[") && !sd_head_has_key(head, "\"msg\""))
         return SD_LIKELY;
-    bool named =
-        sd_head_has_key(head, "\"operationName\"") || sd_head_has_key(head, "\"operation_name\"");
+    bool named = SD_HEAD_HAS_ANY(head, "\"operationName\"", "\"operation_name\"");
     bool classic = sd_head_has_key(head, "\"spanID\"");
     if (classic && !named &&
         sd_head_has_key(head, "\"spanSet\"")) /* Tempo's search, which has no trees */
@@ -314,7 +282,7 @@ static int sniff(const struct sd_head *head)
     if (named && (classic || is_protobuf_form(head)))
         return sd_json_fit(head);
     /* The first span may be longer than the head, or come after a long table of processes. */
-    bool traced = sd_head_has_key(head, "\"processes\"") || sd_head_has_key(head, "\"spans\"");
+    bool traced = SD_HEAD_HAS_ANY(head, "\"processes\"", "\"spans\"");
     return traced && (classic || sd_head_has_key(head, "\"serviceName\"")) &&
                    sd_head_has_key(head, "\"traceID\"")
                ? SD_LIKELY

@@ -9,30 +9,25 @@
 #define LOOK_AHEAD 256
 #define LONGEST_PREAMBLE 5 /* lines */
 
-static const char *after_white(const char *at)
-{
-    return at + strspn(at, " \t\r\n");
-}
-
 /* Tells a document from the "[INFO]" of a log or the "[me@box ~]$" of a prompt. */
 static bool starts_document(const char *at)
 {
     if (*at != '{' && *at != '[')
         return false;
-    const char *inside = after_white(at + 1);
+    const char *inside = sd_after_white(at + 1);
     if (*at == '[' && *inside == ',') /* from a program that puts a comma before each event */
-        return *after_white(inside + 1) == '{';
+        return *sd_after_white(inside + 1) == '{';
     char next = *inside;
     return !next || strchr(*at == '{' ? "\"}" : "{[]", next);
 }
 
 const char *sd_json_after_preamble(const struct sd_head *head)
 {
-    const char *at = after_white(head->bytes);
+    const char *at = sd_after_white(head->bytes);
     for (int line = 0; *at && line <= LONGEST_PREAMBLE; line++) {
         if (starts_document(at))
             return at;
-        at = after_white(at + strcspn(at, "\n"));
+        at = sd_after_white(at + strcspn(at, "\n"));
     }
     return NULL;
 }
@@ -46,22 +41,29 @@ bool sd_head_has_key(const struct sd_head *head, const char *quoted)
         quoted = escaped.text;
     }
     for (const char *at = head->bytes; (at = strstr(at, quoted)); at += length)
-        if (*after_white(at + length) == ':')
+        if (*sd_after_white(at + length) == ':')
             return true;
     return false;
 }
 
+bool sd_head_has_any_key(const struct sd_head *head, const char *const *keys)
+{
+    while (*keys && !sd_head_has_key(head, *keys))
+        keys++;
+    return *keys;
+}
+
 bool sd_head_is_empty_list(const struct sd_head *head, const char *opening)
 {
-    const char *at = after_white(head->bytes);
+    const char *at = sd_after_white(head->bytes);
     for (; *opening && *at == *opening; opening++)
-        at = after_white(at + 1);
+        at = sd_after_white(at + 1);
     return !*opening && *at == ']' && head->length < LOOK_AHEAD;
 }
 
 int sd_json_fit(const struct sd_head *head)
 {
-    return starts_document(after_white(head->bytes)) ? SD_CERTAIN : SD_AMID_TEXT;
+    return starts_document(sd_after_white(head->bytes)) ? SD_CERTAIN : SD_AMID_TEXT;
 }
 
 void sd_span_json_trim(struct sd_span_json *in)
@@ -103,8 +105,8 @@ void sd_pull_records(struct sd_span_json *in)
     } else if (*json->at == '{' || sd_pull_peek(json) == SD_PULL_OBJECT) {
         if (sd_pull_object(json))
             in->format->read_object(in);
-    } else if (sd_pull_array(json)) {
-        while (sd_pull_element(json))
+    } else {
+        SD_EACH_ELEMENT (json)
             pull_next_records(in, SD_IN_LIST);
     }
     in->nesting--;
@@ -172,7 +174,7 @@ static void check_after_document(struct sd_json_in *json)
 {
     struct sd_chars ahead = sd_pull_ahead(json, LOOK_AHEAD);
     char next = *ahead.at;
-    const char *following = next == ',' ? after_white(ahead.at + 1) : ahead.at;
+    const char *following = next == ',' ? sd_after_white(ahead.at + 1) : ahead.at;
     if (next == ',' && (!*following || starts_document(following)))
         sd_pull_pass(json, 1);
     else if (next && strchr(",:]}", next))
@@ -227,7 +229,7 @@ void sd_span_json_end(struct sd_span_json *in)
         in->format->release(in->state);
     free(in->state);
     sd_draft_free(&in->draft);
-    sd_json_in_close(&in->again, &(struct sd_error){0});
+    sd_json_in_close(&in->again, SD_UNREPORTED);
     SD_FREE(in->key);
     SD_FREE(in->value);
     sd_map_free(&in->resources);

@@ -48,6 +48,9 @@ void sd_pull_other(struct sd_span_json *in, struct sd_chars key);
 
 /* For sniffers: whether the head holds this key, given with its quotes. */
 bool sd_head_has_key(const struct sd_head *head, const char *quoted);
+bool sd_head_has_any_key(const struct sd_head *head, const char *const *keys); /* ends with NULL */
+#define SD_HEAD_HAS_ANY(head, ...) \
+    sd_head_has_any_key(head, (const char *const[]){__VA_ARGS__, NULL})
 /* Whether it is no more than a wrapper that starts so, white space aside, around an empty list. */
 bool sd_head_is_empty_list(const struct sd_head *head, const char *opening);
 /* SD_CERTAIN if the head starts as JSON does, and SD_AMID_TEXT if other text comes first. */

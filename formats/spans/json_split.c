@@ -22,11 +22,9 @@ struct slot {
 
 struct sd_split {
     struct sd_span_json *main;
-    const struct sd_span_json_format *format;
     const struct sd_source *source;
     void (*read)(struct sd_span_json *, void *context);
     void *context;
-    unsigned wanted;
     size_t count, most_ahead;
     uint64_t quiet_until; /* the main parser finds nothing to take before this offset */
 
@@ -37,17 +35,12 @@ struct sd_split {
     struct sd_sampling sampling;
 };
 
-static const char *after_white(const char *at)
-{
-    return at + strspn(at, " \t\r\n");
-}
-
 /* No letter follows a closing quote, so this brace is not within a string. */
 static const char *find_object(struct sd_chars text)
 {
     const char *end = text.at + text.length;
     for (const char *at = text.at; (at = memchr(at, '{', (size_t)(end - at))); at++) {
-        const char *key = after_white(at + 1);
+        const char *key = sd_after_white(at + 1);
         if (*key == '"' && (isalpha((unsigned char)key[1]) || key[1] == '_'))
             return at;
     }
@@ -99,7 +92,7 @@ static struct part *read_records(const struct sd_split *split, struct sd_json_in
     uint64_t first_line = json->line;
     part->spans.sampling.halvings = sampling.halvings;
     part->stretch.start = sd_pull_offset(json);
-    sd_span_json_begin(in, split->format, &part->spans, split->wanted);
+    sd_span_json_begin(in, split->main->format, &part->spans, split->main->draft.wanted);
     in->json = *json;
     do {
         sd_pull_records(in);
@@ -118,7 +111,6 @@ static struct part *read_part(const struct sd_split *split, size_t index,
     SD_OWNED(sd_source) *source = sd_source_from(split->source, start);
     struct part *part = NULL;
     struct sd_json_in json;
-    struct sd_error unreported;
     sd_json_in_open(&json, source);
     json.window_offset = start;
     /* A list that ends soon was probably an inner one. */
@@ -130,7 +122,7 @@ static struct part *read_part(const struct sd_split *split, size_t index,
             part = read_records(split, &json, start + PART_BYTES, sampling);
         }
     }
-    if (!sd_json_in_close(&json, &unreported)) {
+    if (!sd_json_in_close(&json, SD_UNREPORTED)) {
         free_part(part);
         part = NULL;
     }
@@ -228,11 +220,9 @@ void sd_split_read(struct sd_span_json *in, void (*read)(struct sd_span_json *, 
     }
     struct sd_split split = {
         .main = in,
-        .format = in->format,
         .source = in->json.source,
         .read = read,
         .context = context,
-        .wanted = in->draft.wanted,
         .count = (size_t)(size / PART_BYTES),
         .most_ahead = jobs * PARTS_AHEAD_PER_JOB,
         .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -26,10 +26,8 @@ static void append_list(struct sd_json_in *json, sd_buffer *out, const char *bra
 static void append_values(struct sd_json_in *json, sd_buffer *out, const char *brackets, int depth)
 {
     size_t before = out->count;
-    struct sd_chars key;
-    if (sd_pull_object(json))
-        while (sd_pull_member(json, &key))
-            append_list(json, out, brackets, depth);
+    SD_EACH_MEMBER (key, json)
+        append_list(json, out, brackets, depth);
     if (out->count == before)
         sd_append_text(out, brackets);
 }
@@ -37,7 +35,6 @@ static void append_values(struct sd_json_in *json, sd_buffer *out, const char *b
 static void append_value(struct sd_json_in *json, sd_buffer *out, int depth)
 {
     enum sd_pull_type type = *json->at == '"' ? SD_PULL_STRING : sd_pull_peek(json);
-    struct sd_chars key;
     if (!is_container(type)) {
         sd_append_chars(out, sd_pull_text(json));
     } else if (depth > MAX_VALUE_DEPTH) {
@@ -45,8 +42,8 @@ static void append_value(struct sd_json_in *json, sd_buffer *out, int depth)
         sd_append_text(out, "...");
     } else if (type == SD_PULL_ARRAY) {
         append_list(json, out, "[]", depth);
-    } else if (sd_pull_object(json)) {
-        while (sd_pull_member(json, &key)) {
+    } else {
+        SD_EACH_MEMBER (key, json) {
             if (SD_IS(key, "Type") || SD_IS(key, "type")) {
                 sd_pull_skip(json);
             } else if (SD_STARTS(key, "array")) {
@@ -70,9 +67,7 @@ void sd_pull_any_value(struct sd_json_in *json, sd_buffer *out)
 static bool pull_halves(struct sd_json_in *json, int64_t *ns)
 {
     uint64_t whole = 0;
-    struct sd_chars key;
-    sd_pull_object(json);
-    while (sd_pull_member(json, &key)) {
+    SD_EACH_MEMBER (key, json) {
         int shift = SD_IS(key, "low") ? 0 : SD_IS(key, "high") ? 32 : -1;
         int64_t half;
         if (sd_pull_integer(json, 0, &half) && shift >= 0)
@@ -243,8 +238,7 @@ static void pull_map(struct sd_span_json *in, enum sd_attribute_owner owner, int
 {
     struct sd_json_in *json = &in->json;
     size_t prefix = in->key.count;
-    struct sd_chars key;
-    while (sd_pull_member(json, &key)) {
+    SD_EACH_MEMBER (key, json) {
         in->key.count = prefix;
         sd_append_chars(&in->key, key);
         key = sd_chars_in(&in->key);
@@ -253,7 +247,6 @@ static void pull_map(struct sd_span_json *in, enum sd_attribute_owner owner, int
             *at = '.';
         if (sd_pull_peek(json) == SD_PULL_OBJECT && depth < MAX_VALUE_DEPTH) {
             sd_append(&in->key, ".", 1);
-            sd_pull_object(json);
             pull_map(in, owner, depth + 1);
         } else if (sd_draft_wants(&in->draft, owner, key) && sd_pull_peek(json) != SD_PULL_NULL) {
             pull_map_value(in, owner);
@@ -268,15 +261,19 @@ void sd_pull_attributes(struct sd_span_json *in, enum sd_attribute_owner owner)
     struct sd_json_in *json = &in->json;
     if (*json->at != '[' && sd_pull_peek(json) == SD_PULL_OBJECT) {
         in->key.count = 0;
-        sd_pull_object(json);
         pull_map(in, owner, 0);
-    } else if (sd_pull_array(json)) {
-        while (sd_pull_element(json))
+    } else {
+        SD_EACH_ELEMENT (json)
             if (owner == SD_OF_SPAN && uses_memo(in))
                 pull_pair_of_span(in);
             else
                 pull_listed_pair(in, owner);
     }
+}
+
+void sd_pull_span_attributes(struct sd_span_json *in)
+{
+    sd_pull_attributes(in, SD_OF_SPAN);
 }
 
 static void pull_event(struct sd_span_json *in, int scale)
@@ -317,19 +314,15 @@ void sd_pull_events(struct sd_span_json *in, int scale)
 {
     if (!in->draft.details)
         sd_pull_skip(&in->json);
-    else if (sd_pull_array(&in->json))
-        while (sd_pull_element(&in->json))
-            if (sd_pull_object(&in->json))
-                pull_event(in, scale);
+    else
+        SD_EACH_OBJECT (&in->json)
+            pull_event(in, scale);
 }
 
 static void pull_ids(struct sd_span_json *in, struct sd_span_context *context, bool inner)
 {
     struct sd_json_in *json = &in->json;
-    struct sd_chars key;
-    if (!sd_pull_object(json))
-        return;
-    while (sd_pull_member(json, &key)) {
+    SD_EACH_MEMBER (key, json) {
         if (sd_chars_equal_any_case(key, "traceId") || SD_IS(key, "trace_id"))
             context->trace = sd_parse_trace_id(sd_pull_text(json));
         else if (sd_chars_equal_any_case(key, "spanId") || SD_IS(key, "span_id"))
@@ -356,9 +349,7 @@ struct sd_span_context sd_pull_context(struct sd_span_json *in)
 
 void sd_pull_links(struct sd_span_json *in)
 {
-    if (!sd_pull_array(&in->json))
-        return;
-    while (sd_pull_element(&in->json)) {
+    SD_EACH_ELEMENT (&in->json) {
         struct sd_span_context link = sd_pull_context(in);
         in->draft.link_state = link.state;
         sd_draft_link(&in->draft, link.trace, link.id);
@@ -368,13 +359,11 @@ void sd_pull_links(struct sd_span_json *in)
 void sd_pull_status(struct sd_span_json *in)
 {
     struct sd_json_in *json = &in->json;
-    struct sd_chars key;
     if (sd_pull_peek(json) != SD_PULL_OBJECT) {
         sd_draft_status(&in->draft, sd_pull_text(json));
         return;
     }
-    sd_pull_object(json);
-    while (sd_pull_member(json, &key)) {
+    SD_EACH_MEMBER (key, json) {
         struct sd_chars text = sd_pull_text(json);
         if (SD_IS(key, "code") || SD_IS(key, "Code") || SD_IS(key, "status_code"))
             sd_draft_status(&in->draft, text);
@@ -386,13 +375,11 @@ void sd_pull_status(struct sd_span_json *in)
 void sd_pull_resource(struct sd_span_json *in)
 {
     struct sd_json_in *json = &in->json;
-    struct sd_chars key;
     if (sd_pull_peek(json) != SD_PULL_OBJECT) {
         sd_pull_attributes(in, SD_OF_RESOURCE);
         return;
     }
-    sd_pull_object(json);
-    while (sd_pull_member(json, &key)) {
+    SD_EACH_MEMBER (key, json) {
         if (SD_IS(key, "serviceName") || SD_IS(key, "service_name"))
             in->draft.resource.service = sd_intern_chars(sd_pull_text(json));
         else if (SD_IS(key, "attributes") || SD_IS(key, "tags") || SD_IS(key, "tag"))
@@ -410,10 +397,9 @@ bool sd_pull_within(struct sd_span_json *in, struct sd_chars text,
                     void (*read)(struct sd_span_json *))
 {
     struct sd_json_in outer = in->json;
-    struct sd_error ignored;
     sd_json_in_open_memory(&in->json, text.at, text.length);
     read(in);
-    bool ok = sd_json_in_close(&in->json, &ignored);
+    bool ok = sd_json_in_close(&in->json, SD_UNREPORTED);
     in->json = outer;
     return ok;
 }

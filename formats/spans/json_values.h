@@ -33,6 +33,7 @@ struct sd_span_json {
 /* A list of key-value objects in any format's spelling, or a map, whose inner maps give dotted
  * keys. */
 void sd_pull_attributes(struct sd_span_json *in, enum sd_attribute_owner owner);
+void sd_pull_span_attributes(struct sd_span_json *in); /* for sd_pull_within */
 /* Lists in the spelling of OTLP, Jaeger, Zipkin v2 or an SDK. Times are as for sd_pull_time. */
 void sd_pull_events(struct sd_span_json *in, int scale);
 void sd_pull_links(struct sd_span_json *in);

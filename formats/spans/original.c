@@ -1,5 +1,5 @@
 #include "formats/spans/original.h"
-#include "io/text/json_out.h"
+#include "io/text/json_line.h"
 #include <inttypes.h>
 
 void sd_original_free(struct sd_original *original)
@@ -9,18 +9,10 @@ void sd_original_free(struct sd_original *original)
     SD_FREE(original->piece);
 }
 
-static int append_dumped(const char *bytes, size_t length, void *out)
-{
-    sd_append(out, bytes, length);
-    return 0;
-}
-
 void sd_append_quoted(sd_buffer *out, struct sd_chars text)
 {
-    json_auto_t *string = json_stringn(text.at, text.length);
-    if (!string) /* it is not UTF-8 */
-        string = sd_json_text(sd_text(sd_intern_chars(text)));
-    json_dump_callback(string, append_dumped, out, SD_JSON_DUMP_FLAGS);
+    json_t *string = json_stringn(text.at, text.length); /* NULL unless it is UTF-8 */
+    sd_emit_json(out, string ? string : sd_json_text(sd_text(sd_intern_chars(text))));
 }
 
 static sd_buffer *begin_piece(struct sd_original *original, enum sd_original_piece letter)

@@ -148,10 +148,9 @@ static bool append_value(struct sd_json_in *json, enum stated_type stated, sd_bu
 void sd_original_from_json(struct sd_original *original, struct sd_chars raw)
 {
     struct sd_json_in json;
-    struct sd_error ignored;
     original->value.count = 0;
     sd_json_in_open_memory(&json, raw.at, raw.length);
     bool known = append_value(&json, UNSTATED, &original->value, 0);
-    if (!sd_json_in_close(&json, &ignored) || !known)
+    if (!sd_json_in_close(&json, SD_UNREPORTED) || !known)
         original->value.count = 0;
 }

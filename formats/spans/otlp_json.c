@@ -199,26 +199,15 @@ bool sd_otlp_add_json(struct sd_spans *spans, unsigned wanted, struct sd_chars b
     return sd_span_json_read_memory(&format, spans, wanted, bytes, incomplete, err);
 }
 
-static bool has_any_key(const struct sd_head *head, const char *const *keys)
-{
-    while (*keys && !sd_head_has_key(head, *keys))
-        keys++;
-    return *keys;
-}
-
 static int sniff(const struct sd_head *head)
 {
-    static const char *const of_spans[] = {"\"resourceSpans\"",
-                                           "\"scopeSpans\"",
-                                           "\"resource_spans\"",
-                                           "\"scope_spans\"",
-                                           "\"instrumentationLibrarySpans\"",
-                                           "\"instrumentation_library_spans\"",
-                                           NULL};
+    if (SD_HEAD_HAS_ANY(head, "\"resourceSpans\"", "\"scopeSpans\"", "\"resource_spans\"",
+                        "\"scope_spans\"", "\"instrumentationLibrarySpans\"",
+                        "\"instrumentation_library_spans\""))
+        return sd_json_fit(head);
     /* The Collector writes every signal to one file, so spans may come much later. */
-    static const char *const of_others[] = {"\"resourceLogs\"", "\"resourceMetrics\"",
-                                            "\"resource_logs\"", "\"resource_metrics\"", NULL};
-    if (has_any_key(head, of_spans) || (!head->whole && has_any_key(head, of_others)))
+    if (!head->whole && SD_HEAD_HAS_ANY(head, "\"resourceLogs\"", "\"resourceMetrics\"",
+                                        "\"resource_logs\"", "\"resource_metrics\""))
         return sd_json_fit(head);
     if (sd_head_is_empty_list(head, "{\"batches\":["))
         return SD_LIKELY;

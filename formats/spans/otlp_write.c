@@ -1,9 +1,9 @@
 #include "formats/spans/otlp_write.h"
 #include "core/trace/weight.h"
-#include "formats/spans/original.h"
+#include "formats/spans/draft.h"
 #include <inttypes.h>
 
-enum { STATUS_OK = 1, STATUS_ERROR = 2, KNOWS_REMOTE = 0x100, REMOTE = 0x200 };
+enum { STATUS_OK = 1, STATUS_ERROR = 2 };
 
 struct writer {
     FILE *out;
@@ -248,7 +248,7 @@ static void write_numbers(struct writer *writer, struct attributes list, uint16_
     }
     if (!has_flags && flags & (SD_SPAN_REMOTE_PARENT | SD_SPAN_LOCAL_PARENT))
         fprintf(writer->out, ",\"flags\":%d",
-                KNOWS_REMOTE | (flags & SD_SPAN_REMOTE_PARENT ? REMOTE : 0));
+                SD_OTLP_KNOWS_REMOTE | (flags & SD_SPAN_REMOTE_PARENT ? SD_OTLP_REMOTE : 0));
 }
 
 static void write_status(struct writer *writer, uint16_t flags, sd_str message)

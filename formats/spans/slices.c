@@ -3,8 +3,6 @@
 /* How far down the open slices an end looks for its name, which keeps pairing linear. */
 #define MAX_UNWIND 256
 
-enum mark_type { WHOLE, BEGIN, END };
-
 struct attribute_range {
     uint32_t first, count;
 };
@@ -13,7 +11,7 @@ struct sd_slice_mark {
     struct sd_slice slice;
     struct attribute_range attributes, end_attributes;
     uint32_t order; /* in the input */
-    enum mark_type type;
+    enum sd_slice_part part;
 };
 
 void sd_slices_attribute(struct sd_slices *slices, sd_str key, sd_str value)
@@ -23,7 +21,7 @@ void sd_slices_attribute(struct sd_slices *slices, sd_str key, sd_str value)
     SD_PUSH(slices->attributes, (struct sd_attribute){key, value});
 }
 
-static void add_mark(struct sd_slices *slices, const struct sd_slice *slice, enum mark_type type)
+void sd_slices_add(struct sd_slices *slices, enum sd_slice_part part, const struct sd_slice *slice)
 {
     if (slices->marks.count == UINT32_MAX)
         sd_out_of_memory();
@@ -32,28 +30,13 @@ static void add_mark(struct sd_slices *slices, const struct sd_slice *slice, enu
         .attributes = {(uint32_t)slices->taken_attributes,
                        (uint32_t)(slices->attributes.count - slices->taken_attributes)},
         .order = (uint32_t)slices->marks.count,
-        .type = type,
+        .part = part,
     };
-    if (type != WHOLE)
+    if (part != SD_WHOLE_SLICE)
         mark.slice.duration_ns = 0;
     slices->end_ns = SD_MAX(slices->end_ns, slice->time_ns + SD_MAX(mark.slice.duration_ns, 0));
     slices->taken_attributes = slices->attributes.count;
     SD_PUSH(slices->marks, mark);
-}
-
-void sd_slices_begin(struct sd_slices *slices, const struct sd_slice *slice)
-{
-    add_mark(slices, slice, BEGIN);
-}
-
-void sd_slices_end(struct sd_slices *slices, const struct sd_slice *slice)
-{
-    add_mark(slices, slice, END);
-}
-
-void sd_slices_add(struct sd_slices *slices, const struct sd_slice *slice)
-{
-    add_mark(slices, slice, WHOLE);
 }
 
 void sd_slices_take(struct sd_slices *slices, const struct sd_slices *from,
@@ -65,7 +48,7 @@ void sd_slices_take(struct sd_slices *slices, const struct sd_slices *from,
         for (uint32_t i = mark->attributes.first, n = 0; n < mark->attributes.count; i++, n++)
             sd_slices_attribute(slices, attributes[i].key, attributes[i].value);
         slice.resource = resources[slice.resource];
-        add_mark(slices, &slice, mark->type);
+        sd_slices_add(slices, mark->part, &slice);
     }
     slices->end_ns = SD_MAX(slices->end_ns, from->end_ns);
 }
@@ -104,7 +87,7 @@ static void sort_marks(struct sd_slices *slices, bool by_length)
 static void close_at(struct sd_slice_mark *begin, int64_t end_ns)
 {
     begin->slice.duration_ns = SD_MIN(end_ns - begin->slice.time_ns, SD_MAX_TIME);
-    begin->type = WHOLE;
+    begin->part = SD_WHOLE_SLICE;
 }
 
 /* The place in `open` of the slice that this end belongs to. */
@@ -125,7 +108,7 @@ static void close_open(struct sd_slice_mark *marks, sd_rows *open, const struct 
         struct sd_slice_mark *inner = &marks[open->at[i]];
         bool within = inner->slice.time_ns != end->slice.time_ns &&
                       inner->slice.time_ns != begin->slice.time_ns;
-        if (within && inner->type == BEGIN) {
+        if (within && inner->part == SD_SLICE_BEGIN) {
             close_at(inner, end->slice.time_ns);
             inner->slice.flags |= end->slice.by_name ? SD_SPAN_UNFINISHED : 0;
         }
@@ -133,7 +116,7 @@ static void close_open(struct sd_slice_mark *marks, sd_rows *open, const struct 
             open->at[kept++] = open->at[i];
     }
     open->count = kept;
-    if (begin->type == WHOLE)
+    if (begin->part == SD_WHOLE_SLICE)
         begin->slice.flags &= (uint16_t)~SD_SPAN_UNFINISHED;
     close_at(begin, end->slice.time_ns);
     begin->slice.by_name = end->slice.by_name;
@@ -152,9 +135,9 @@ static void pair(struct sd_slices *slices)
         struct sd_slice_mark mark = marks[i];
         if (open.count && marks[SD_LAST(open)].slice.track != mark.slice.track)
             open.count = 0;
-        if (mark.type == BEGIN)
+        if (mark.part == SD_SLICE_BEGIN)
             SD_PUSH(open, kept);
-        if (mark.type != END) {
+        if (mark.part != SD_SLICE_END) {
             marks[kept++] = mark;
             unwound = NULL;
             continue;
@@ -175,12 +158,12 @@ static void pair(struct sd_slices *slices)
         struct sd_slice_mark *innermost = &marks[SD_LAST(open)];
         bool unwinds = find_begin(marks, &open, mark.slice.name) + 1 < open.count;
         close_open(marks, &open, &mark);
-        if (unwinds && innermost->type == WHOLE && !mark.slice.by_name)
+        if (unwinds && innermost->part == SD_WHOLE_SLICE && !mark.slice.by_name)
             unwound = &innermost->slice;
     }
     slices->marks.count = kept;
     SD_EACH (mark, slices->marks) {
-        if (mark->type == BEGIN ||
+        if (mark->part == SD_SLICE_BEGIN ||
             (mark->slice.flags & SD_SPAN_UNFINISHED && !mark->slice.duration_ns)) {
             close_at(mark, slices->end_ns);
             mark->slice.flags |= SD_SPAN_UNFINISHED;
@@ -225,8 +208,7 @@ static bool nest(struct sd_slices *slices, struct sd_spans *spans)
     const struct sd_slice_mark *marks = slices->marks.at;
     uint64_t seed = fingerprint(slices);
     SD_SCOPED sd_rows open = {0};
-    bool fits = true;
-    for (uint32_t i = 0; fits && i < slices->marks.count; i++) {
+    for (uint32_t i = 0; i < slices->marks.count; i++) {
         const struct sd_slice *slice = &marks[i].slice;
         while (open.count && !lies_within(slice, &marks[SD_LAST(open)].slice))
             open.count--;
@@ -243,10 +225,11 @@ static bool nest(struct sd_slices *slices, struct sd_spans *spans)
         };
         copy_attributes(slices, marks[i].attributes, spans);
         copy_attributes(slices, marks[i].end_attributes, spans);
-        fits = sd_spans_add(spans, &record) != SD_NONE;
+        if (sd_spans_add(spans, &record) == SD_NONE)
+            return false;
         SD_PUSH(open, i);
     }
-    return fits;
+    return true;
 }
 
 bool sd_slices_finish(struct sd_slices *slices, struct sd_spans *spans)

@@ -27,16 +27,18 @@ struct sd_slices {
     size_t taken_attributes;
 };
 
-/* For the slice that is begun, ended or added next. */
+enum sd_slice_part {
+    SD_WHOLE_SLICE, /* if it is SD_SPAN_UNFINISHED and has no length, it runs to end_ns */
+    SD_SLICE_BEGIN, /* ignores duration_ns */
+    /* Ends the track's innermost open slice. With a name it ends the innermost one of that name, if
+       there is one, and those within it, as a longjmp does. Uses only track, time_ns, name and
+       flags. */
+    SD_SLICE_END,
+};
+
+/* For the slice that is added next. */
 void sd_slices_attribute(struct sd_slices *slices, sd_str key, sd_str value);
-/* Ignores duration_ns. */
-void sd_slices_begin(struct sd_slices *slices, const struct sd_slice *slice);
-/* Ends the track's innermost open slice. With a name it ends the innermost one of that name, if
- * there is one, and those within it, as a longjmp does. Uses only track, time_ns, name and flags.
- */
-void sd_slices_end(struct sd_slices *slices, const struct sd_slice *slice);
-/* A whole slice. If it is SD_SPAN_UNFINISHED and has no length, it runs to end_ns. */
-void sd_slices_add(struct sd_slices *slices, const struct sd_slice *slice);
+void sd_slices_add(struct sd_slices *slices, enum sd_slice_part part, const struct sd_slice *slice);
 
 /* Adds the slices of `from`, as if they came next. resources[r] replaces their resource r. */
 void sd_slices_take(struct sd_slices *slices, const struct sd_slices *from,

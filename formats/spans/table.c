@@ -55,7 +55,7 @@ static int find_header(struct sd_csv_in *csv, struct sd_columns *columns, bool *
 static bool may_be_table(const struct sd_head *head)
 {
     static const char *const words[] = {"start", "begin", "time", "ts", "parent", "{'"};
-    const char *first = head->bytes + strspn(head->bytes, " \t\r\n");
+    const char *first = sd_after_white(head->bytes);
     if (head->binary || *first == '{' || (*first == '[' && strchr("{[ \r\n", first[1])))
         return false;
     for (size_t i = 0; i < SD_LENGTH(words); i++)
@@ -70,16 +70,15 @@ static int sniff_csv(const struct sd_head *head)
         return SD_NO_FIT;
     struct sd_csv_in csv;
     SD_SCOPED_BY(sd_columns_free) struct sd_columns columns = {0};
-    struct sd_error err;
     bool is_row;
     sd_csv_in_open_memory(&csv, head->bytes, head->length);
     /* With --columns, any table is meant: reading it says what is wrong. */
     int least = sd_setting(head->settings, "columns") && csv.regular > 1 ? SD_PLAUSIBLE : SD_NO_FIT;
-    int fit = sd_columns_ask(&columns, head->settings, &err)
-                  ? find_header(&csv, &columns, &is_row, &err)
+    int fit = sd_columns_ask(&columns, head->settings, SD_UNREPORTED)
+                  ? find_header(&csv, &columns, &is_row, SD_UNREPORTED)
                   : SD_NO_FIT;
     /* A README beside the tables may quote their header. */
-    if (fit && !head->named && sd_csv_in_next(&csv, &err) &&
+    if (fit && !head->named && sd_csv_in_next(&csv, SD_UNREPORTED) &&
         csv.fields.count * 2 <= columns.names.count)
         fit = SD_NO_FIT;
     sd_csv_in_close(&csv);
@@ -135,11 +134,10 @@ static void find_decimal_mark(struct sd_csv_in *csv, struct sd_load *load,
                               const struct sd_columns *columns)
 {
     struct sd_csv_in start;
-    struct sd_error unreported;
     struct sd_csv_column_marks marks[SD_COLUMN_ROLES] = {0};
     char plain[SD_CSV_NUMBER_BYTES];
     open_head(&start, csv->source);
-    while (!csv->decimal_mark && sd_csv_in_next(&start, &unreported)) {
+    while (!csv->decimal_mark && sd_csv_in_next(&start, SD_UNREPORTED)) {
         for (enum sd_column_role role = SD_COLUMN_START; role <= SD_COLUMN_DURATION; role++) {
             struct sd_chars cell = sd_csv_in_field(&start, columns->of[role].column);
             if (columns->of[role].found && sd_csv_plain_number(csv, cell, plain))
@@ -182,11 +180,6 @@ static bool read_rows(struct sd_span_json *in, struct sd_csv_in *csv, struct sd_
     return !csv->failed;
 }
 
-static void release_table(void *state)
-{
-    sd_span_table_free(state);
-}
-
 static void settle_lengths(struct sd_span_json *in)
 {
     struct sd_span_table *table = in->state;
@@ -197,7 +190,7 @@ static bool read_csv(struct sd_load *load, struct sd_source *source, struct sd_e
 {
     static const struct sd_span_json_format format = {
         .state_size = sizeof(struct sd_span_table),
-        .release = release_table,
+        .release = sd_span_table_free,
         .before_trim = settle_lengths,
     };
     struct sd_span_json in;
@@ -230,9 +223,8 @@ const struct sd_reader sd_table_reader = {
 struct json_table {
     struct sd_span_table table;
     struct sd_map places; /* of the columns, by name */
-    sd_buffer text;       /* the row's cells, back to back */
-    SD_VEC(size_t) starts;
-    SD_VEC(struct sd_chars) cells;
+    SD_VEC(sd_buffer) texts;
+    SD_VEC(struct sd_chars) cells; /* which lie in those */
 };
 
 static void release_json_table(void *state)
@@ -240,15 +232,10 @@ static void release_json_table(void *state)
     struct json_table *rows = state;
     sd_span_table_free(&rows->table);
     sd_map_free(&rows->places);
-    SD_FREE(rows->text);
-    SD_FREE(rows->starts);
+    SD_EACH (text, rows->texts)
+        SD_FREE(*text);
+    SD_FREE(rows->texts);
     SD_FREE(rows->cells);
-}
-
-static bool is_container(struct sd_json_in *json)
-{
-    enum sd_pull_type type = sd_pull_peek(json);
-    return type == SD_PULL_OBJECT || type == SD_PULL_ARRAY;
 }
 
 static void read_cell(struct sd_span_json *in, struct sd_chars key)
@@ -263,37 +250,22 @@ static void read_cell(struct sd_span_json *in, struct sd_chars key)
         *place = (uint32_t)rows->cells.count;
         sd_columns_add(&rows->table.columns, key);
         SD_PUSH(rows->cells, SD_CHARS(""));
-        SD_PUSH(rows->starts, 0);
+        SD_PUSH(rows->texts, (sd_buffer){0});
+        rows->table.cells = rows->cells.at;
+        rows->table.cell_count = rows->cells.count;
     }
-    struct sd_chars text =
-        is_container(&in->json) ? sd_pull_raw(&in->json) : sd_pull_text(&in->json);
-    rows->starts.at[*place] = rows->text.count;
-    rows->cells.at[*place].length = text.length;
-    sd_append_chars(&rows->text, text);
-    sd_append(&rows->text, "", 1);
-}
-
-static void clear_row(struct json_table *rows)
-{
-    rows->text.count = 0;
-    SD_EACH (cell, rows->cells)
-        *cell = SD_CHARS("");
+    enum sd_pull_type type = sd_pull_peek(&in->json);
+    bool nested = type == SD_PULL_OBJECT || type == SD_PULL_ARRAY;
+    sd_buffer *text = &rows->texts.at[*place];
+    text->count = 0;
+    sd_append_chars(text, nested ? sd_pull_raw(&in->json) : sd_pull_text(&in->json));
+    rows->cells.at[*place] = sd_chars_in(text);
 }
 
 static bool is_wrapper(struct sd_json_in *json, struct sd_chars key)
 {
     return (SD_IS(key, "data") || SD_IS(key, "rows") || SD_IS(key, "spans")) &&
            sd_pull_peek(json) == SD_PULL_ARRAY;
-}
-
-/* Points the cells at their text, now that it has stopped moving. */
-static void close_row(struct json_table *rows)
-{
-    for (size_t i = 0; i < rows->cells.count; i++)
-        if (rows->cells.at[i].length)
-            rows->cells.at[i].at = rows->text.at + rows->starts.at[i];
-    rows->table.cells = rows->cells.at;
-    rows->table.cell_count = rows->cells.count;
 }
 
 static bool is_trace_key(struct sd_chars key)
@@ -305,7 +277,6 @@ static bool is_trace_key(struct sd_chars key)
 static void read_wrapped(struct sd_span_json *in)
 {
     struct json_table *rows = in->state;
-    close_row(rows);
     struct sd_trace_id trace = sd_span_table_trace(&rows->table);
     sd_pull_records(in);
     for (struct sd_chars key; sd_pull_member(&in->json, &key);)
@@ -321,8 +292,10 @@ static void read_json_row(struct sd_span_json *in)
     struct json_table *rows = in->state;
     struct sd_chars key;
     struct sd_error fault;
-    clear_row(rows);
-    while (sd_pull_member(&in->json, &key)) {
+    bool empty = true;
+    SD_EACH (cell, rows->cells)
+        *cell = SD_CHARS("");
+    for (; sd_pull_member(&in->json, &key); empty = false) {
         if (is_wrapper(&in->json, key)) {
             rows->table.is_listed |= SD_IS(key, "spans");
             read_wrapped(in);
@@ -330,24 +303,20 @@ static void read_json_row(struct sd_span_json *in)
         }
         read_cell(in, key);
     }
-    if (in->json.failed || !rows->text.count)
-        return;
-    close_row(rows);
-    if (!sd_span_table_add(in, in->json.line, &fault))
+    if (!in->json.failed && !empty && !sd_span_table_add(in, in->json.line, &fault))
         sd_pull_fail(&in->json, "%s", fault.cause);
 }
 
 /* Takes every key in the head for a column's name. Logs have ids and times too, but no parents. */
 static int sniff_json(const struct sd_head *head)
 {
-    const char *at = head->bytes + strspn(head->bytes, " \t\r\n");
+    const char *at = sd_after_white(head->bytes);
     bool asked = sd_setting(head->settings, "columns");
     at = *at == '{' || *at == '[' ? at : strstr(at, "\n{\"");
     if (!at || (!asked && !strstr(at, "arent")))
         return SD_NO_FIT;
     SD_SCOPED_BY(sd_columns_free) struct sd_columns columns = {0};
-    struct sd_error err;
-    sd_columns_ask(&columns, head->settings, &err);
+    sd_columns_ask(&columns, head->settings, SD_UNREPORTED);
     while (columns.names.count < SNIFFED_KEYS && (at = strstr(at, "\":"))) {
         const char *quote = memrchr(head->bytes, '"', (size_t)(at - head->bytes));
         if (quote && at[-1] != '\\') /* else it is JSON within a string */

@@ -237,12 +237,10 @@ static bool fail_missing(const struct sd_columns *columns, enum sd_column_role r
     for (size_t i = 0; i < columns->names.count && names.count < 300; i++)
         sd_append_format(&names, "%s%.60s", i ? ", " : "", sd_text(columns->names.at[i]));
     if (columns->asked[role].name)
-        sd_fail(err, "--columns names '%.60s', but the columns are %s",
-                sd_text(columns->asked[role].name), sd_buffer_text(&names));
-    else
-        sd_fail(err, "no %s column among %s; name it with --columns %s=NAME", usual[role].role,
-                sd_buffer_text(&names), usual[role].role);
-    return false;
+        return sd_fail(err, "--columns names '%.60s', but the columns are %s",
+                       sd_text(columns->asked[role].name), sd_buffer_text(&names));
+    return sd_fail(err, "no %s column among %s; name it with --columns %s=NAME", usual[role].role,
+                   sd_buffer_text(&names), usual[role].role);
 }
 
 bool sd_columns_check(const struct sd_columns *columns, struct sd_error *err)

@@ -4,8 +4,9 @@
 #include "formats/pod_name.h"
 #include <ctype.h>
 
-void sd_span_table_free(struct sd_span_table *table)
+void sd_span_table_free(void *state)
 {
+    struct sd_span_table *table = state;
     sd_columns_free(&table->columns);
     SD_FREE(table->times.bare_lengths);
     SD_FREE(table->json);
@@ -74,11 +75,6 @@ static void read_nested(struct sd_span_json *in, enum sd_column_role role,
                            sd_chars_of(sd_column_name(&table->columns, role)), text);
 }
 
-static void read_span_attributes(struct sd_span_json *in)
-{
-    sd_pull_attributes(in, SD_OF_SPAN);
-}
-
 static void read_resource_attributes(struct sd_span_json *in)
 {
     sd_pull_attributes(in, SD_OF_RESOURCE);
@@ -87,8 +83,7 @@ static void read_resource_attributes(struct sd_span_json *in)
 /* {"name": "shop", "version": "2"} */
 static void read_service(struct sd_span_json *in)
 {
-    struct sd_chars key;
-    for (bool is_object = sd_pull_object(&in->json); is_object && sd_pull_member(&in->json, &key);)
+    SD_EACH_MEMBER (key, &in->json)
         if (SD_IS(key, "name"))
             in->draft.resource.service = sd_intern_chars(sd_pull_text(&in->json));
         else
@@ -98,9 +93,8 @@ static void read_service(struct sd_span_json *in)
 static void read_items(struct sd_span_json *in)
 {
     struct sd_span_table *table = in->state;
-    if (sd_pull_array(&in->json))
-        while (sd_pull_element(&in->json))
-            SD_PUSH(table->items[1], sd_intern_chars(sd_pull_text(&in->json)));
+    SD_EACH_ELEMENT (&in->json)
+        SD_PUSH(table->items[1], sd_intern_chars(sd_pull_text(&in->json)));
 }
 
 /* Reads two parallel lists into `items`, and returns their length. */
@@ -110,8 +104,7 @@ static size_t read_pairs(struct sd_span_json *in, enum sd_column_role first,
     struct sd_span_table *table = in->state;
     table->items[0].count = table->items[1].count = 0;
     read_nested(in, first, read_items);
-    SD_EACH (item, table->items[1])
-        SD_PUSH(table->items[0], *item);
+    SD_PUSH_ALL(table->items[0], table->items[1]);
     table->items[1].count = 0;
     read_nested(in, second, read_items);
     return SD_MIN(table->items[0].count, table->items[1].count);
@@ -247,23 +240,15 @@ static bool has_length(const struct sd_span_table *table, struct sd_time_cells t
                    sd_column_name(&table->columns, SD_COLUMN_DURATION));
 }
 
-static void leave_out(struct sd_span_table *table, uint64_t line, const struct sd_error *fault)
-{
-    if (!table->untimed_rows++) {
-        table->first_untimed_line = line;
-        memcpy(table->first_fault, fault->cause, sizeof table->first_fault);
-    }
-}
-
 bool sd_span_table_finish(struct sd_span_table *table, struct sd_load *load,
                           const struct sd_source *source, struct sd_error *err)
 {
     if (table->untimed_rows && table->untimed_rows * 2 >= table->rows)
-        return sd_fail_line(err, table->first_untimed_line, "%s", table->first_fault);
+        return sd_fail_line(err, table->first_untimed_line, "%s", table->first_fault.cause);
     if (table->untimed_rows)
         sd_load_warn(load, source, "left out %s row%s, from line %s on: %s",
                      sd_count(table->untimed_rows).text, sd_plural(table->untimed_rows),
-                     sd_count(table->first_untimed_line).text, table->first_fault);
+                     sd_count(table->first_untimed_line).text, table->first_fault.cause);
     return sd_table_times_finish(&table->times, &table->columns, load, source, err);
 }
 
@@ -278,7 +263,10 @@ bool sd_span_table_add(struct sd_span_json *in, uint64_t line, struct sd_error *
     if (draft->given & SD_GIVEN_ID &&
         (!has_length(table, times, err) ||
          !sd_table_times_read(&table->times, &table->columns, times, draft, err))) {
-        leave_out(table, line, err);
+        if (!table->untimed_rows++) {
+            table->first_untimed_line = line;
+            table->first_fault = *err;
+        }
         sd_draft_discard(draft);
         return true;
     }
@@ -289,7 +277,7 @@ bool sd_span_table_add(struct sd_span_json *in, uint64_t line, struct sd_error *
     read_outcome(in);
     sd_draft_trace_state(draft, cell(table, SD_COLUMN_TRACE_STATE));
     read_resource(in);
-    read_nested(in, SD_COLUMN_ATTRIBUTES, read_span_attributes);
+    read_nested(in, SD_COLUMN_ATTRIBUTES, sd_pull_span_attributes);
     read_other_columns(in);
     if (draft->details)
         read_details(in);

@@ -13,7 +13,7 @@ struct sd_span_table {
 
     uint64_t rows;
     uint64_t untimed_rows, first_untimed_line; /* left out, for a time that is missing or none */
-    char first_fault[sizeof((struct sd_error *)0)->cause];
+    struct sd_error first_fault;
     sd_buffer json;
     SD_VEC(sd_str) items[2]; /* of two parallel arrays */
 };
@@ -25,4 +25,4 @@ struct sd_trace_id sd_span_table_trace(const struct sd_span_table *table);
 /* Settles the times, and warns of guesses and of rows left out. Fails if most were. */
 bool sd_span_table_finish(struct sd_span_table *table, struct sd_load *load,
                           const struct sd_source *source, struct sd_error *err);
-void sd_span_table_free(struct sd_span_table *table);
+void sd_span_table_free(void *state);

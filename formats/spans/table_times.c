@@ -163,11 +163,6 @@ bool sd_table_times_read(struct sd_table_times *times, const struct sd_columns *
     return read_moment(times, columns, SD_COLUMN_END, cells.end, &draft->end_ns, err);
 }
 
-static double unit_ns(int scale)
-{
-    return pow(10, scale);
-}
-
 /* The finest unit in which children start before their parents end. */
 static int scale_by_nesting(const struct sd_table_times *times, const struct sd_spans *spans)
 {
@@ -185,7 +180,7 @@ static int scale_by_nesting(const struct sd_table_times *times, const struct sd_
         double offset = (double)(spans->start_ns[row] - spans->start_ns[lengths[parent].row]);
         children++;
         for (int k = 0; k < SCALES; k++)
-            fitting[k] += lengths[parent].value * unit_ns(3 * k) >= offset;
+            fitting[k] += lengths[parent].value * pow(10, 3 * k) >= offset;
     }
     for (int k = 0; children && k < SCALES; k++)
         if (fitting[k] >= CHILDREN_THAT_FIT * children)
@@ -200,7 +195,7 @@ void sd_table_times_settle(struct sd_table_times *times, struct sd_spans *spans)
     int nesting = times->nesting_scale = scale_by_nesting(times, spans);
     times->length_scale = nesting == SD_UNKNOWN_SCALE ? times->start_scale : nesting;
     times->settled = true;
-    double unit = unit_ns(times->length_scale);
+    double unit = pow(10, times->length_scale);
     SD_EACH (length, times->bare_lengths) {
         double ns = round(length->value * unit);
         times->too_long |=

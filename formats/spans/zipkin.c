@@ -28,8 +28,7 @@ static void release(void *state)
 
 static enum moment moment_named(struct sd_chars value)
 {
-    static const char names[MOMENTS][2] = {{'c', 's'}, {'c', 'r'}, {'s', 'r'},
-                                           {'s', 's'}, {'m', 's'}, {'m', 'r'}};
+    static const char names[MOMENTS][3] = {"cs", "cr", "sr", "ss", "ms", "mr"};
     enum moment moment = CLIENT_SEND;
     while (moment < MOMENTS && (value.length != 2 || memcmp(value.at, names[moment], 2) != 0))
         moment++;
@@ -76,19 +75,17 @@ static void read_annotations(struct sd_span_json *in)
     if (!draft->details && draft->span.kind && draft->span.resource &&
         (draft->given & timed) == timed)
         sd_pull_skip(&in->json);
-    else if (sd_pull_array(&in->json))
-        while (sd_pull_element(&in->json))
-            if (sd_pull_object(&in->json))
-                read_annotation(in);
+    else
+        SD_EACH_OBJECT (&in->json)
+            read_annotation(in);
 }
 
 static void read_peer(struct sd_span_json *in)
 {
-    struct sd_chars key;
     if (!in->draft.details) {
         sd_pull_skip(&in->json);
-    } else if (sd_pull_object(&in->json)) {
-        while (sd_pull_member(&in->json, &key)) {
+    } else {
+        SD_EACH_MEMBER (key, &in->json) {
             struct sd_chars value = sd_pull_text(&in->json);
             if (SD_IS(key, "serviceName") && value.length)
                 sd_draft_attribute(&in->draft, SD_OF_SPAN, SD_CHARS("peer.service"), value);
@@ -182,18 +179,13 @@ static void add_record(struct sd_span_json *in)
     add_with_annotations(in, server, false);
 }
 
-static void start_record(struct zipkin *zipkin)
-{
-    memset(zipkin->moments, 0, sizeof zipkin->moments);
-    zipkin->others.count = 0;
-    zipkin->any_endpoint = 0;
-}
-
 static void read_object(struct sd_span_json *in)
 {
     struct sd_json_in *json = &in->json;
     struct sd_chars key;
-    start_record(in->state);
+    struct zipkin *zipkin = in->state;
+    memset(zipkin->moments, 0, sizeof zipkin->moments);
+    zipkin->others.count = zipkin->any_endpoint = 0;
     while (sd_pull_member(json, &key)) {
         if (SD_IS(key, "traceId")) {
             sd_pull_trace_id(in);
@@ -234,8 +226,7 @@ static int sniff(const struct sd_head *head)
 {
     if (!sd_head_has_key(head, "\"traceId\"") || !sd_head_has_key(head, "\"id\""))
         return SD_NO_FIT;
-    if (sd_head_has_key(head, "\"localEndpoint\"") || sd_head_has_key(head, "\"endpoint\"") ||
-        sd_head_has_key(head, "\"binaryAnnotations\""))
+    if (SD_HEAD_HAS_ANY(head, "\"localEndpoint\"", "\"endpoint\"", "\"binaryAnnotations\""))
         return sd_json_fit(head) - (sd_head_has_key(head, "\"spanId\"") ? 30 : 0);
     return sd_head_has_key(head, "\"timestamp\"") && !sd_head_has_key(head, "\"spanId\"")
                ? (sd_head_has_key(head, "\"duration\"") ? SD_LIKELY + 15 : SD_PLAUSIBLE)

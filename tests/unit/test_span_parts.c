@@ -62,9 +62,11 @@ static void assert_nesting(const char *marks, const char *expected, uint64_t str
         struct sd_slice slice = {.name = at[2] == '_' ? 0 : sd_intern(at + 2, 1)};
         slice.time_ns = strtol(at + 3, &at, 10);
         slice.duration_ns = type == 'X' ? strtol(at, &at, 10) : 0;
-        (type == 'B'   ? sd_slices_begin
-         : type == 'E' ? sd_slices_end
-                       : sd_slices_add)(&slices, &slice);
+        sd_slices_add(&slices,
+                      type == 'B'   ? SD_SLICE_BEGIN
+                      : type == 'E' ? SD_SLICE_END
+                                    : SD_WHOLE_SLICE,
+                      &slice);
     }
     assert_true(sd_slices_finish(&slices, &spans));
     sd_buffer got = {0};
