@@ -7,12 +7,11 @@ static int sniff(const struct sd_head *head)
 {
     struct sd_csv_in csv;
     SD_SCOPED_BY(sd_fields_free) struct sd_log_fields fields = {0};
-    struct sd_error ignored;
     bool has[SD_LOG_FIELDS] = {false};
     if (head->binary)
         return SD_NO_FIT;
     sd_csv_in_open_memory(&csv, head->bytes, head->length);
-    if (sd_csv_in_next(&csv, &ignored))
+    if (sd_csv_in_next(&csv, SD_UNREPORTED))
         SD_EACH (heading, csv.fields)
             has[sd_role_of_key(&fields, *heading).field] = true;
     sd_csv_in_close(&csv);
@@ -22,14 +21,15 @@ static int sniff(const struct sd_head *head)
 
 /* Cells beyond the header are parts of a message that held the separator and had no quotes. */
 static void set_fields(struct sd_log_fields *fields, const struct sd_csv_in *csv,
-                       const char *const *headings, size_t columns)
+                       const sd_texts *headings)
 {
+    size_t columns = headings->count;
     SD_SCOPED sd_buffer message = {0};
     size_t extra = csv->fields.count - SD_MIN(columns, csv->fields.count), next = 0;
     while (extra && !csv->fields.at[columns + extra - 1].length)
         extra--;
     for (size_t column = 0; column < columns; column++) {
-        struct sd_chars heading = sd_chars_of(headings[column]);
+        struct sd_chars heading = sd_chars_of(headings->at[column]);
         struct sd_chars cell = sd_csv_in_field(csv, next++);
         if (extra && sd_role_of_key(fields, heading).field == SD_FIELD_MESSAGE) {
             sd_append_chars(&message, cell);
@@ -42,12 +42,12 @@ static void set_fields(struct sd_log_fields *fields, const struct sd_csv_in *csv
 }
 
 /* It comes again where files were joined. */
-static bool is_header(const struct sd_csv_in *csv, const char *const *headings, size_t columns)
+static bool is_header(const struct sd_csv_in *csv, const sd_texts *headings)
 {
     size_t same = 0;
-    while (same < columns && !strcmp(sd_csv_in_field(csv, same).at, headings[same]))
+    while (same < headings->count && !strcmp(sd_csv_in_field(csv, same).at, headings->at[same]))
         same++;
-    return same == columns;
+    return same == headings->count;
 }
 
 static bool read_table(struct sd_load *load, struct sd_source *source, struct sd_error *err)
@@ -55,22 +55,22 @@ static bool read_table(struct sd_load *load, struct sd_source *source, struct sd
     struct sd_times times = sd_log_times_of(load, source);
     struct sd_csv_in csv;
     SD_SCOPED_BY(sd_fields_free) struct sd_log_fields fields = {0};
-    SD_SCOPED SD_VEC(char *) headings = {0};
+    SD_SCOPED sd_texts headings = {0};
     times.spreadsheet_days = true;
     struct sd_logs *logs = sd_log_sink(load, sd_source_name(source));
     sd_csv_in_open(&csv, source);
     if (sd_csv_in_next(&csv, err))
         SD_EACH (heading, csv.fields)
-            SD_PUSH(headings, sd_strndup(heading->at, heading->length));
+            SD_PUSH(headings, sd_text(sd_intern_chars(*heading)));
     SD_EACH (heading, headings)
         if (sd_role_of_key(&fields, sd_chars_of(*heading)).field == SD_FIELD_TIME)
             sd_times_note_heading(&times, sd_chars_of(*heading));
-    while (!csv.failed && sd_csv_in_next(&csv, err)) {
+    while (sd_csv_in_next(&csv, err)) {
         struct sd_log_entry entry = sd_log_entry_at(csv.line);
-        if (is_header(&csv, (const char *const *)headings.at, headings.count))
+        if (is_header(&csv, &headings))
             continue;
         sd_fields_clear(&fields);
-        set_fields(&fields, &csv, (const char *const *)headings.at, headings.count);
+        set_fields(&fields, &csv, &headings);
         sd_fields_to_entry(&fields, &times, &entry);
         sd_logs_add(logs, &entry);
         if (entry.time_ns != SD_NO_TIME && entry.time_ns < SD_DAY)
@@ -80,8 +80,6 @@ static bool read_table(struct sd_load *load, struct sd_source *source, struct sd
                          sd_count(csv.line).text);
     }
     sd_times_report(&times, load);
-    SD_EACH (heading, headings)
-        free(*heading);
     sd_csv_in_close(&csv);
     return !csv.failed;
 }

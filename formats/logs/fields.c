@@ -135,10 +135,9 @@ static void read_byte_list(struct sd_log_fields *fields, struct sd_json_in *json
 {
     SD_SCOPED sd_buffer bytes = {0};
     int64_t byte;
-    if (sd_pull_array(json))
-        while (sd_pull_element(json))
-            if (sd_pull_integer(json, 0, &byte))
-                SD_PUSH(bytes, (char)byte);
+    SD_EACH_ELEMENT (json)
+        if (sd_pull_integer(json, 0, &byte))
+            SD_PUSH(bytes, (char)byte);
     sd_fields_set(fields, SD_CHARS("message"), chars_in(&bytes));
 }
 
@@ -344,7 +343,7 @@ void sd_fields_free(struct sd_log_fields *fields)
     SD_FREE(fields->key);
     SD_FREE(fields->text);
     sd_map_free(&fields->roles);
-    sd_json_in_close(&fields->json, &(struct sd_error){0});
+    sd_json_in_close(&fields->json, SD_UNREPORTED);
 }
 
 /* Web pages and chats put in no-break spaces, and Java a narrow one before AM and PM. */

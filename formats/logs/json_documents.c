@@ -34,7 +34,6 @@ static bool next_record(struct records *in)
 static int sniff(const struct sd_head *head)
 {
     struct records in = {0};
-    struct sd_error ignored;
     const char *start = sd_json_after_preamble(head);
     if (!start)
         return SD_NO_FIT;
@@ -42,7 +41,7 @@ static int sniff(const struct sd_head *head)
     const uint8_t *has = in.fields.rank;
     bool fits = next_record(&in) && (in.in_list || in.json.line > in.line) &&
                 has[SD_FIELD_MESSAGE] && (has[SD_FIELD_TIME] || has[SD_FIELD_LEVEL]);
-    sd_json_in_close(&in.json, &ignored);
+    sd_json_in_close(&in.json, SD_UNREPORTED);
     sd_fields_free(&in.fields);
     return fits ? SD_PLAUSIBLE - 5 : SD_NO_FIT;
 }
@@ -51,7 +50,6 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
 {
     struct sd_times times = sd_log_times_of(load, source);
     struct records in = {0};
-    struct sd_error fault = {0};
     struct sd_logs *logs = sd_log_sink(load, sd_source_name(source));
     sd_json_in_open(&in.json, source);
     while (next_record(&in)) {
@@ -62,13 +60,11 @@ static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_
     sd_warn_of_passed_text(load, source, in.passed);
     sd_times_report(&times, load);
     sd_fields_free(&in.fields);
-    if (sd_json_in_close(&in.json, &fault))
-        return true;
-    if (in.json.cut)
+    if (in.json.cut) {
         sd_warn_of_cut_log(load, source, SD_LAST(logs->files).records);
-    else
-        *err = fault;
-    return in.json.cut;
+        in.json.failed = false;
+    }
+    return sd_json_in_close(&in.json, err);
 }
 
 const struct sd_reader sd_log_json_list_reader = {

@@ -123,12 +123,10 @@ static bool starts_trace(struct sd_chars line)
         SD_STARTS(line, "stack backtrace") || SD_STARTS(line, "During handling of") ||
         SD_STARTS(line, "The above exception"))
         return true;
-    size_t name = 0;
-    while (name < line.length && line.at[name] != ':' && line.at[name] != ' ')
-        name++;
-    struct sd_chars word = {line.at, name};
+    struct sd_chars word = sd_up_to(sd_up_to(line, ' '), ':');
+    size_t name = word.length;
     return (name == line.length || line.at[name] == ':') && name > 5 &&
-           (memmem(word.at, name, "Exception", 9) || SD_IS(sd_chars_from(word, name - 5), "Error"));
+           (sd_chars_hold(word, "Exception") || SD_IS(sd_chars_from(word, name - 5), "Error"));
 }
 
 /* Lines of a trace that have no indent, and no words of their own. */
@@ -196,10 +194,9 @@ static void flush(struct pending *pending, struct sd_logs *logs)
     if (!pending->open)
         return;
     entry->raw = (struct sd_chars){pending->raw.at, pending->raw.count};
-    entry->message =
-        pending->message_start == SIZE_MAX
-            ? (struct sd_chars){sd_buffer_text(&pending->message), pending->message.count}
-            : sd_chars_from(entry->raw, pending->message_start);
+    entry->message = pending->message_start == SIZE_MAX
+                         ? sd_chars_in(&pending->message)
+                         : sd_chars_from(entry->raw, pending->message_start);
     entry->service.at = sd_buffer_text(&pending->names);
     entry->host.at = entry->service.at + entry->service.length;
     sd_logs_add(logs, entry);
@@ -257,7 +254,7 @@ static bool read_lines(struct sd_load *load, struct sd_source *source, struct sd
 {
     struct parser parser = {0};
     struct pending pending = {0};
-    struct sd_lines lines = {.source = source};
+    SD_SCOPED_BY(sd_lines_free) struct sd_lines lines = {.source = source};
     bool any_header = false;
     if (!open_parser(&parser, load, source, err))
         return false;
@@ -282,7 +279,6 @@ static bool read_lines(struct sd_load *load, struct sd_source *source, struct sd
     SD_FREE(pending.raw);
     SD_FREE(pending.message);
     SD_FREE(pending.names);
-    SD_FREE(lines.buffer);
     return !lines.failed;
 }
 

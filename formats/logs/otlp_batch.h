@@ -23,10 +23,9 @@ struct sd_otlp_batch {
     SD_VEC(struct sd_log_entry) held; /* their messages follow each other in `messages` */
 };
 
-void sd_otlp_resource_attribute(struct sd_otlp_batch *batch, struct sd_chars key,
-                                struct sd_chars value);
-void sd_otlp_record_attribute(struct sd_otlp_batch *batch, struct sd_chars key,
-                              struct sd_chars value);
+typedef void sd_otlp_attribute_taker(struct sd_otlp_batch *batch, struct sd_chars key,
+                                     struct sd_chars value);
+sd_otlp_attribute_taker sd_otlp_resource_attribute, sd_otlp_record_attribute;
 void sd_otlp_end_record(struct sd_otlp_batch *batch);
 void sd_otlp_end_resource(struct sd_otlp_batch *batch);
 void sd_otlp_batch_free(struct sd_otlp_batch *batch);

@@ -13,36 +13,19 @@ struct parser {
     sd_buffer key, value;
 };
 
-static void read_list(struct parser *in, void (*read_item)(struct parser *))
+static void read_attributes(struct parser *in, sd_otlp_attribute_taker *take)
 {
-    if (sd_pull_array(&in->json))
-        while (sd_pull_element(&in->json))
-            if (sd_pull_object(&in->json))
-                read_item(in);
-}
-
-static void read_pair(struct parser *in)
-{
-    in->key.count = in->value.count = 0;
-    for (struct sd_chars key; sd_pull_member(&in->json, &key);)
-        if (SD_IS(key, "key"))
-            sd_append_chars(&in->key, sd_pull_text(&in->json));
-        else if (SD_IS(key, "value"))
-            sd_pull_any_value(&in->json, &in->value);
-        else
-            sd_pull_skip(&in->json);
-}
-
-static void read_record_attribute(struct parser *in)
-{
-    read_pair(in);
-    sd_otlp_record_attribute(&in->batch, sd_chars_in(&in->key), sd_chars_in(&in->value));
-}
-
-static void read_resource_attribute(struct parser *in)
-{
-    read_pair(in);
-    sd_otlp_resource_attribute(&in->batch, sd_chars_in(&in->key), sd_chars_in(&in->value));
+    SD_EACH_OBJECT (&in->json) {
+        in->key.count = in->value.count = 0;
+        for (struct sd_chars key; sd_pull_member(&in->json, &key);)
+            if (SD_IS(key, "key"))
+                sd_append_chars(&in->key, sd_pull_text(&in->json));
+            else if (SD_IS(key, "value"))
+                sd_pull_any_value(&in->json, &in->value);
+            else
+                sd_pull_skip(&in->json);
+        take(&in->batch, sd_chars_in(&in->key), sd_chars_in(&in->value));
+    }
 }
 
 /* A number, a level's word, or the enumeration's name: SEVERITY_NUMBER_WARN2. */
@@ -81,7 +64,7 @@ static void read_record(void *context)
         else if (SD_IS(key, "body"))
             sd_pull_any_value(json, &record->body);
         else if (SD_IS(key, "attributes"))
-            read_list(in, read_record_attribute);
+            read_attributes(in, sd_otlp_record_attribute);
         else
             sd_pull_skip(json);
     if (!json->failed)
@@ -91,20 +74,20 @@ static void read_record(void *context)
 static void read_resource(void *context)
 {
     struct parser *in = context;
-    if (!sd_pull_object(&in->json))
-        return;
-    for (struct sd_chars key; sd_pull_member(&in->json, &key);)
+    SD_EACH_MEMBER (key, &in->json)
         if (SD_IS(key, "attributes"))
-            read_list(in, read_resource_attribute);
+            read_attributes(in, sd_otlp_resource_attribute);
         else
             sd_pull_skip(&in->json);
 }
 
 static void read_export(struct parser *in);
 
-static void read_batches(void *in)
+static void read_batches(void *context)
 {
-    read_list(in, read_export);
+    struct parser *in = context;
+    SD_EACH_OBJECT (&in->json)
+        read_export(in);
 }
 
 static void end_batch(void *context)
@@ -128,41 +111,36 @@ static void read_export(struct parser *in)
 static bool read_file(struct sd_load *load, struct sd_source *source, struct sd_error *err)
 {
     struct parser in = {.batch = {.load = load, .source = source}};
-    struct sd_error fault = {0};
     struct sd_passed_text passed = {0};
     sd_json_in_open(&in.json, source);
     while (sd_pull_document(&in.json)) {
         if (!sd_pass_text(&in.json, &passed))
             continue;
         if (sd_pull_peek(&in.json) == SD_PULL_ARRAY)
-            read_list(&in, read_export);
+            read_batches(&in);
         else if (sd_pull_object(&in.json))
             read_export(&in);
     }
     if (in.batch.kept)
         sd_warn_of_passed_text(load, source, passed);
-    bool done = sd_json_in_close(&in.json, &fault);
-    if (!done && in.json.cut && (in.batch.kept || !load->named || (load->wanted & SD_SPANS))) {
+    if (in.json.cut && (in.batch.kept || !load->named || (load->wanted & SD_SPANS))) {
         sd_warn_of_cut_log(load, source, in.batch.kept);
-        done = true;
-    } else if (!done) {
-        *err = fault;
+        in.json.failed = false;
     }
     sd_otlp_batch_free(&in.batch);
     SD_FREE(in.key);
     SD_FREE(in.value);
-    return done;
+    return sd_json_in_close(&in.json, err);
 }
 
 static int sniff(const struct sd_head *head)
 {
     if (!sd_json_after_preamble(head))
         return SD_NO_FIT;
-    if (sd_head_has_key(head, "\"resourceLogs\"") || sd_head_has_key(head, "\"resource_logs\""))
+    if (SD_HEAD_HAS_ANY(head, "\"resourceLogs\"", "\"resource_logs\""))
         return SD_CERTAIN;
     /* Logs may come much later, but to look for them would read every large trace twice. */
-    bool of_collector =
-        sd_head_has_key(head, "\"resourceSpans\"") || sd_head_has_key(head, "\"resourceMetrics\"");
+    bool of_collector = SD_HEAD_HAS_ANY(head, "\"resourceSpans\"", "\"resourceMetrics\"");
     return of_collector && !head->whole ? SD_PLAUSIBLE : SD_NO_FIT;
 }
 

@@ -18,9 +18,7 @@ enum {
     RECORD_EVENT = 12,
 };
 
-typedef void attribute_taker(struct sd_otlp_batch *, struct sd_chars key, struct sd_chars value);
-
-static void read_pair(struct sd_otlp_batch *batch, struct sd_pb pair, attribute_taker *take)
+static void read_pair(struct sd_otlp_batch *batch, struct sd_pb pair, sd_otlp_attribute_taker *take)
 {
     struct sd_chars key = SD_CHARS("");
     SD_SCOPED sd_buffer value = {0};

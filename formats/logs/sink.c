@@ -16,8 +16,7 @@ struct spill_file {
 /* The file has no name once it is open, so it goes with the process, however that ends. */
 static int open_nameless_file(void)
 {
-    struct sd_error err;
-    SD_SCOPED char *path = sd_scratch_path(&err);
+    SD_SCOPED char *path = sd_scratch_path(SD_UNREPORTED);
     int descriptor = path ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
     if (descriptor >= 0)
         unlink(path);
@@ -40,10 +39,7 @@ static bool spill_write(struct sd_spill *self, const void *bytes, size_t length,
 static void spill_read(struct sd_spill *self, uint64_t place, void *bytes, size_t length)
 {
     const struct spill_file *file = (const struct spill_file *)self;
-    ssize_t got;
-    do
-        got = pread(file->descriptor, bytes, length, (off_t)place);
-    while (got < 0 && errno == EINTR);
+    ssize_t got = TEMP_FAILURE_RETRY(pread(file->descriptor, bytes, length, (off_t)place));
     if (got != (ssize_t)length)
         sd_out_of_memory(); /* the file stands in for memory, and there is no going on without it */
 }
