@@ -176,14 +176,13 @@ bool sd_builder_end(struct sd_counter_builder *builder, bool ok, struct sd_error
 bool sd_builder_end_json(struct sd_counter_builder *builder, struct sd_json_in *json,
                          struct sd_error *err)
 {
-    bool ok = sd_json_in_close(json, err);
-    if (!ok && json->cut && builder->cells) {
+    if (json->cut && builder->cells) {
         sd_load_warn(builder->load, builder->source, "is cut short at line %s",
                      sd_count(json->line).text);
-        *err = (struct sd_error){0};
-        ok = builder->cut = true;
+        builder->cut = true;
+        json->failed = false;
     }
-    return sd_builder_end(builder, ok, err);
+    return sd_builder_end(builder, sd_json_in_close(json, err), err);
 }
 
 /* Up to 15 digits and their power of ten are exact as doubles, so the quotient is rounded right. */

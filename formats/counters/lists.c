@@ -42,11 +42,10 @@ bool sd_read_scores(const char *path, sd_numbers *scores, struct sd_error *err)
 {
     SD_OWNED(sd_source) *source = sd_source_open(path, path, err);
     struct sd_csv_in csv;
-    size_t length;
     if (!source)
-        return sd_fail_in(err, path);
+        return false;
     sd_csv_in_open(&csv, source);
-    if (has_decimal_commas(&csv, sd_source_head(source, &length))) {
+    if (has_decimal_commas(&csv, sd_source_head(source, NULL))) {
         csv.separator = ';';
         csv.title_rows = 0;
     }
@@ -57,16 +56,15 @@ bool sd_read_scores(const char *path, sd_numbers *scores, struct sd_error *err)
 
 bool sd_read_selection(const char *path, sd_notes *names, struct sd_error *err)
 {
-    struct sd_lines lines = {.source = sd_source_open(path, path, err)};
-    if (!lines.source)
-        return sd_fail_in(err, path);
+    SD_OWNED(sd_source) *source = sd_source_open(path, path, err);
+    SD_SCOPED_BY(sd_lines_free) struct sd_lines lines = {.source = source};
+    if (!source)
+        return false;
     while (sd_lines_next(&lines, err)) {
         struct sd_chars name = sd_chars_trimmed((struct sd_chars){lines.text, lines.length});
         if (name.length && *name.at != '#')
             SD_PUSH(*names, sd_strndup(name.at, name.length));
     }
-    SD_FREE(lines.buffer);
-    sd_source_close(lines.source);
     return (!lines.failed && (names->count || sd_fail(err, "names no counters"))) ||
            sd_fail_in(err, path);
 }

@@ -80,13 +80,12 @@ static int sniff(const struct sd_head *head)
     if (head->binary || !separator || strchr(" \r\n", separator))
         return SD_NO_FIT;
     struct sd_csv_in csv;
-    struct sd_error ignored;
     struct row row = {0};
     sd_csv_in_open_memory(&csv, head->bytes, head->length);
     csv.separator = separator;
     csv.title_rows = 0;
     bool found = false;
-    while (!found && sd_csv_in_next(&csv, &ignored))
+    while (!found && sd_csv_in_next(&csv, SD_UNREPORTED))
         found = !is_remark(&csv);
     bool fits = found && parse_row(&csv, &row);
     sd_csv_in_close(&csv);
@@ -113,8 +112,7 @@ static bool read_counts(struct sd_load *load, struct sd_source *source, struct s
     struct sd_sample_time start = {.clock = SD_RELATIVE_TIME};
     struct sd_csv_in csv;
     struct row row = {0};
-    size_t length;
-    char separator = separator_in(sd_source_head(source, &length));
+    char separator = separator_in(sd_source_head(source, NULL));
     sd_csv_in_open(&csv, source);
     csv.separator = separator ? separator : csv.separator;
     csv.title_rows = 0;

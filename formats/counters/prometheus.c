@@ -17,8 +17,7 @@ struct reading {
 
 static void read_labels(struct reading *r)
 {
-    struct sd_chars key;
-    while (sd_pull_member(&r->json, &key)) {
+    SD_EACH_MEMBER (key, &r->json) {
         struct sd_chars value = sd_pull_text(&r->json);
         if (SD_IS(key, "__name__")) {
             sd_append_chars(&r->metric, value);
@@ -90,17 +89,14 @@ static void read_series(struct reading *r)
     struct sd_json_in *json = &r->json;
     struct sd_chars key;
     r->metric.count = r->labels.count = r->points.count = 0;
-    while (sd_pull_member(json, &key)) {
-        if (SD_IS(key, "metric")) {
-            if (sd_pull_object(json))
-                read_labels(r);
-        } else if (!SD_IS(key, "values")) {
-            sd_pull_skip(json);
-        } else if (sd_pull_array(json)) {
-            while (sd_pull_element(json))
+    while (sd_pull_member(json, &key))
+        if (SD_IS(key, "metric"))
+            read_labels(r);
+        else if (SD_IS(key, "values"))
+            SD_EACH_ELEMENT (json)
                 read_point(r);
-        }
-    }
+        else
+            sd_pull_skip(json);
     if (!r->points.count)
         return;
     if (is_running_total(r))
@@ -115,21 +111,14 @@ static void read_series(struct reading *r)
 /* The reply, or its "data". */
 static void read_reply(struct reading *r, bool outer)
 {
-    struct sd_json_in *json = &r->json;
-    struct sd_chars key;
-    if (!sd_pull_object(json))
-        return;
-    while (sd_pull_member(json, &key)) {
-        if (outer && SD_IS(key, "data")) {
+    SD_EACH_MEMBER (key, &r->json)
+        if (outer && SD_IS(key, "data"))
             read_reply(r, false);
-        } else if (!SD_IS(key, "result")) {
-            sd_pull_skip(json);
-        } else if (sd_pull_array(json)) {
-            while (sd_pull_element(json))
-                if (sd_pull_object(json))
-                    read_series(r);
-        }
-    }
+        else if (SD_IS(key, "result"))
+            SD_EACH_OBJECT (&r->json)
+                read_series(r);
+        else
+            sd_pull_skip(&r->json);
 }
 
 static bool read_replies(struct sd_load *load, struct sd_source *source, struct sd_error *err)
@@ -149,7 +138,7 @@ static bool read_replies(struct sd_load *load, struct sd_source *source, struct 
 
 static int sniff(const struct sd_head *head)
 {
-    const char *at = head->bytes + strspn(head->bytes, " \t\r\n");
+    const char *at = sd_after_white(head->bytes);
     if (*at != '{' || !strstr(at, "\"result\""))
         return SD_NO_FIT;
     bool declared = strstr(at, "\"resultType\"") && strstr(at, "\"matrix\"");

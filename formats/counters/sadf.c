@@ -38,14 +38,14 @@ static void add_row(struct sd_counter_builder *builder, struct sd_section *secti
                    count - LEADING);
 }
 
-bool sd_read_sadf_table(struct sd_load *load, struct sd_source *source, struct sd_source *text,
-                        struct sd_error *err)
+/* Reads the text of sadf -d from `text`; messages name `source`. */
+static bool read_sections(struct sd_load *load, struct sd_source *source, struct sd_source *text,
+                          struct sd_error *err)
 {
     struct sd_counter_builder builder = sd_builder_begin(load, source);
     SD_SCOPED_BY(sd_section_free) struct sd_section section = {0};
     struct sd_csv_in csv;
-    size_t length;
-    char separator = separator_in(sd_source_head(text, &length));
+    char separator = separator_in(sd_source_head(text, NULL));
     sd_csv_in_open(&csv, text);
     csv.separator = separator ? separator : ';';
     csv.title_rows = 0;
@@ -70,10 +70,9 @@ static int sniff_table(const struct sd_head *head)
 
 static bool read_table(struct sd_load *load, struct sd_source *source, struct sd_error *err)
 {
-    size_t length;
-    if (strstr(sd_source_head(source, &length), "[...]"))
+    if (strstr(sd_source_head(source, NULL), "[...]"))
         return sd_fail_line(err, 1, "with -h, sadf leaves out headings; run it without");
-    return sd_read_sadf_table(load, source, source, err);
+    return read_sections(load, source, source, err);
 }
 
 const struct sd_reader sd_sadf_reader = {
@@ -119,8 +118,7 @@ static bool run_sadf(const char *input, const char *output, const char *log, str
     if (fault)
         return sd_fail(err, "sar's binary files are read through sadf, of the sysstat package: %s",
                        fault == ENOENT ? "it is not installed" : strerror(fault));
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        continue;
+    (void)TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
     return !status || fail_with_complaint(log, err);
 }
 
@@ -132,7 +130,7 @@ static bool read_binary(struct sd_load *load, struct sd_source *source, struct s
     SD_OWNED(sd_source) *text = log && run_sadf(input, output, log, err)
                                     ? sd_source_open(output, sd_source_name(source), err)
                                     : NULL;
-    bool ok = text && sd_read_sadf_table(load, source, text, err);
+    bool ok = text && read_sections(load, source, text, err);
     if (log) {
         unlink(output);
         unlink(log);

@@ -83,13 +83,13 @@ static void read_value(struct reading *r, struct sd_chars section, struct sd_cha
 static void read_timestamp(struct reading *r)
 {
     struct sd_label day = {{0}}, clock = {{0}};
-    struct sd_chars key, text;
+    struct sd_chars text;
     bool utc = false;
     if (sd_pull_peek(&r->json) != SD_PULL_OBJECT) {
         text = sd_pull_text(&r->json);
         day = sd_label_of("%.*s", SD_SHOWN(text));
     } else {
-        for (sd_pull_object(&r->json); sd_pull_member(&r->json, &key);) {
+        SD_EACH_MEMBER (key, &r->json) {
             text = sd_pull_text(&r->json);
             if (sd_is_word_in(key, "date time"))
                 *(SD_IS(key, "date") ? &day : &clock) = sd_label_of("%.*s", SD_SHOWN(text));
@@ -116,7 +116,7 @@ static void read_part(struct reading *r, struct sd_chars section, sd_buffer *ins
     if (depth > DEEPEST) {
         sd_pull_skip(json);
     } else if (sd_pull_peek(json) == SD_PULL_ARRAY) {
-        for (sd_pull_array(json); sd_pull_element(json);)
+        SD_EACH_ELEMENT (json)
             read_part(r, section, instance, depth + 1);
     } else if (sd_pull_object(json)) {
         for (bool first = true; sd_pull_member(json, &key); first = false) {
@@ -179,10 +179,8 @@ static bool read_json(struct sd_load *load, struct sd_source *source, struct sd_
     sd_json_in_open(json, source);
     while (sd_pull_document(json) && enter(json, "sysstat")) {
         if (enter(json, "hosts")) {
-            if (sd_pull_array(json))
-                while (sd_pull_element(json))
-                    if (sd_pull_object(json))
-                        read_host(&r);
+            SD_EACH_OBJECT (json)
+                read_host(&r);
             sd_pull_leave(json);
         }
         sd_pull_leave(json);
@@ -193,8 +191,8 @@ static bool read_json(struct sd_load *load, struct sd_source *source, struct sd_
 
 static int sniff(const struct sd_head *head)
 {
-    const char *at = head->bytes + strspn(head->bytes, " \t\r\n");
-    bool fits = *at == '{' && !strncmp(at + 1 + strspn(at + 1, " \t\r\n"), "\"sysstat\"", 9);
+    const char *at = sd_after_white(head->bytes);
+    bool fits = *at == '{' && !strncmp(sd_after_white(at + 1), "\"sysstat\"", 9);
     return fits ? SD_CERTAIN : SD_NO_FIT;
 }
 

@@ -21,6 +21,3 @@ void sd_section_free(struct sd_section *section);
 
 /* "all" for -1, and "cpu3" for 3. */
 void sd_append_cpu_name(sd_buffer *out, struct sd_chars number);
-/* Reads the text of sadf -d from `text`; messages name `source`. */
-bool sd_read_sadf_table(struct sd_load *load, struct sd_source *source, struct sd_source *text,
-                        struct sd_error *err);

@@ -78,9 +78,8 @@ static void begin_section(struct reading *r, size_t first_word, enum layout layo
     r->in_summary = false;
     const sd_str *headings = r->section.headings.at;
     size_t count = r->section.headings.count;
-    uint32_t row = SD_ROW_OF(r->days, &r->section_rows, count ? headings[0] : 0,
-                             count > 1 ? headings[1] : 0, (struct sd_day_counter){0});
-    r->section_row = row;
+    r->section_row = SD_ROW_OF(r->days, &r->section_rows, count ? headings[0] : 0,
+                               count > 1 ? headings[1] : 0, (struct sd_day_counter){0});
 }
 
 static bool time_today(struct reading *r, int64_t time_of_day_ns, struct sd_sample_time *time)
@@ -243,13 +242,12 @@ static bool read_text(struct sd_load *load, struct sd_source *source, struct sd_
 {
     struct reading r = {
         .builder = sd_builder_begin(load, source), .day = SD_NO_DATE, .block = SD_NONE};
-    struct sd_lines lines = {.source = source};
+    SD_SCOPED_BY(sd_lines_free) struct sd_lines lines = {.source = source};
     while (sd_lines_next(&lines, err)) {
         r.line = lines.number;
         r.builder.cut = lines.unterminated;
         read_line(&r, lines.text);
     }
-    SD_FREE(lines.buffer);
     SD_FREE(r.words);
     SD_FREE(r.days);
     sd_map_free(&r.section_rows);

@@ -84,7 +84,7 @@ static bool read_time(struct reading *r, const struct sd_table_row *row,
                       struct sd_sample_time *time)
 {
     const struct sd_counter_table *table = &r->builder.table;
-    return sd_row_time(&r->builder.times, &r->survey, &r->csv, row, time) &&
+    return sd_row_time(&r->builder.times, &r->survey, row, time) &&
            row->cells.count > r->survey.times &&
            (!table->samples.count || time->clock == table->clock);
 }
@@ -112,17 +112,17 @@ static void add_row(struct reading *r, const struct sd_table_row *row)
     r->after_header = false;
 }
 
-static size_t count_timed_rows(const struct sd_counter_layout *survey, const struct sd_csv_in *csv)
+static size_t count_timed_rows(const struct sd_counter_layout *survey)
 {
     struct sd_sample_time time;
     size_t timed = 0;
     for (size_t i = 1; i < survey->rows.count; i++)
-        timed += sd_row_time(&SD_SPARE_TIMES, survey, csv, &survey->rows.at[i], &time);
+        timed += sd_row_time(&SD_SPARE_TIMES, survey, &survey->rows.at[i], &time);
     return timed;
 }
 
 /* Times near 45356.58 are a spreadsheet's days if they lie closer together than seconds would. */
-static bool counts_days(const struct sd_counter_layout *survey, const struct sd_csv_in *csv)
+static bool counts_days(const struct sd_counter_layout *survey)
 {
     const int64_t longest_step_ns = 50 * SD_MS; /* as days, 72 minutes */
     struct sd_times unused = SD_SPARE_TIMES;
@@ -130,7 +130,7 @@ static bool counts_days(const struct sd_counter_layout *survey, const struct sd_
     int64_t previous_ns = 0, steps = 0, short_steps = 0, ns;
     for (size_t i = 1; i < survey->rows.count; i++) {
         const struct sd_table_row *row = &survey->rows.at[i];
-        if (!sd_row_time(&unused, survey, csv, row, &time) || time.ns == previous_ns)
+        if (!sd_row_time(&unused, survey, row, &time) || time.ns == previous_ns)
             continue;
         if (sd_chars_hold(sd_row_cell(row, survey->time[0]), ":") ||
             !sd_time_of_spreadsheet_days(&unused, (double)time.ns / 1e9, &ns))
@@ -165,7 +165,7 @@ static void begin_wide_table(struct reading *r)
             sd_load_warn(r->builder.load, r->builder.source,
                          "the column '%.*s' holds text, and was left out", SD_SHOWN(heading));
     }
-    r->untimed = count_timed_rows(survey, &r->csv) * 2 + 1 < survey->rows.count;
+    r->untimed = count_timed_rows(survey) * 2 + 1 < survey->rows.count;
     if (r->untimed)
         sd_load_warn(r->builder.load, r->builder.source,
                      "times such as '%.*s' cannot be read, so the rows count in their order",
@@ -176,7 +176,7 @@ static bool read_rows(struct reading *r, struct sd_error *err)
 {
     if (!sd_survey_table(&r->survey, &r->csv, SURVEYED_ROWS, err))
         return !r->csv.failed && sd_fail_line(err, 1, "the header has no time column");
-    r->builder.times.spreadsheet_days = counts_days(&r->survey, &r->csv);
+    r->builder.times.spreadsheet_days = counts_days(&r->survey);
     for (size_t i = 0; i < r->survey.times; i++)
         sd_times_note_heading(&r->builder.times, r->survey.rows.at[0].cells.at[r->survey.time[i]]);
     if (*r->survey.doubtful.text && !r->csv.decimal_mark)
@@ -219,8 +219,7 @@ static bool read_our_first_line(struct reading *r, const char *head, struct sd_e
 static bool read_table(struct sd_load *load, struct sd_source *source, struct sd_error *err)
 {
     struct reading r = {.builder = sd_builder_begin(load, source)};
-    size_t length;
-    const char *head = sd_source_head(source, &length);
+    const char *head = sd_source_head(source, NULL);
     sd_csv_in_open(&r.csv, source);
     bool ok = (!is_ours(head) || read_our_first_line(&r, head, err)) && read_rows(&r, err);
     sd_csv_in_close(&r.csv);
@@ -232,16 +231,16 @@ static bool read_table(struct sd_load *load, struct sd_source *source, struct sd
 
 /* Tables of spans and of log records have a time and numbers too. This one yields to them, and
  * outranks only the readers that take any lines of text. */
-static int fit_of(const struct sd_counter_layout *survey, const struct sd_csv_in *csv, bool named)
+static int fit_of(const struct sd_counter_layout *survey, bool named)
 {
     if (survey->is_perfmon)
         return SD_CERTAIN;
     bool mostly_numbers = survey->values >= survey->texts || survey->has_value ||
                           (survey->is_long && survey->texts <= 2);
-    bool timed = count_timed_rows(survey, csv) * 2 + 1 >= survey->rows.count;
+    bool timed = count_timed_rows(survey) * 2 + 1 >= survey->rows.count;
     struct sd_sample_time time;
     /* The lines of a log start with a time, and may have a comma in it. */
-    bool headless = sd_row_time(&SD_SPARE_TIMES, survey, csv, &survey->rows.at[0], &time);
+    bool headless = sd_row_time(&SD_SPARE_TIMES, survey, &survey->rows.at[0], &time);
     if (survey->is_other || !survey->values || !mostly_numbers || headless)
         return SD_NO_FIT;
     return timed ? SD_PLAUSIBLE - 2 : named ? SD_FALLBACK + 1 : SD_NO_FIT;
@@ -251,14 +250,13 @@ static int sniff(const struct sd_head *head)
 {
     if (is_ours(head->bytes))
         return SD_CERTAIN;
-    if (head->binary || strchr("{[<", head->bytes[strspn(head->bytes, " \t\r\n")]))
+    if (head->binary || strchr("{[<", *sd_after_white(head->bytes)))
         return SD_NO_FIT;
     struct sd_csv_in csv;
     struct sd_counter_layout survey;
-    struct sd_error ignored;
     sd_csv_in_open_memory(&csv, head->bytes, head->length);
-    int fit = sd_survey_table(&survey, &csv, SNIFFED_ROWS, &ignored)
-                  ? fit_of(&survey, &csv, head->named)
+    int fit = sd_survey_table(&survey, &csv, SNIFFED_ROWS, SD_UNREPORTED)
+                  ? fit_of(&survey, head->named)
                   : SD_NO_FIT;
     sd_counter_layout_free(&survey);
     sd_csv_in_close(&csv);

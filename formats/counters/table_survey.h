@@ -17,6 +17,7 @@ struct sd_table_row {
 };
 
 struct sd_counter_layout {
+    struct sd_csv_in *csv;
     SD_VEC(struct sd_table_row) rows; /* those that were read for it; the header is the first */
     uint8_t *use;                     /* by column */
     size_t columns, values, texts;
@@ -39,5 +40,4 @@ static inline struct sd_chars sd_row_cell(const struct sd_table_row *row, size_t
     return column < row->cells.count ? row->cells.at[column] : SD_CHARS("");
 }
 bool sd_row_time(struct sd_times *times, const struct sd_counter_layout *survey,
-                 const struct sd_csv_in *csv, const struct sd_table_row *row,
-                 struct sd_sample_time *time);
+                 const struct sd_table_row *row, struct sd_sample_time *time);
