@@ -27,7 +27,7 @@ struct cpuprofile {
 static int sniff(const struct sd_head *head)
 {
     const char *text = head->bytes;
-    if (head->binary || text[strspn(text, " \t\r\n")] != '{')
+    if (head->binary || *sd_after_white(text) != '{')
         return SD_NO_FIT;
     /* A Chrome trace can hold the same keys, deep within its events. */
     bool is_trace = strstr(text, "\"traceEvents\"") || strstr(text, "\"ph\"");
@@ -46,7 +46,7 @@ static int64_t pull_number(struct sd_json_in *json, int scale, struct sd_chars k
 
 static void pull_numbers(struct sd_json_in *json, int scale, const char *key, integers *out)
 {
-    for (bool is_list = sd_pull_array(json); is_list && sd_pull_element(json);)
+    SD_EACH_ELEMENT (json)
         SD_PUSH(*out, pull_number(json, scale, sd_chars_of(key)));
 }
 
@@ -58,7 +58,7 @@ static void set_parent(struct cpuprofile *file, int64_t child, int64_t parent)
 
 static void read_call_frame(struct sd_json_in *json, struct node *node)
 {
-    for (struct sd_chars key; sd_pull_member(json, &key);)
+    SD_EACH_MEMBER (key, json)
         if (SD_IS(key, "functionName"))
             node->name = sd_intern_chars(sd_pull_text(json));
         else if (SD_IS(key, "url"))
@@ -73,7 +73,7 @@ static void read_node(struct cpuprofile *file)
 {
     struct sd_json_in *json = &file->json;
     struct node node = {0};
-    integers children = {0};
+    SD_SCOPED integers children = {0};
     int64_t parent = -1;
     for (struct sd_chars key; sd_pull_member(json, &key);)
         if (SD_IS(key, "id"))
@@ -84,13 +84,12 @@ static void read_node(struct cpuprofile *file)
             parent = pull_number(json, 0, key);
         else if (SD_IS(key, "children"))
             pull_numbers(json, 0, "children", &children);
-        else if (!SD_IS(key, "callFrame"))
-            sd_pull_skip(json);
-        else if (sd_pull_object(json))
+        else if (SD_IS(key, "callFrame"))
             read_call_frame(json, &node);
+        else
+            sd_pull_skip(json);
     SD_EACH (child, children)
         set_parent(file, *child, node.id);
-    SD_FREE(children);
     if (parent >= 0)
         set_parent(file, node.id, parent);
     *sd_map_slot(&file->rows, (uint64_t)node.id, 0) = (uint32_t)file->nodes.count;
@@ -103,23 +102,21 @@ static void read_document(struct cpuprofile *file)
     /* The inspector's answer has the profile within "profile", or "result" and "profile". */
     for (int depth = 1; depth; depth--)
         for (struct sd_chars key; sd_pull_member(json, &key);)
-            if (SD_IS(key, "profile") || SD_IS(key, "result")) {
+            if (SD_IS(key, "profile") || SD_IS(key, "result"))
                 depth += sd_pull_object(json);
-            } else if (SD_IS(key, "nodes")) {
-                for (bool is_list = sd_pull_array(json); is_list && sd_pull_element(json);)
-                    if (sd_pull_object(json))
-                        read_node(file);
-            } else if (SD_IS(key, "samples")) {
+            else if (SD_IS(key, "nodes"))
+                SD_EACH_OBJECT (json)
+                    read_node(file);
+            else if (SD_IS(key, "samples"))
                 pull_numbers(json, 0, "samples", &file->samples);
-            } else if (SD_IS(key, "timeDeltas")) {
+            else if (SD_IS(key, "timeDeltas"))
                 pull_numbers(json, 3, "timeDeltas", &file->deltas_ns);
-            } else if (SD_IS(key, "startTime")) {
+            else if (SD_IS(key, "startTime"))
                 file->start_ns = pull_number(json, 3, key);
-            } else if (SD_IS(key, "endTime")) {
+            else if (SD_IS(key, "endTime"))
                 file->end_ns = pull_number(json, 3, key);
-            } else {
+            else
                 sd_pull_skip(json);
-            }
 }
 
 static uint32_t parent_row(const struct cpuprofile *file, uint32_t row)
@@ -135,11 +132,9 @@ static uint32_t add_frame(struct sd_profiles *profiles, uint32_t caller, const s
         return SD_NONE;
     const char *file = sd_base_name(sd_text(node->url));
     sd_str name = node->name;
-    if (!name) {
-        SD_SCOPED char *text = file[0] ? sd_format("(anonymous) %s:%" PRId64, file, node->line)
-                                       : sd_strdup("(anonymous)");
-        name = sd_intern_text(text);
-    }
+    if (!name)
+        name = sd_intern_text(*file ? sd_lasting("(anonymous) %s:%" PRId64, file, node->line)
+                                    : "(anonymous)");
     sd_profiles_set_module(profiles, name, sd_intern_text(file));
     return sd_profiles_frame(profiles, caller, name);
 }
@@ -147,27 +142,25 @@ static uint32_t add_frame(struct sd_profiles *profiles, uint32_t caller, const s
 static bool place_nodes(struct cpuprofile *file, struct sd_profiles *profiles, struct sd_error *err)
 {
     struct node *nodes = file->nodes.at;
-    sd_rows path = {0};
-    bool ok = true;
-    for (uint32_t first = 0; ok && first < file->nodes.count; first++) {
+    SD_SCOPED sd_rows path = {0};
+    for (uint32_t first = 0; first < file->nodes.count; first++) {
         uint32_t row = first;
         for (; row != SD_NONE && !nodes[row].on_path; row = parent_row(file, row)) {
             nodes[row].on_path = true;
             SD_PUSH(path, row);
         }
         if (row != SD_NONE && !nodes[row].placed)
-            ok = sd_fail(err, "node %" PRId64 " is its own ancestor", nodes[row].id);
-        for (uint32_t stack = row == SD_NONE ? SD_NONE : nodes[row].stack; ok && path.count;) {
+            return sd_fail(err, "node %" PRId64 " is its own ancestor", nodes[row].id);
+        for (uint32_t stack = row == SD_NONE ? SD_NONE : nodes[row].stack; path.count;) {
             struct node *node = &nodes[path.at[--path.count]];
             stack = node->stack = add_frame(profiles, stack, node);
             node->placed = true;
         }
     }
-    SD_FREE(path);
     SD_EACH (node, file->nodes)
-        if (ok && node->stack == SD_NONE)
+        if (node->stack == SD_NONE)
             node->stack = sd_profiles_frame(profiles, SD_NONE, node->name);
-    return ok;
+    return true;
 }
 
 /* A sample weighs the time until the next. They can be slightly out of order. */

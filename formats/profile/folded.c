@@ -1,4 +1,5 @@
 /* Folded stacks: "main;parse;read 12", or with two counts for before and after. */
+#include "core/base/letters.h"
 #include "formats/profile/common.h"
 #include <ctype.h>
 #include <math.h>
@@ -76,11 +77,10 @@ static uint32_t add_stack(struct sd_profiles *profiles, struct sd_chars text)
 {
     uint32_t stack = SD_NONE;
     while (text.length) {
-        const char *end = memchr(text.at, ';', text.length);
-        size_t length = end ? (size_t)(end - text.at) : text.length;
+        size_t length = sd_up_to(text, ';').length;
         if (length)
             stack = sd_profiles_frame(profiles, stack, sd_intern(text.at, length));
-        text = sd_chars_from(text, length + (end != NULL));
+        text = sd_chars_from(text, SD_MIN(length + 1, text.length));
     }
     return stack == SD_NONE ? sd_profiles_stack(profiles, SD_NONE, NULL, 0) : stack;
 }
@@ -135,7 +135,7 @@ static bool read_folded(struct sd_load *load, struct sd_source *source, struct s
     int columns = survey.lines > 1 && survey.counted_twice == survey.lines ? 2 : 1;
 
     struct sd_profiles *profiles = sd_load_profiles(load);
-    struct sd_lines lines = {.source = source};
+    SD_SCOPED_BY(sd_lines_free) struct sd_lines lines = {.source = source};
     SD_SCOPED records all = {0};
     bool ok = true;
     while (ok && sd_lines_next(&lines, err)) {
@@ -154,7 +154,6 @@ static bool read_folded(struct sd_load *load, struct sd_source *source, struct s
         add_column(profiles, "after", &all, 1);
         sd_load_warn(load, source, "each stack has two counts: choose with --event before|after");
     }
-    SD_FREE(lines.buffer);
     return ok && !lines.failed;
 }
 

@@ -1,9 +1,11 @@
 /* gmon.out, as programs built with -pg write it: a histogram of program counters, and call counts
  * by address. The file does not name its program. */
 #include "core/profile/estimate.h"
+#include "formats/kernel/bytes.h"
 #include "formats/profile/common.h"
 #include "formats/symbols/locate.h"
 #include "formats/symbols/names.h"
+#include <byteswap.h>
 #include <dirent.h>
 #include <sys/stat.h>
 
@@ -16,10 +18,9 @@
 enum { HISTOGRAM, ARC, BASIC_BLOCKS };
 
 struct gmon {
-    const uint8_t *bytes;
-    size_t length, at;
-    size_t pointer_bytes;
-    bool big_endian, cut;
+    struct sd_bytes_in in; /* it fails where the file is cut */
+    size_t length, pointer_bytes;
+    bool big_endian;
     struct sd_symbols *symbols;
     struct sd_call_counts counts;
     double sample_seconds;
@@ -37,21 +38,10 @@ static int sniff(const struct sd_head *head)
                : SD_NO_FIT;
 }
 
-static bool skip(struct gmon *gmon, uint64_t size)
-{
-    gmon->cut |= size > gmon->length - gmon->at;
-    gmon->at = gmon->cut ? gmon->length : gmon->at + (size_t)size;
-    return !gmon->cut;
-}
-
 static uint64_t take(struct gmon *gmon, size_t size)
 {
-    const uint8_t *bytes = gmon->bytes + gmon->at;
-    uint64_t value = 0;
-    if (skip(gmon, size))
-        for (size_t i = 0; i < size; i++)
-            value = value << 8 | bytes[gmon->big_endian ? i : size - 1 - i];
-    return value;
+    uint64_t value = sd_take_integer(&gmon->in, size);
+    return gmon->big_endian ? bswap_64(value) >> (64 - 8 * size) : value;
 }
 
 static struct histogram take_histogram(struct gmon *gmon)
@@ -61,7 +51,7 @@ static struct histogram take_histogram(struct gmon *gmon)
     histogram.high = take(gmon, gmon->pointer_bytes);
     histogram.bins = take(gmon, 4);
     histogram.rate = take(gmon, 4);
-    skip(gmon, DIMENSION_BYTES);
+    sd_take_bytes(&gmon->in, DIMENSION_BYTES);
     return histogram;
 }
 
@@ -69,7 +59,7 @@ static struct histogram take_histogram(struct gmon *gmon)
 static size_t find_pointer_bytes(const struct gmon *gmon)
 {
     size_t at = HEADER_BYTES + 1 + 2 * 4 + 4 + 4;
-    return gmon->length > at + 7 && memcmp(gmon->bytes + at, "seconds", 7) == 0 ? 4 : 8;
+    return gmon->length > at + 7 && memcmp(gmon->in.at + at, "seconds", 7) == 0 ? 4 : 8;
 }
 
 static bool is_the_program(const struct sd_symbols *symbols, uint64_t text_end)
@@ -87,21 +77,17 @@ struct search {
 
 static void try_file(struct search *search, const char *path)
 {
-    struct sd_error ignored;
-    struct sd_symbols *symbols = sd_symbols_open(path, &ignored);
-    if (!symbols || !is_the_program(symbols, search->text_end)) {
-        sd_symbols_close(symbols);
-        return;
-    }
-    sd_note(&search->matches, "%s", sd_base_name(path));
-    if (search->found)
-        sd_symbols_close(symbols);
-    else
+    struct sd_symbols *symbols = sd_symbols_open(path, SD_UNREPORTED);
+    bool fits = symbols && is_the_program(symbols, search->text_end);
+    if (fits)
+        sd_note(&search->matches, "%s", sd_base_name(path));
+    if (fits && !search->found)
         search->found = symbols;
+    else
+        sd_symbols_close(symbols);
 }
 
-/* Takes `folder`. */
-static void try_folder(struct search *search, char *folder)
+static void try_folder(struct search *search, const char *folder)
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, NULL, alphasort);
@@ -112,7 +98,6 @@ static void try_folder(struct search *search, char *folder)
     }
     if (count >= 0)
         free(entries);
-    free(folder);
 }
 
 static struct sd_symbols *find_program(struct sd_load *load, struct sd_source *source,
@@ -123,11 +108,11 @@ static struct sd_symbols *find_program(struct sd_load *load, struct sd_source *s
     struct stat status;
     for (size_t at = 0; !search.found && (given = sd_setting_next(load->settings, "symbols", &at));)
         if (stat(given, &status) == 0 && S_ISDIR(status.st_mode))
-            try_folder(&search, sd_strdup(given));
+            try_folder(&search, given);
         else
             try_file(&search, given_file = given);
     if (!search.found && own)
-        try_folder(&search, sd_format("%.*s.", (int)(sd_base_name(own) - own), own));
+        try_folder(&search, sd_lasting("%.*s.", (int)(sd_base_name(own) - own), own));
     if (search.matches.count > 1)
         sd_load_warn(load, source,
                      "both %s and %s fit it; the first is used, unless --symbols "
@@ -174,13 +159,13 @@ static void credit_bin(struct gmon *gmon, uint64_t low, uint64_t high, double se
 
 static bool read_histogram(struct gmon *gmon, struct sd_error *err)
 {
-    size_t start = gmon->at;
+    size_t start = gmon->length - gmon->in.left;
     struct histogram histogram = take_histogram(gmon);
-    if (!gmon->cut && (histogram.high < histogram.low || !histogram.rate))
+    if (!gmon->in.failed && (histogram.high < histogram.low || !histogram.rate))
         return sd_fail_byte(err, start, "the histogram has no range or no sampling rate");
     /* gprof counts in units of two bytes. */
     uint64_t units = (histogram.high - histogram.low) / 2;
-    for (uint64_t bin = 0; bin < histogram.bins && !gmon->cut; bin++) {
+    for (uint64_t bin = 0; bin < histogram.bins && !gmon->in.failed; bin++) {
         uint64_t samples = take(gmon, 2);
         double width = (double)units / (double)histogram.bins;
         gmon->sample_seconds = 1 / (double)histogram.rate;
@@ -197,7 +182,7 @@ static void read_arc(struct gmon *gmon)
     sd_str caller = function_at(gmon, take(gmon, gmon->pointer_bytes)).name;
     sd_str callee = function_at(gmon, take(gmon, gmon->pointer_bytes)).name;
     uint64_t calls = take(gmon, 4);
-    if (gmon->cut || !callee)
+    if (gmon->in.failed || !callee)
         return;
     uint32_t row = sd_counted_function(&gmon->counts, callee);
     if (caller != callee)
@@ -208,14 +193,15 @@ static void read_arc(struct gmon *gmon)
 
 static bool read_records(struct gmon *gmon, struct sd_error *err)
 {
-    for (gmon->at = HEADER_BYTES; gmon->at < gmon->length;) {
+    while (gmon->in.left) {
         uint64_t tag = take(gmon, 1);
         if (tag == ARC)
             read_arc(gmon);
         else if (tag == BASIC_BLOCKS)
-            skip(gmon, take(gmon, 4) * 2 * gmon->pointer_bytes);
+            sd_take_bytes(&gmon->in, take(gmon, 4) * 2 * gmon->pointer_bytes);
         else if (tag != HISTOGRAM)
-            return sd_fail_byte(err, gmon->at - 1, "a record has the unknown tag %d", (int)tag);
+            return sd_fail_byte(err, gmon->length - gmon->in.left - 1,
+                                "a record has the unknown tag %d", (int)tag);
         else if (!read_histogram(gmon, err))
             return false;
     }
@@ -227,16 +213,17 @@ static bool read_bytes(struct sd_load *load, struct sd_source *source, struct gm
 {
     if (gmon->length <= HEADER_BYTES)
         return sd_fail(err, "the file ends after its header");
-    gmon->big_endian = gmon->bytes[4] == 0;
+    gmon->big_endian = gmon->in.at[4] == 0;
     gmon->pointer_bytes = find_pointer_bytes(gmon);
-    gmon->at = HEADER_BYTES;
-    uint64_t text_end = take(gmon, 1) == HISTOGRAM ? take_histogram(gmon).high : 0;
-    if (gmon->cut)
+    sd_take_bytes(&gmon->in, HEADER_BYTES);
+    struct gmon ahead = *gmon;
+    uint64_t text_end = take(&ahead, 1) == HISTOGRAM ? take_histogram(&ahead).high : 0;
+    if (ahead.in.failed)
         return sd_fail_byte(err, gmon->length, "the file ends within its first record");
     gmon->symbols = find_program(load, source, text_end, err);
     if (!gmon->symbols || !read_records(gmon, err))
         return false;
-    if (gmon->cut)
+    if (gmon->in.failed)
         sd_load_warn(load, source, "the file is cut short, so samples or calls are missing");
     struct sd_profiles *profiles = sd_load_profiles(load);
     sd_profile_estimate(
@@ -249,7 +236,7 @@ static bool read_gmon(struct sd_load *load, struct sd_source *source, struct sd_
 {
     SD_SCOPED sd_buffer bytes = {0};
     bool ok = sd_source_read_all(source, LARGEST_FILE, &bytes, err);
-    struct gmon gmon = {.bytes = (const uint8_t *)bytes.at, .length = bytes.count};
+    struct gmon gmon = {{(const uint8_t *)bytes.at, bytes.count, false}, .length = bytes.count};
     ok = ok && read_bytes(load, source, &gmon, err);
     sd_symbols_close(gmon.symbols);
     sd_call_counts_free(&gmon.counts);

@@ -140,7 +140,7 @@ static bool read_line(struct report *report, const char *text, size_t length)
 static bool read_gprof(struct sd_load *load, struct sd_source *source, struct sd_error *err)
 {
     struct report report = {.caller = SD_NONE};
-    struct sd_lines lines = {.source = source};
+    SD_SCOPED_BY(sd_lines_free) struct sd_lines lines = {.source = source};
     bool ok = true;
     while (ok && sd_lines_next(&lines, err)) {
         if (read_line(&report, lines.text, lines.length))
@@ -161,7 +161,6 @@ static bool read_gprof(struct sd_load *load, struct sd_source *source, struct sd
         profiles, sd_intern_text(report.in_cycles ? unit : "time"), sd_intern_text(unit));
     sd_profile_estimate(profiles, profile, &report.counts, report.sample_weight);
     sd_call_counts_free(&report.counts);
-    SD_FREE(lines.buffer);
     return ok && !lines.failed;
 }
 

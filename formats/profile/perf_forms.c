@@ -25,11 +25,9 @@ static sd_str on_any_core(sd_str event)
     if (open == close || strchr(text, '='))
         return event;
     for (size_t i = 0; i < SD_LENGTH(cores); i++)
-        if (!strncmp(text, cores[i], strlen(cores[i]))) {
-            SD_SCOPED char *name = sd_format("%.*s%s%s", (int)(close - open - 1), open + 1,
-                                             close[1] && close[1] != ':' ? ":" : "", close + 1);
-            return sd_intern_text(name);
-        }
+        if (!strncmp(text, cores[i], strlen(cores[i])))
+            return sd_intern_text(sd_lasting("%.*s%s%s", (int)(close - open - 1), open + 1,
+                                             close[1] && close[1] != ':' ? ":" : "", close + 1));
     return event;
 }
 

@@ -200,7 +200,7 @@ static int sniff(const struct sd_head *head)
 static bool read_script(struct sd_load *load, struct sd_source *source, struct sd_error *err)
 {
     struct script script = {0};
-    struct sd_lines lines = {.source = source};
+    SD_SCOPED_BY(sd_lines_free) struct sd_lines lines = {.source = source};
     while (sd_lines_next(&lines, err))
         read_line(&script, (struct sd_chars){lines.text, lines.length}, lines.number);
     close_sample(&script);
@@ -214,7 +214,6 @@ static bool read_script(struct sd_load *load, struct sd_source *source, struct s
     SD_FREE(script.names);
     SD_FREE(script.stack);
     SD_FREE(script.own_frame);
-    SD_FREE(lines.buffer);
     return !lines.failed;
 }
 

@@ -34,7 +34,7 @@ struct speedscope {
 static int sniff(const struct sd_head *head)
 {
     const char *text = head->bytes;
-    if (head->binary || text[strspn(text, " \t\r\n")] != '{')
+    if (head->binary || *sd_after_white(text) != '{')
         return SD_NO_FIT;
     if (strstr(text, "speedscope.app/file-format-schema") ||
         strstr(text, "speedscope.app\\/file-format-schema"))
@@ -65,11 +65,10 @@ static uint32_t pull_frame_number(struct sd_json_in *json)
 
 static void read_samples(struct speedscope *file, struct track *track)
 {
-    while (sd_pull_element(&file->json)) {
+    SD_EACH_ELEMENT (&file->json) {
         uint32_t stack = SD_NONE;
-        if (sd_pull_array(&file->json))
-            while (sd_pull_element(&file->json))
-                stack = sd_tree_child(&file->numbered, stack, 0, pull_frame_number(&file->json));
+        SD_EACH_ELEMENT (&file->json)
+            stack = sd_tree_child(&file->numbered, stack, 0, pull_frame_number(&file->json));
         SD_PUSH(track->stays, (struct stay){stack, 1});
     }
 }
@@ -119,13 +118,12 @@ static void read_track(struct speedscope *file)
         } else if (SD_IS(key, "startValue") && !track.evented) {
             track.start = pull_amount(json, "startValue");
         } else if (SD_IS(key, "samples")) {
-            if (sd_pull_array(json))
-                read_samples(file, &track);
+            read_samples(file, &track);
         } else if (SD_IS(key, "events")) {
             if (sd_pull_array(json))
                 read_events(file, &track);
         } else if (SD_IS(key, "weights")) {
-            for (bool is_list = sd_pull_array(json); is_list && sd_pull_element(json);) {
+            SD_EACH_ELEMENT (json) {
                 SD_PUSH(track.weights, pull_amount(json, "a weight"));
                 if (SD_LAST(track.weights) < 0)
                     sd_pull_fail(json, "a weight is negative");
@@ -157,7 +155,7 @@ static void read_frame(struct speedscope *file)
 
 static void read_list(struct speedscope *file, void (*read_item)(struct speedscope *))
 {
-    for (bool is_list = sd_pull_array(&file->json); is_list && sd_pull_element(&file->json);)
+    SD_EACH_ELEMENT (&file->json)
         if (sd_pull_object(&file->json))
             read_item(file);
         else
@@ -166,7 +164,7 @@ static void read_list(struct speedscope *file, void (*read_item)(struct speedsco
 
 static void read_shared(struct speedscope *file)
 {
-    for (struct sd_chars key; sd_pull_member(&file->json, &key);)
+    SD_EACH_MEMBER (key, &file->json)
         if (SD_IS(key, "frames"))
             read_list(file, read_frame);
         else
@@ -175,13 +173,13 @@ static void read_shared(struct speedscope *file)
 
 static void read_document(struct speedscope *file)
 {
-    for (struct sd_chars key; sd_pull_member(&file->json, &key);)
+    SD_EACH_MEMBER (key, &file->json)
         if (SD_IS(key, "profiles"))
             read_list(file, read_track);
-        else if (!SD_IS(key, "shared"))
-            sd_pull_skip(&file->json);
-        else if (sd_pull_object(&file->json))
+        else if (SD_IS(key, "shared"))
             read_shared(file);
+        else
+            sd_pull_skip(&file->json);
 }
 
 /* 0 for a unit that is not of time. */
@@ -270,7 +268,7 @@ static bool read_speedscope(struct sd_load *load, struct sd_source *source, stru
 {
     struct speedscope file = {0};
     sd_json_in_open(&file.json, source);
-    if (sd_pull_document(&file.json) && sd_pull_object(&file.json))
+    if (sd_pull_document(&file.json))
         read_document(&file);
     if (sd_pull_document(&file.json))
         sd_pull_fail(&file.json, "more follows the profile");

@@ -75,14 +75,13 @@ static bool read_times(struct sd_load *load, struct sd_source *source, struct sd
     reading.profile = sd_profiles_event(reading.profiles, sd_intern_text("syscalls"),
                                         sd_intern_text("nanoseconds"));
     reading.profile->is_tracepoint = true;
-    struct sd_lines lines = {.source = source};
+    SD_SCOPED_BY(sd_lines_free) struct sd_lines lines = {.source = source};
     uint64_t unreadable = 0;
     while (sd_lines_next(&lines, err))
         unreadable += !take_line(&reading, (struct sd_chars){lines.text, lines.length});
     if (unreadable)
         sd_load_warn(load, source, "left out %s line%s with no system call",
                      sd_count(unreadable).text, sd_plural(unreadable));
-    SD_FREE(lines.buffer);
     return !lines.failed;
 }
 
