@@ -18,17 +18,11 @@ static void print_rows(const struct sd_arguments *arguments, const struct sd_com
 {
     const struct sd_tree_node *place = &c->tree.nodes.at[node];
     SD_SCOPED char *name = sd_operation_text(place->service, place->name);
-    if (arguments->format == SD_JSON) {
-        sd_print_listing_json(stdout, &c->warnings,
-                              json_pack("{so ss}", "node",
-                                        sd_json_text(sd_comparison_path(c, node)), "metric",
-                                        sd_metric_names[c->metric]),
-                              "values", listing);
-        return;
-    }
     if (arguments->format == SD_TEXT)
         sd_print(stdout, "The calls of %s, by %s\n\n", name, sd_metric_names[c->metric]);
-    sd_print_listing(stdout, listing, arguments->format, SIZE_MAX);
+    json_t *body = json_pack("{so ss}", "node", sd_json_text(sd_comparison_path(c, node)), "metric",
+                             sd_metric_names[c->metric]);
+    sd_report_listing(listing, arguments->format, &c->warnings, body, "values");
     if (left_out)
         sd_print(stdout, "%s more values; --top 0 lists all.\n", sd_count(left_out).text);
 }
@@ -41,7 +35,7 @@ static bool report(const struct sd_arguments *arguments, const struct sd_compari
     size_t left_out = 0;
     SD_SCOPED_BY(sd_node_breakdown_free) struct sd_node_breakdown breakdown = {0};
     SD_SCOPED sd_rows order = {0};
-    sd_break_node_down(c, node, &breakdown);
+    sd_break_node_down(c, node, c->metric, &breakdown);
     SD_EACH (attribute, breakdown.attributes) {
         if (key && strcmp(key, sd_text(attribute->key)) != 0)
             continue;

@@ -1,10 +1,7 @@
 #include "report/results/counters.h"
 #include "cli/log_inputs.h"
-#include "core/counters/overhead.h"
 #include "formats/counters/lists.h"
 #include "formats/load/load.h"
-#include "io/text/json_out.h"
-#include <math.h>
 #include <string.h>
 
 /* A count of samples, or a time. */
@@ -43,39 +40,6 @@ static bool has_flag(const struct sd_arguments *arguments, const char *name)
     return sd_setting(&arguments->settings, name) != NULL;
 }
 
-static void print_overhead(const struct sd_arguments *arguments, const sd_numbers scores[SD_SIDES])
-{
-    struct sd_overhead cost = sd_overhead_of(&scores[SD_A], &scores[SD_B]);
-    if (arguments->format == SD_JSON) {
-        sd_json_report(
-            stdout, &(sd_notes){0},
-            json_pack("{so so so s{sI so} s{sI so}}", "overhead_percent",
-                      sd_json_number(cost.percent), "low_percent", sd_json_number(cost.low),
-                      "high_percent", sd_json_number(cost.high), "unmonitored", "runs",
-                      (json_int_t)scores[SD_A].count, "mean", sd_json_number(cost.unmonitored),
-                      "monitored", "runs", (json_int_t)scores[SD_B].count, "mean",
-                      sd_json_number(cost.monitored)));
-    } else if (arguments->format == SD_CSV) {
-        struct sd_table_writer *table =
-            sd_table_begin(stdout, SD_TABLE_CSV,
-                           "overhead_percent,low_percent,high_percent,unmonitored,monitored");
-        const double cells[] = {cost.percent, cost.low, cost.high, cost.unmonitored,
-                                cost.monitored};
-        for (size_t i = 0; i < SD_LENGTH(cells); i++)
-            sd_cell_number(table, cells[i]);
-        sd_table_end(table);
-    } else {
-        sd_print(stdout, "Monitoring costs %.2f%%", cost.percent);
-        if (isnan(cost.low))
-            sd_print(stdout, "; an interval needs two runs of each.\n");
-        else
-            sd_print(stdout, " (95%% interval %.2f%% to %.2f%%)%s.\n", cost.low, cost.high,
-                     cost.low <= 0 && cost.high >= 0 ? ", which is within noise" : "");
-        sd_print(stdout, "Mean score: %.6g unmonitored (n = %zu), %.6g monitored (n = %zu).\n",
-                 cost.unmonitored, scores[SD_A].count, cost.monitored, scores[SD_B].count);
-    }
-}
-
 static bool report_overhead(const struct sd_arguments *arguments, struct sd_error *err)
 {
     sd_numbers scores[SD_SIDES] = {0};
@@ -88,7 +52,7 @@ static bool report_overhead(const struct sd_arguments *arguments, struct sd_erro
                 *score = 1 / *score;
     }
     if (ok)
-        print_overhead(arguments, scores);
+        sd_print_overhead(scores, arguments->format);
     SD_FREE(scores[SD_A]);
     SD_FREE(scores[SD_B]);
     return ok;

@@ -1,7 +1,6 @@
 /* spandiff demo [NAME]: the terminal interface on recordings that come with the program. */
 #include "cli/open.h"
 #include "io/system/bundled.h"
-#include "io/text/json_out.h"
 #include "tui/shell/tui.h"
 #include <libgen.h>
 #include <string.h>
@@ -27,36 +26,27 @@ static const struct sd_flag options[] = {
     {0},
 };
 
-static void list_as_json(void)
+static void fill_input(struct sd_field *field)
 {
-    json_t *list = json_array();
-    for (const struct demo *demo = demos; demo < demos + SD_LENGTH(demos); demo++)
-        json_array_append_new(list, json_pack("{ss ss ss+ ss+}", "name", demo->name, "summary",
-                                              demo->summary, "a", demo->inputs[SD_A], SUFFIX, "b",
-                                              demo->inputs[SD_B], SUFFIX));
-    sd_json_report(stdout, &(sd_notes){0}, json_pack("{so}", "demos", list));
+    const char *const *input = sd_field_member(field);
+    sd_field_text(field, "%s%s", *input, field->face == SD_IN_JSON ? SUFFIX : "");
 }
 
-static void list_as_table(enum sd_table_style style)
-{
-    struct sd_table_writer *table = sd_table_begin(stdout, style, "name,what it shows,A,B");
-    for (const struct demo *demo = demos; demo < demos + SD_LENGTH(demos); demo++) {
-        sd_cell(table, demo->name);
-        sd_cell(table, demo->summary);
-        sd_cell(table, demo->inputs[SD_A]);
-        sd_cell(table, demo->inputs[SD_B]);
-    }
-    sd_table_end(table);
-}
+static const struct sd_column columns[] = {
+    {"name", .key = "name", SD_MEMBER(struct demo, name)},
+    {"what it shows", .key = "summary", .csv_key = "what it shows",
+     SD_MEMBER(struct demo, summary)},
+    {"A", .key = "a", .csv_key = "A", SD_FILL_FROM(struct demo, inputs[SD_A], fill_input)},
+    {"B", .key = "b", .csv_key = "B", SD_FILL_FROM(struct demo, inputs[SD_B], fill_input)},
+    {0},
+};
 
 static bool list_demos(enum sd_output_format format, struct sd_error *err)
 {
     if (format & SD_TREE_FORMATS)
         return sd_fail(err, "--list prints text, json, csv or markdown");
-    if (format == SD_JSON)
-        list_as_json();
-    else
-        list_as_table(sd_table_style_of(format));
+    struct sd_listing listing = {columns, .items = demos, sizeof *demos, SD_LENGTH(demos)};
+    sd_report_listing(listing, format, NULL, NULL, "demos");
     return true;
 }
 

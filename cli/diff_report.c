@@ -6,21 +6,6 @@
 
 enum { FIGURES_WIDTH = 56, NARROWEST_NAME = 30, WIDEST_NAME = 200 };
 
-static void print_groups(const struct sd_diff_report *report)
-{
-    const struct sd_comparison *c = report->comparison;
-    SD_SCOPED SD_VEC(struct sd_group_row) rows = {0};
-    SD_PUSH(rows, (struct sd_group_row){{"A"}, c->label[SD_A], c->diff.group[SD_A]});
-    for (size_t i = 0; report->columns && i < report->columns->columns.count; i++)
-        SD_PUSH(rows, (struct sd_group_row){sd_label_of("B%zu", i + 1),
-                                            report->columns->columns.at[i].label,
-                                            report->columns->columns.at[i].figures});
-    if (!report->columns && !c->diff.one_sided)
-        SD_PUSH(rows, (struct sd_group_row){{"B"}, c->label[SD_B], c->diff.group[SD_B]});
-    sd_print_listing(stdout, (struct sd_listing){sd_group_columns, SD_ITEMS(rows)},
-                     report->arguments->format, SIZE_MAX);
-}
-
 static void print_notes(const struct sd_diff *diff, enum sd_verdict verdict, size_t shown,
                         bool markdown)
 {
@@ -54,7 +39,7 @@ static void print_text(const struct sd_diff_report *report, struct sd_node_listi
 {
     bool markdown = report->arguments->format == SD_MARKDOWN;
     const struct sd_diff *rows = report->columns ? &report->columns->rows : report->diff;
-    print_groups(report);
+    sd_print_groups(stdout, report->arguments->format, report->comparison, report->columns, false);
     if (!rows->nodes.count)
         return;
     if (!markdown && report->diff == &report->comparison->diff) {
@@ -91,7 +76,7 @@ static void print_json(const struct sd_diff_report *report, struct sd_node_listi
     }
     for (enum sd_side side = 0; side < SD_SIDES; side++)
         nodes->kernel[side] = sd_all_nodes_kernel(c, side);
-    sd_print_listing_json(stdout, &c->warnings, body, "nodes", sd_list_nodes(nodes));
+    sd_report_listing(sd_list_nodes(nodes), SD_JSON, &c->warnings, body, "nodes");
     for (int side = 0; side < SD_SIDES; side++)
         sd_all_nodes_kernel_free(c, &nodes->kernel[side]);
 }

@@ -29,7 +29,7 @@ struct job {
     struct sd_error *err;
 
     struct sd_aliases *aliases;
-    struct sd_table_writer *table;
+    struct sd_listing_writer table;
     struct sd_json_rows rows;
     sd_buffer text, hidden;
 };
@@ -65,17 +65,21 @@ static void write_template_id(struct job *job, enum sd_side side, struct sd_log_
 static void write_csv_record(struct job *job, enum sd_side side, struct sd_log_scan *scan)
 {
     const struct sd_log_record *record = &scan->cursor.record;
-    sd_cell(job->table, side == SD_A ? "A" : "B");
-    sd_cell(job->table, scan->cursor.logs->files.at[record->file].name);
-    sd_cell_format(job->table, "%u", record->line);
-    sd_cell(job->table, record->time_ns == SD_NO_TIME ? "" : sd_rfc3339(record->time_ns).text);
-    sd_cell(job->table, record->level ? sd_level_names[record->level] : "");
-    sd_cell(job->table, sd_text(record->service));
-    sd_cell(job->table, sd_log_is_traced(record) ? sd_trace_id_text(record->trace).text : "");
-    sd_cell_format(job->table, "%u", scan->template_row + 1);
     job->text.count = 0;
     sd_append_chars(&job->text, sd_log_message(&scan->cursor));
-    sd_cell(job->table, sd_buffer_text(&job->text));
+    sd_listing_add(
+        &job->table,
+        &(struct sd_record_row){
+            .group = side == SD_A ? "A" : "B",
+            .file = scan->cursor.logs->files.at[record->file].name,
+            .line = record->line,
+            .time = record->time_ns == SD_NO_TIME ? NULL : sd_rfc3339(record->time_ns).text,
+            .level = record->level ? sd_level_names[record->level] : NULL,
+            .service = record->service,
+            .trace_id = sd_log_is_traced(record) ? sd_trace_id_text(record->trace).text : NULL,
+            .template_id = scan->template_row + 1,
+            .message = sd_buffer_text(&job->text),
+        });
 }
 
 /* The lines of a stack trace stay lines; all else that could act on a terminal is escaped. */
@@ -137,10 +141,10 @@ static bool list_records(struct job *job)
 {
     if (job->arguments->format == SD_TEXT)
         return write_records(job, false, write_text_record);
-    job->table = sd_table_begin(stdout, SD_TABLE_CSV,
-                                "group,file,line,time,level,service,trace_id,template,message");
+    job->table =
+        sd_listing_begin(stdout, (struct sd_listing){.columns = sd_record_columns}, SD_CSV);
     bool done = write_records(job, false, write_csv_record);
-    sd_table_end(job->table);
+    sd_listing_end(&job->table);
     return done;
 }
 

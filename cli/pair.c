@@ -49,16 +49,10 @@ static bool find_example(const struct sd_arguments *arguments, const struct sd_c
 static void print_pair(const struct sd_request_pair *pair, enum sd_output_format format)
 {
     struct sd_label a = sd_paired_trace(pair, SD_A), b = sd_paired_trace(pair, SD_B);
-    if (format == SD_JSON) {
-        sd_print_listing_json(
-            stdout, &pair->comparison->warnings,
-            json_pack("{s{ss} s{ss}}", "a", "trace_id", a.text, "b", "trace_id", b.text), "calls",
-            sd_pair_listing(pair));
-        return;
-    }
     if (format == SD_TEXT)
         sd_print(stdout, "A %s\nB %s\n\n", a.text, b.text);
-    sd_print_listing(stdout, sd_pair_listing(pair), format, SIZE_MAX);
+    json_t *body = json_pack("{s{ss} s{ss}}", "a", "trace_id", a.text, "b", "trace_id", b.text);
+    sd_report_listing(sd_pair_listing(pair), format, &pair->comparison->warnings, body, "calls");
 }
 
 static bool report(const struct sd_arguments *arguments, const struct sd_comparison *c,

@@ -1,11 +1,9 @@
 /* spandiff timeline: the time-sliced flat map. */
+#include "report/results/timeline.h"
 #include "cli/focus.h"
 #include "cli/inputs.h"
 #include "core/base/text.h"
 #include "core/compare/operation_text.h"
-#include "core/profile/sliced_map.h"
-#include "io/text/json_out.h"
-#include <inttypes.h>
 
 enum { TEXT_ROWS = 25, SHADES = 8, TICK_COLUMNS = 10 };
 enum { LONGEST_NAME = 32, WEIGHT_COLUMNS = 9, SHAPE_COLUMNS = 18, FEWEST_SLICES = 10 };
@@ -84,73 +82,28 @@ static void print_text(const struct sd_sliced_map *timeline)
                  sd_count(timeline->rows_left_out).text, sd_plural(timeline->rows_left_out));
 }
 
-static json_t *numbers_json(const double *numbers, uint32_t count)
-{
-    json_t *list = json_array();
-    for (uint32_t i = 0; i < count; i++)
-        json_array_append_new(list, sd_json_number(numbers[i]));
-    return list;
-}
-
-static void print_json(const struct sd_sliced_map *timeline)
-{
-    json_t *body = json_pack("{sIsosIsososI}", "slice_ns", (json_int_t)timeline->slice_ns, "start",
-                             sd_json_epoch(timeline->origin_ns + timeline->start_ns), "duration_ns",
-                             (json_int_t)(timeline->end_ns - timeline->start_ns), "unit",
-                             sd_json_text(sd_sliced_map_unit(timeline)), "slices",
-                             numbers_json(timeline->slice_weight, timeline->slices),
-                             "functions_left_out", (json_int_t)timeline->rows_left_out);
-    struct sd_json_rows rows =
-        sd_json_rows_begin(stdout, &timeline->incident->warnings, body, "functions");
-    SD_EACH (row, timeline->rows)
-        sd_json_row(
-            &rows,
-            json_pack("{sosososossso}", "name", sd_json_text(sd_text(row->name)), "service",
-                      sd_json_str(row->service), "weight", sd_json_number(row->weight), "cells",
-                      numbers_json(row->cells, timeline->slices), "pattern",
-                      sd_shape_names[row->shape], "period_ns",
-                      row->shape == SD_PERIODIC ? json_integer(row->period_ns) : json_null()));
-    sd_json_rows_end(&rows);
-}
-
-static void print_csv(const struct sd_sliced_map *timeline)
-{
-    struct sd_table_writer *table =
-        sd_table_begin(stdout, SD_TABLE_CSV, "service,name,pattern,period_ns,offset_ns,weight");
-    SD_EACH (row, timeline->rows)
-        for (uint32_t slice = 0; slice < timeline->slices; slice++) {
-            sd_cell(table, sd_text(row->service));
-            sd_cell(table, sd_text(row->name));
-            sd_cell(table, sd_shape_names[row->shape]);
-            sd_cell(table, row->period_ns ? sd_label_of("%" PRId64, row->period_ns).text : "");
-            sd_cell_format(table, "%" PRId64, timeline->start_ns + slice * timeline->slice_ns);
-            sd_cell_number(table, row->cells[slice]);
-        }
-    sd_table_end(table);
-}
-
 static enum sd_exit run_timeline(struct sd_arguments *arguments, struct sd_error *err)
 {
     SD_SCOPED_BY(sd_close_side) struct sd_side_input input = {0};
     SD_SCOPED_BY(sd_sliced_map_free) struct sd_sliced_map timeline = {0};
-    bool ok = sd_open_side(arguments, SD_PROFILES | SD_SPANS, &input, err) &&
-              sd_sliced_map_open(&timeline, input.incident, &arguments->options.sliced_map, err);
+    if (!sd_open_side(arguments, SD_PROFILES | SD_SPANS, &input, err) ||
+        !sd_sliced_map_open(&timeline, input.incident, &arguments->options.sliced_map, err))
+        return SD_EXIT_ERROR;
     timeline.requests = &input.requests;
     timeline.sampled = input.time;
-    if (ok && arguments->format == SD_TEXT) {
+    if (arguments->format == SD_TEXT) {
         int room = sd_output_columns() - name_columns() - WEIGHT_COLUMNS - SHAPE_COLUMNS - 3;
         timeline.most_slices = (uint32_t)SD_MAX(room, FEWEST_SLICES);
         if (!arguments->options.sliced_map.most_rows)
             timeline.most_rows = TEXT_ROWS;
     }
-    ok = ok && sd_sliced_map_update(&timeline, err);
-    if (ok && arguments->format == SD_JSON)
-        print_json(&timeline);
-    else if (ok && arguments->format == SD_CSV)
-        print_csv(&timeline);
-    else if (ok)
+    if (!sd_sliced_map_update(&timeline, err))
+        return SD_EXIT_ERROR;
+    if (arguments->format == SD_TEXT)
         print_text(&timeline);
-    return sd_exit_of(ok);
+    else
+        sd_print_timeline_data(&timeline, arguments->format);
+    return SD_EXIT_DONE;
 }
 
 const struct sd_command sd_timeline_command = {

@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "report/layout/icicle.h"
 #include "report/layout/palette.h"
+#include "report/page/html.h"
 #include "report/write/folded.h"
-#include "report/write/html.h"
 #include "report/write/svg.h"
 
 enum { DEEPEST_LEVEL = 24 };

@@ -2,13 +2,13 @@
 #include "cli/inputs.h"
 #include "core/base/text.h"
 #include "core/cause/lines.h"
-#include "report/layout/hand_off.h"
+#include "report/page/hand_off.h"
 #include "report/results/causes.h"
 #include "report/results/nodes.h"
 #include <string.h>
 #include <unistd.h>
 
-static void print_json(FILE *out, const struct sd_why *why, const struct sd_comparison *c)
+static void print_json(const struct sd_why *why, const struct sd_comparison *c)
 {
     const struct sd_spans *spans = &c->incident[SD_B]->spans;
     json_t *abnormal = json_array();
@@ -18,7 +18,7 @@ static void print_json(FILE *out, const struct sd_why *why, const struct sd_comp
             json_string(sd_span_trace_text(spans, spans->requests.at[*request].root).text));
     bool by_change = c->grouping == SD_SLOW_AND_REST && c->abnormal.by_change;
     sd_json_report(
-        out, &c->warnings,
+        stdout, &c->warnings,
         json_pack("{s:b,s:s,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o}",
                   "changed", why->changed, "verdict", sd_verdict_names[why->verdict], "headline",
                   sd_json_text(why->headline), "context",
@@ -35,45 +35,7 @@ static void print_json(FILE *out, const struct sd_why *why, const struct sd_comp
                   sd_json_notes(&why->findings), "advice", sd_json_notes(&why->advice)));
 }
 
-static void print_markdown_trace(FILE *out, struct sd_trace_link trace)
-{
-    if (trace.url)
-        sd_print(out, " [%s](%s)", trace.id.text, trace.url);
-    else
-        sd_print(out, " %s", trace.id.text);
-}
-
-static void print_markdown_examples(FILE *out, const struct sd_cause *cause,
-                                    const struct sd_comparison *c)
-{
-    sd_print(out, "   - see:");
-    SD_EACH (row, cause->examples)
-        print_markdown_trace(out, sd_link_to_trace(c->incident[SD_B], *row, NULL));
-    sd_print(out, "\n");
-}
-
-static void print_markdown_exhibits(FILE *out, const struct sd_why *why,
-                                    const struct sd_comparison *c)
-{
-    SD_SCOPED_BY(sd_exhibits_free) sd_exhibits exhibits = {0};
-    sd_list_exhibits(c, why, &exhibits);
-    SD_EACH (exhibit, exhibits) {
-        SD_SCOPED sd_buffer title = {0};
-        sd_append_markdown(&title, exhibit->title);
-        fprintf(out, "\n### %s\n\n", sd_buffer_text(&title));
-        struct sd_table_writer *table = sd_table_begin(out, SD_TABLE_MARKDOWN, exhibit->headings);
-        SD_EACH (cell, exhibit->cells)
-            sd_cell(table, *cell);
-        sd_table_end(table);
-        SD_EACH (trace, exhibit->traces) {
-            fprintf(out, "%s%s is the trace", trace == exhibit->traces.at ? "\n" : "", trace->role);
-            print_markdown_trace(out, *trace);
-            fputs(".\n", out);
-        }
-    }
-}
-
-static void print_markdown_line(FILE *out, const struct sd_why_line *line, bool first_of_its_role)
+static void print_markdown_line(const struct sd_why_line *line, bool first_of_its_role)
 {
     static const char *const openings[] = {
         [SD_WHY_HEADLINE] = "**",    [SD_WHY_CONTEXT] = "\n", [SD_WHY_CAUSE] = "",
@@ -84,12 +46,12 @@ static void print_markdown_line(FILE *out, const struct sd_why_line *line, bool 
     sd_append_markdown(&text, line->text);
     bool opens_list =
         line->role == SD_WHY_CAUSE || (line->role == SD_WHY_FINDING && first_of_its_role);
-    fprintf(out, "%s%s%s%s\n", opens_list ? "\n" : "", openings[line->role], sd_buffer_text(&text),
-            line->role == SD_WHY_HEADLINE ? "**" : "");
+    printf("%s%s%s%s\n", opens_list ? "\n" : "", openings[line->role], sd_buffer_text(&text),
+           line->role == SD_WHY_HEADLINE ? "**" : "");
 }
 
 /* Lines are folded only for a terminal, so that grep sees each one whole. */
-static void print_text_line(FILE *out, const struct sd_why_line *line)
+static void print_text_line(const struct sd_why_line *line)
 {
     bool under_cause = line->role == SD_WHY_EVIDENCE || line->role == SD_WHY_EXAMPLES;
     const char *opening = under_cause ? "   " : line->role == SD_WHY_FINDING ? "- " : "";
@@ -97,43 +59,47 @@ static void print_text_line(FILE *out, const struct sd_why_line *line)
                          : line->role == SD_WHY_CAUSE ? "   "
                          : *opening                   ? "  "
                                                       : "";
-    int room = isatty(fileno(out)) ? SD_MAX(sd_output_columns() - 6, 20) : 0;
+    int room = isatty(STDOUT_FILENO) ? SD_MAX(sd_output_columns() - 6, 20) : 0;
     for (const char *text = line->text, *rest = ""; *text; opening = indent) {
         size_t length = room ? sd_wrap(text, room, &rest) : strlen(text);
-        sd_print(out, "%s%.*s\n", opening, (int)length, text);
+        sd_print(stdout, "%s%.*s\n", opening, (int)length, text);
         text = rest + strspn(rest, " ");
     }
 }
 
-static void print_why(FILE *out, const struct sd_why *why, const struct sd_comparison *comparison,
-                      enum sd_output_format format)
+static void print_markdown(const struct sd_why *why, const struct sd_comparison *comparison,
+                           const sd_why_lines *lines)
 {
-    SD_SCOPED_BY(sd_why_lines_free) sd_why_lines lines = {0};
-    if (format == SD_JSON)
-        print_json(out, why, comparison);
-    else if (format == SD_CSV)
-        sd_print_listing(out, sd_list_causes(&why->causes, comparison), SD_CSV, SIZE_MAX);
-    else
-        sd_why_to_lines(why, comparison, &lines);
-    SD_EACH (line, lines) {
-        if (format == SD_MARKDOWN && line->role == SD_WHY_EXAMPLES)
-            print_markdown_examples(out, line->cause, comparison);
-        else if (format == SD_MARKDOWN)
-            print_markdown_line(out, line, line == lines.at || line[-1].role != line->role);
-        else
-            print_text_line(out, line);
+    struct sd_hand_off hand_off = {stdout, SD_MARKDOWN, comparison};
+    SD_EACH (line, *lines) {
+        if (line->role == SD_WHY_EXAMPLES) {
+            fputs("   - ", stdout);
+            sd_hand_off_examples(hand_off, line->cause);
+            putchar('\n');
+        } else {
+            print_markdown_line(line, line == lines->at || line[-1].role != line->role);
+        }
     }
-    if (format == SD_MARKDOWN)
-        print_markdown_exhibits(out, why, comparison);
+    sd_hand_off_groups(hand_off);
+    sd_hand_off_causes(hand_off, why);
 }
 
 bool sd_report_why(const struct sd_arguments *arguments, struct sd_comparison *comparison,
                    struct sd_error *err)
 {
-    struct sd_why why;
-    bool ok = sd_explain(comparison, &arguments->options.why, &why, err);
-    if (ok)
-        print_why(stdout, &why, comparison, arguments->format);
-    sd_why_free(&why);
-    return ok;
+    SD_SCOPED_BY(sd_why_free) struct sd_why why = {0};
+    SD_SCOPED_BY(sd_why_lines_free) sd_why_lines lines = {0};
+    if (!sd_explain(comparison, &arguments->options.why, &why, err))
+        return false;
+    sd_why_to_lines(&why, comparison, &lines);
+    if (arguments->format == SD_JSON)
+        print_json(&why, comparison);
+    else if (arguments->format == SD_CSV)
+        sd_print_listing(stdout, sd_list_causes(&why.causes, comparison), SD_CSV, SIZE_MAX);
+    else if (arguments->format == SD_MARKDOWN)
+        print_markdown(&why, comparison, &lines);
+    else
+        SD_EACH (line, lines)
+            print_text_line(line);
+    return true;
 }

@@ -278,10 +278,10 @@ struct sd_sampler *sd_sampler_open(const char *proc, const sd_notes *selection, 
     }
     warn_of_missing(s, selection, warnings);
     fprintf(out, SD_COUNTERS_MAGIC "%d cpus=%u\n", SD_COUNTERS_VERSION, s->cpus);
-    struct sd_table_writer *header = sd_table_begin_bare_csv(out, 1 + s->columns.count);
-    sd_cell(header, "time");
+    struct sd_table_writer *header = sd_table_begin(out, SD_CSV);
+    sd_table_heading(header, "time", false);
     SD_EACH (column, s->columns)
-        sd_cell(header, column->name);
+        sd_table_heading(header, column->name, false);
     sd_table_end(header);
     return s;
 }

@@ -1,4 +1,5 @@
 #include "report/columns.h"
+#include "core/base/timestamp.h"
 #include "io/text/json_line.h"
 #include <math.h>
 
@@ -32,7 +33,7 @@ static void fill_member(struct sd_field *field)
     case SD_UINT32_MEMBER:
         if (column->names)
             sd_field_string(field, column->names[*(const uint32_t *)member]);
-        else
+        else if (*(const uint32_t *)member != SD_NONE)
             sd_field_integer(field, *(const uint32_t *)member);
         break;
     case SD_TEXT_MEMBER:
@@ -55,6 +56,27 @@ void sd_fill_field(struct sd_field *field, const struct sd_listing *listing,
     (column->fill ? column->fill : fill_member)(field);
     if (field->number == 0 && column->right)
         field->style = SD_DIM;
+}
+
+void sd_fill_row_number(struct sd_field *field)
+{
+    const struct sd_listing *listing = field->listing;
+    sd_field_integer(field, ((const char *)field->item - (const char *)listing->items) /
+                                (int64_t)listing->item_size);
+}
+
+void sd_fill_name(struct sd_field *field)
+{
+    sd_field_string(field, sd_text(*(const sd_str *)sd_field_member(field)));
+}
+
+void sd_fill_moment(struct sd_field *field)
+{
+    const int64_t *ns = sd_field_member(field);
+    if (field->face & SD_FOR_PEOPLE)
+        sd_field_string(field, sd_clock(*ns, field->column->argument).text);
+    else
+        sd_field_epoch(field, *ns);
 }
 
 void sd_field_number(struct sd_field *field, double number, struct sd_label (*format)(double))

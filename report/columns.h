@@ -13,7 +13,7 @@
 
 enum sd_face {
     SD_ON_SCREEN = 1 << 0,
-    SD_IN_TEXT = 1 << 1, /* and in Markdown */
+    SD_IN_TEXT = 1 << 1, /* and in Markdown and HTML */
     SD_IN_CSV = 1 << 2,
     SD_IN_JSON = 1 << 3,
     SD_FOR_PEOPLE = SD_ON_SCREEN | SD_IN_TEXT,
@@ -25,7 +25,7 @@ enum sd_member_type {
     SD_COUNT_MEMBER,
     SD_INT64_MEMBER,
     SD_INT32_MEMBER,
-    SD_UINT32_MEMBER,
+    SD_UINT32_MEMBER, /* SD_NONE is blank */
     SD_TEXT_MEMBER,
     SD_STR_MEMBER
 };
@@ -63,7 +63,7 @@ struct sd_column {
 #define SD_MEMBER(item, member) .offset = offsetof(item, member), .type = _Generic( \
     ((item *)0)->member, double: SD_DOUBLE_MEMBER, uint64_t: SD_COUNT_MEMBER, \
     int64_t: SD_INT64_MEMBER, int32_t: SD_INT32_MEMBER, uint32_t: SD_UINT32_MEMBER, \
-    const char *: SD_TEXT_MEMBER)
+    const char *: SD_TEXT_MEMBER, char *: SD_TEXT_MEMBER)
 // clang-format on
 /* An sd_str, which C cannot tell from a number. */
 #define SD_STR_IN(item, member) .offset = offsetof(item, member), .type = SD_STR_MEMBER
@@ -125,6 +125,12 @@ static inline const void *sd_field_member(const struct sd_field *field)
 {
     return (const char *)field->item + field->column->offset;
 }
+
+/* Common values of `fill`: the item's place among all items; an sd_str that is text even if empty;
+ * and a moment, as the time of day with `argument` decimals or as sd_field_epoch. */
+void sd_fill_row_number(struct sd_field *field);
+void sd_fill_name(struct sd_field *field);
+void sd_fill_moment(struct sd_field *field);
 
 /* Shown as format(number), such as sd_duration; NAN is blank. */
 void sd_field_number(struct sd_field *field, double number, struct sd_label (*format)(double));

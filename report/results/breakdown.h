@@ -14,6 +14,7 @@ struct sd_value_row {
 struct sd_attribute_rows {
     sd_str key;
     uint32_t first, count;
+    enum sd_key_meaning meaning;
 };
 
 struct sd_node_breakdown {
@@ -21,10 +22,13 @@ struct sd_node_breakdown {
     SD_VEC(struct sd_attribute_rows) attributes; /* those that may tell most come first */
 };
 
-/* Of a node's calls in the selected requests, in the comparison's metric. */
+/* Of a node's calls in the selected requests: their time in a metric, or how often they fail. */
+#define SD_BY_FAILURES SD_METRICS
 void sd_break_node_down(const struct sd_comparison *comparison, uint32_t node,
-                        struct sd_node_breakdown *out);
+                        enum sd_metric metric, struct sd_node_breakdown *out);
 void sd_node_breakdown_free(struct sd_node_breakdown *breakdown);
+/* Traits that the caller may add. */
+enum { SD_OF_ONE_ATTRIBUTE = 1, SD_OF_FAILURES = 2 };
 /* `order` picks rows, or is NULL for all. */
 struct sd_listing sd_breakdown_listing(const struct sd_node_breakdown *breakdown,
                                        const sd_rows *order);

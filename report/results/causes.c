@@ -14,11 +14,6 @@ static void fill_own_name(struct sd_field *field)
     sd_field_string(field, sd_text(node->name == cause->name ? node->own_name : cause->name));
 }
 
-static void fill_text(struct sd_field *field)
-{
-    sd_field_string(field, sd_text(*(const sd_str *)sd_field_member(field)));
-}
-
 static json_t *culprit_json(const struct sd_culprit *culprit)
 {
     if (!culprit->thread && !culprit->span)
@@ -68,11 +63,6 @@ static void fill_score(struct sd_field *field)
     field->number = isnan(cause_of(field)->delta_ns) ? cause_of(field)->score : NAN;
 }
 
-static void fill_summary(struct sd_field *field)
-{
-    sd_field_string(field, cause_of(field)->summary);
-}
-
 static void fill_evidence(struct sd_field *field)
 {
     field->json = sd_json_notes(&cause_of(field)->evidence);
@@ -105,9 +95,9 @@ struct sd_listing sd_list_causes(const sd_causes *causes, const struct sd_compar
         {.key = "syscall", SD_STR_IN(struct sd_cause, syscall)},
         {.key = "function", .only = SD_IN_JSON, SD_STR_IN(struct sd_cause, function)},
         {.key = "culprit", .fill = fill_culprit},
-        {.key = "summary", .fill = fill_summary},
+        {CAUSE(summary)},
         {.key = "examples", .csv_key = "example", .fill = fill_examples},
-        {.key = "label", SD_FILL_FROM(struct sd_cause, name, fill_text)},
+        {.key = "label", SD_FILL_FROM(struct sd_cause, name, sd_fill_name)},
         {.only = SD_IN_JSON, CAUSE(places)},
         {.key = "service_at_fault", .only = SD_IN_JSON, .fill = fill_at_fault},
         {.key = "score", .only = SD_IN_JSON, .fill = fill_score},
@@ -147,7 +137,7 @@ struct sd_listing sd_list_attribute_clues(const struct sd_why *why)
 {
     static const struct sd_column columns[] = {
         {.key = "key", SD_STR_IN(struct sd_attribute_clue, key)},
-        {.key = "value", SD_FILL_FROM(struct sd_attribute_clue, value, fill_text)},
+        {.key = "value", SD_FILL_FROM(struct sd_attribute_clue, value, sd_fill_name)},
         {.key = "share", .fill = fill_share_of_side, .argument = SD_B},
         {.key = "other_share", .fill = fill_share_of_side, .argument = SD_A},
         {.key = "of", .fill = fill_marked},

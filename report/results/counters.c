@@ -1,5 +1,6 @@
 #include "report/results/counters.h"
 #include "core/base/text.h"
+#include "core/counters/overhead.h"
 #include <math.h>
 
 /* These take the column's member for a counter's row in the study, which owns the listing. */
@@ -296,4 +297,43 @@ void sd_print_counter_json(const struct sd_counter_report *report, const sd_note
     sd_json_set(body, "groups", sd_listing_json(list_groups(study)));
     sd_json_set(body, "dropped", dropped_json(study));
     sd_json_report(stdout, warnings, body);
+}
+
+struct trial {
+    struct sd_overhead cost;
+    size_t runs[SD_SIDES];
+};
+
+static const struct sd_column trial_columns[] = {
+    {.key = "overhead_percent", SD_MEMBER(struct trial, cost.percent)},
+    {.key = "low_percent", SD_MEMBER(struct trial, cost.low)},
+    {.key = "high_percent", SD_MEMBER(struct trial, cost.high)},
+    {.key = "unmonitored.runs", .only = SD_IN_JSON, SD_MEMBER(struct trial, runs[SD_A])},
+    {.key = "unmonitored.mean",
+     .csv_key = "unmonitored",
+     SD_MEMBER(struct trial, cost.unmonitored)},
+    {.key = "monitored.runs", .only = SD_IN_JSON, SD_MEMBER(struct trial, runs[SD_B])},
+    {.key = "monitored.mean", .csv_key = "monitored", SD_MEMBER(struct trial, cost.monitored)},
+    {0},
+};
+
+void sd_print_overhead(const sd_numbers scores[SD_SIDES], enum sd_output_format format)
+{
+    struct sd_overhead cost = sd_overhead_of(&scores[SD_A], &scores[SD_B]);
+    struct trial trial = {cost, {scores[SD_A].count, scores[SD_B].count}};
+    struct sd_listing listing = {trial_columns, .items = &trial, .item_count = 1};
+    if (format == SD_JSON) {
+        sd_json_report(stdout, NULL, sd_item_json(listing, &trial));
+    } else if (format == SD_CSV) {
+        sd_print_listing(stdout, listing, SD_CSV, 1);
+    } else {
+        sd_print(stdout, "Monitoring costs %.2f%%", cost.percent);
+        if (isnan(cost.low))
+            sd_print(stdout, "; an interval needs two runs of each.\n");
+        else
+            sd_print(stdout, " (95%% interval %.2f%% to %.2f%%)%s.\n", cost.low, cost.high,
+                     cost.low <= 0 && cost.high >= 0 ? ", which is within noise" : "");
+        sd_print(stdout, "Mean score: %.6g unmonitored (n = %zu), %.6g monitored (n = %zu).\n",
+                 cost.unmonitored, scores[SD_A].count, cost.monitored, scores[SD_B].count);
+    }
 }

@@ -18,6 +18,8 @@ void sd_print_counter_report(const struct sd_counter_report *report, size_t top)
 void sd_print_counter_list(const struct sd_counter_study *study, enum sd_output_format format);
 struct sd_listing sd_counter_differences_listing(const struct sd_counter_report *report);
 void sd_print_counter_json(const struct sd_counter_report *report, const sd_notes *warnings);
+/* What monitoring costs, by the scores without it and with it. */
+void sd_print_overhead(const sd_numbers scores[SD_SIDES], enum sd_output_format format);
 
 /* The representatives' names, one a line. */
 void sd_write_selection(FILE *out, const struct sd_counter_study *study);

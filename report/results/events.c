@@ -1,16 +1,6 @@
 #include "report/results/events.h"
-#include "core/base/timestamp.h"
 
 enum trait { SEVERAL_HOSTS = 1 };
-
-static void fill_time(struct sd_field *field)
-{
-    const struct sd_event *event = field->item;
-    if (field->face == SD_IN_TEXT)
-        sd_field_string(field, sd_clock(event->time_ns, 9).text);
-    else
-        sd_field_epoch(field, event->time_ns);
-}
 
 static void fill_domain(struct sd_field *field)
 {
@@ -31,7 +21,7 @@ static void fill_id(struct sd_field *field)
     .argument = (least)
 
 static const struct sd_column event_columns[] = {
-    {"time", .key = "time", .fill = fill_time},
+    {"time", .key = "time", SD_FILL_FROM(struct sd_event, time_ns, sd_fill_moment), .argument = 9},
     {.key = "domain", .fill = fill_domain},
     {"host", .needs = SEVERAL_HOSTS, SD_STR_IN(struct sd_event, host)},
     {.key = "host", SD_STR_IN(struct sd_event, host)},
@@ -63,10 +53,7 @@ bool sd_print_events(const struct sd_event_choice *choice, enum sd_output_format
     struct sd_listing listing = {event_columns,
                                  .traits = sd_events_span_hosts(incident) ? SEVERAL_HOSTS : 0};
     struct sd_listing_writer writer =
-        format == SD_JSON
-            ? sd_listing_begin_json(sd_json_rows_begin(stdout, &incident->warnings, NULL, "events"),
-                                    listing)
-            : sd_listing_begin(stdout, listing, format);
+        sd_report_begin(listing, format, &incident->warnings, NULL, "events");
     bool ok = sd_event_choice_scan(choice, add_event, &writer, err);
     sd_listing_end(&writer);
     return ok;
@@ -76,11 +63,9 @@ bool sd_print_event_counts(const struct sd_event_choice *choice, enum sd_output_
                            struct sd_error *err)
 {
     SD_SCOPED sd_event_counts counts = {0};
-    bool ok = sd_event_choice_count(choice, &counts, err);
-    struct sd_listing listing = {count_columns, SD_ITEMS(counts)};
-    if (ok && format == SD_JSON)
-        sd_print_listing_json(stdout, &choice->incident->warnings, NULL, "counts", listing);
-    else if (ok)
-        sd_print_listing(stdout, listing, format, SIZE_MAX);
-    return ok;
+    if (!sd_event_choice_count(choice, &counts, err))
+        return false;
+    sd_report_listing((struct sd_listing){count_columns, SD_ITEMS(counts)}, format,
+                      &choice->incident->warnings, NULL, "counts");
+    return true;
 }

@@ -106,5 +106,5 @@ void sd_print_heap_json(const struct sd_heap_paths *heap, const sd_notes *warnin
     sd_json_set(body, "leaks",
                 heap->live_is_leaked ? sd_listing_json(list_leaks(heap, &rows)) : json_null());
     sd_json_set(body, "bad_frees", bad_frees);
-    sd_print_listing_json(stdout, warnings, body, "paths", sd_heap_listing(heap));
+    sd_report_listing(sd_heap_listing(heap), SD_JSON, warnings, body, "paths");
 }

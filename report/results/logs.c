@@ -210,6 +210,19 @@ static const struct sd_column sequence_columns[] = {
     {0},
 };
 
+const struct sd_column sd_record_columns[] = {
+    {.key = "group", SD_MEMBER(struct sd_record_row, group)},
+    {.key = "file", SD_MEMBER(struct sd_record_row, file)},
+    {.key = "line", SD_MEMBER(struct sd_record_row, line)},
+    {.key = "time", SD_MEMBER(struct sd_record_row, time)},
+    {.key = "level", SD_MEMBER(struct sd_record_row, level)},
+    {.key = "service", SD_STR_IN(struct sd_record_row, service)},
+    {.key = "trace_id", SD_MEMBER(struct sd_record_row, trace_id)},
+    {.key = "template", SD_MEMBER(struct sd_record_row, template_id)},
+    {.key = "message", SD_MEMBER(struct sd_record_row, message)},
+    {0},
+};
+
 struct sd_listing sd_template_listing(const struct sd_log_output *output)
 {
     return (struct sd_listing){template_columns, output, output->groups->two_sided ? TWO_SIDED : 0,

@@ -13,6 +13,13 @@ struct sd_log_output {
 
 struct sd_listing sd_template_listing(const struct sd_log_output *output);
 struct sd_listing sd_sequence_listing(const struct sd_log_output *output);
+/* A log record, for `logs --lines` as CSV. */
+struct sd_record_row {
+    const char *group, *file, *time, *level, *trace_id, *message;
+    sd_str service;
+    uint32_t line, template_id;
+};
+extern const struct sd_column sd_record_columns[];
 
 void sd_print_log_totals(const struct sd_log_output *output);
 void sd_print_templates(const struct sd_log_output *output);

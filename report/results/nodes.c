@@ -1,53 +1,94 @@
 #include "report/results/nodes.h"
 #include "core/base/text.h"
+#include "core/base/timestamp.h"
 #include "core/compare/operation_text.h"
 #include <math.h>
 
 enum { DEEPEST_INDENT = 16 };
 
-static void fill_time_or_dash(struct sd_field *field, double ns)
+static void fill_or_dash(struct sd_field *field, double number, struct sd_label (*format)(double))
 {
-    if (isnan(ns) && field->face & SD_FOR_PEOPLE)
+    if (isnan(number) && field->face & SD_FOR_PEOPLE)
         sd_field_string(field, "-");
     else
-        sd_field_number(field, ns, sd_duration);
+        sd_field_number(field, number, format);
 }
 
 /* ---- Groups ---- */
 
+enum { DATED = 1 };
+
+struct group_row {
+    struct sd_label side; /* "A", "B" or "B2" */
+    const char *label;
+    struct sd_group_figures figures;
+    const struct sd_group *group; /* for the dates */
+};
+
 static void fill_group(struct sd_field *field)
 {
-    const struct sd_group_row *row = field->item;
+    const struct group_row *row = field->item;
     sd_field_text(field, "%s %s", row->side.text, row->label);
 }
 
-static void fill_group_time(struct sd_field *field)
+/* The column's argument says whether it is of the end. */
+static void fill_date(struct sd_field *field)
 {
-    fill_time_or_dash(field, *(const double *)sd_field_member(field));
+    const struct sd_group *group = ((const struct group_row *)field->item)->group;
+    const struct sd_spans *spans = &group->incident->spans;
+    bool end = field->column->argument;
+    if (!group->requests.count) {
+        sd_field_string(field, "-");
+        return;
+    }
+    uint32_t root = spans->requests.at[end ? SD_LAST(group->requests) : group->requests.at[0]].root;
+    struct sd_label time = sd_rfc3339(end ? sd_span_end(spans, root) : spans->start_ns[root]);
+    sd_field_text(field, "%.10s %.8s", time.text, time.text + 11);
 }
 
-#define GROUP_TIME(member)         \
-    .right = true, .key = #member, \
-    SD_FILL_FROM(struct sd_group_row, figures.member, fill_group_time)
+static void fill_figure(struct sd_field *field)
+{
+    fill_or_dash(field, *(const double *)sd_field_member(field), field->column->format);
+}
 
-const struct sd_column sd_group_columns[] = {
+#define FIGURE(member, how) \
+    .right = true, SD_FILL_FROM(struct group_row, figures.member, fill_figure), .format = (how)
+
+static const struct sd_column group_columns[] = {
     {"Group", .fill = fill_group},
-    {.key = "label", SD_MEMBER(struct sd_group_row, label)},
-    {"Requests", .right = true, .key = "requests",
-     SD_MEMBER(struct sd_group_row, figures.requests)},
-    {"Failed", .right = true, .key = "errors", SD_MEMBER(struct sd_group_row, figures.errors)},
-    {"Mean", GROUP_TIME(mean_ns)},
-    {"p50", GROUP_TIME(p50_ns)},
-    {"p95", GROUP_TIME(p95_ns)},
-    {"p99", GROUP_TIME(p99_ns)},
-    {.key = "rate", SD_MEMBER(struct sd_group_row, figures.rate)},
+    {.key = "label", SD_MEMBER(struct group_row, label)},
+    {"From (UTC)", .needs = DATED, .fill = fill_date},
+    {"To", .needs = DATED, .fill = fill_date, .argument = true},
+    {"Requests", .right = true, .key = "requests", SD_MEMBER(struct group_row, figures.requests)},
+    {"a second", .needs = DATED, FIGURE(rate, sd_number)},
+    {"Failed", .right = true, .key = "errors", SD_MEMBER(struct group_row, figures.errors)},
+    {"Mean", .key = "mean_ns", FIGURE(mean_ns, sd_duration)},
+    {"p50", .key = "p50_ns", FIGURE(p50_ns, sd_duration)},
+    {"p95", .key = "p95_ns", FIGURE(p95_ns, sd_duration)},
+    {"p99", .key = "p99_ns", FIGURE(p99_ns, sd_duration)},
+    {.key = "rate", SD_MEMBER(struct group_row, figures.rate)},
     {0},
 };
 
+void sd_print_groups(FILE *out, enum sd_output_format format, const struct sd_comparison *c,
+                     const struct sd_split_table *split, bool dated)
+{
+    SD_SCOPED SD_VEC(struct group_row) rows = {0};
+    for (int side = 0; side < (split || c->diff.one_sided ? 1 : SD_SIDES); side++)
+        SD_PUSH(rows, (struct group_row){sd_label_of("%c", 'A' + side), c->label[side],
+                                         c->diff.group[side], &c->selection[side].group});
+    for (size_t i = 0; split && i < split->columns.count; i++)
+        SD_PUSH(rows, (struct group_row){sd_label_of("B%zu", i + 1), split->columns.at[i].label,
+                                         split->columns.at[i].figures});
+    sd_print_listing(
+        out, (struct sd_listing){group_columns, .traits = dated ? DATED : 0, SD_ITEMS(rows)},
+        format, SIZE_MAX);
+}
+
 json_t *sd_group_json(const struct sd_group_figures *figures, const char *label)
 {
-    return sd_item_json((struct sd_listing){.columns = sd_group_columns},
-                        &(struct sd_group_row){.label = label, .figures = *figures});
+    return sd_item_json((struct sd_listing){.columns = group_columns},
+                        &(struct group_row){.label = label, .figures = *figures});
 }
 
 /* ---- One side of a node ---- */
@@ -157,27 +198,10 @@ static bool is_absent(const struct sd_diff_node *node)
     return !node->side[SD_A].present && !node->side[SD_B].present;
 }
 
-static void fill_id(struct sd_field *field)
-{
-    sd_field_integer(field, (const struct sd_diff_node *)field->item -
-                                (const struct sd_diff_node *)field->listing->items);
-}
-
-static void fill_parent(struct sd_field *field)
-{
-    const struct sd_diff_node *row = field->item;
-    field->number = row->parent == SD_NONE ? NAN : (double)row->parent;
-}
-
 static void fill_own_name(struct sd_field *field)
 {
     const struct sd_diff_node *row = field->item;
     sd_field_string(field, sd_text(row->own_name ? row->own_name : row->name));
-}
-
-static void fill_label(struct sd_field *field)
-{
-    sd_field_string(field, sd_text(((const struct sd_diff_node *)field->item)->name));
 }
 
 static void fill_place(struct sd_field *field)
@@ -196,14 +220,14 @@ static void fill_place(struct sd_field *field)
 static void fill_time_in_a(struct sd_field *field)
 {
     const struct sd_node_side *side = &((const struct sd_diff_node *)field->item)->side[SD_A];
-    fill_time_or_dash(field, side->present ? side->stat : NAN);
+    fill_or_dash(field, side->present ? side->stat : NAN, sd_duration);
 }
 
 static void fill_time_in_b(struct sd_field *field)
 {
     const struct sd_node_side *side = &figures_in(field, field->column->argument)->side[SD_B];
     double ns = field->face == SD_IN_CSV ? side->mean[owner_of(field)->diff->metric] : side->stat;
-    fill_time_or_dash(field, side->present ? ns : NAN);
+    fill_or_dash(field, side->present ? ns : NAN, sd_duration);
 }
 
 static void fill_change(struct sd_field *field)
@@ -304,8 +328,8 @@ static void fill_group_label(struct sd_field *field)
 #define OF_TWO .needs = TWO_SIDES, .unless = SPLIT
 
 static const struct sd_column node_columns[] = {
-    {.key = "id", .fill = fill_id},
-    {.key = "parent", .fill = fill_parent},
+    {.key = "id", .fill = sd_fill_row_number},
+    {.key = "parent", SD_MEMBER(struct sd_diff_node, parent)},
     {.key = "service", SD_STR_IN(struct sd_diff_node, service)},
     {.key = "name", .fill = fill_own_name},
     {"A", .right = true, .fill = fill_time_in_a},
@@ -365,7 +389,9 @@ struct sd_listing sd_list_nodes(struct sd_node_listing *nodes)
                                            .argument = 2 * (int)(column - side_columns) + side});
     for (int group = 0; nodes->split && (size_t)group < nodes->split->columns.count; group++)
         add_group_columns(nodes, group);
-    SD_PUSH(nodes->columns, (struct sd_column){.key = "label", .fill = fill_label});
+    SD_PUSH(
+        nodes->columns,
+        (struct sd_column){.key = "label", SD_FILL_FROM(struct sd_diff_node, name, sd_fill_name)});
     SD_PUSH(nodes->columns, (struct sd_column){0});
     return (struct sd_listing){nodes->columns.at, nodes,
                                (diff->one_sided ? 0 : TWO_SIDES) | (nodes->split ? SPLIT : 0),

@@ -4,12 +4,10 @@
 #include "core/compare/node_kernel.h"
 #include "report/write/listing.h"
 
-struct sd_group_row {
-    struct sd_label side; /* "A", "B" or "B2" */
-    const char *label;
-    struct sd_group_figures figures;
-};
-extern const struct sd_column sd_group_columns[];
+/* As text, Markdown or HTML. `split` may be NULL, and must be for dates. */
+void sd_print_groups(FILE *out, enum sd_output_format format,
+                     const struct sd_comparison *comparison, const struct sd_split_table *split,
+                     bool dated);
 json_t *sd_group_json(const struct sd_group_figures *figures, const char *label);
 
 struct sd_node_listing {

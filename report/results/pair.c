@@ -1,6 +1,9 @@
 #include "report/results/pair.h"
+#include "core/base/order.h"
+#include <math.h>
 
 enum { DEEPEST_INDENT = 20 };
+enum trait { IN_BRIEF = 1 };
 
 bool sd_pair_with_counterpart(struct sd_request_pair *pair, const struct sd_comparison *comparison,
                               enum sd_side side, uint32_t span)
@@ -54,23 +57,49 @@ static void fill_name(struct sd_field *field)
     sd_field_str(field, node_of(field)->name);
 }
 
+/* What one side has in a row. */
+struct run {
+    uint32_t calls;
+    double ns;
+    bool failed;
+};
+
+static struct run run_from(const struct sd_listing *listing, const struct sd_aligned_call *first,
+                           enum sd_side side)
+{
+    const struct sd_request_pair *pair = listing->owner;
+    const struct sd_aligned_call *last = listing->traits & IN_BRIEF ? &SD_LAST(pair->calls) : first;
+    struct run run = {0};
+    for (const struct sd_aligned_call *call = first; call <= last && call->node == first->node;
+         call++) {
+        run.calls += call->row[side] != SD_NONE;
+        run.ns += sd_paired_ns(pair, call, side);
+        run.failed |= sd_paired_call_failed(pair, call, side);
+    }
+    return run;
+}
+
+/* Markdown and HTML drop leading spaces, so in brief it is indented with dots. */
 static void fill_label(struct sd_field *field)
 {
     const struct sd_aligned_call *call = field->item;
     const struct sd_tree_node *node = node_of(field);
-    sd_field_text(field, "%*s%s%s%s", 2 * (int)SD_MIN(call->depth, DEEPEST_INDENT), "",
-                  sd_text(node->service), node->service ? " " : "", sd_text(node->name));
+    for (uint32_t level = 0; level < SD_MIN(call->depth, DEEPEST_INDENT); level++)
+        sd_field_string(field, field->listing->traits & IN_BRIEF ? ". " : "  ");
+    sd_field_text(field, "%s%s%s", sd_text(node->service), node->service ? " " : "",
+                  sd_text(node->name));
     for (enum sd_side side = 0; side < SD_SIDES; side++)
-        if (sd_paired_call_failed(field->listing->owner, call, side))
+        if (run_from(field->listing, call, side).failed)
             sd_field_text(field, " (failed in %c)", 'A' + side);
 }
 
 static void fill_time(struct sd_field *field)
 {
-    const struct sd_aligned_call *call = field->item;
-    enum sd_side side = (enum sd_side)field->column->argument;
-    if (call->row[side] != SD_NONE)
-        sd_field_number(field, sd_paired_ns(field->listing->owner, call, side), sd_duration);
+    struct run run = run_from(field->listing, field->item, (enum sd_side)field->column->argument);
+    if (run.calls)
+        sd_field_number(field, run.ns, sd_duration);
+    if (run.calls > 1)
+        sd_field_text(field, " in %u calls", run.calls);
 }
 
 static void fill_error(struct sd_field *field)
@@ -81,13 +110,12 @@ static void fill_error(struct sd_field *field)
 
 static void fill_delta(struct sd_field *field)
 {
-    const struct sd_request_pair *pair = field->listing->owner;
-    sd_field_number(field,
-                    sd_paired_ns(pair, field->item, SD_B) - sd_paired_ns(pair, field->item, SD_A),
-                    sd_duration_delta);
+    double a = run_from(field->listing, field->item, SD_A).ns;
+    sd_field_number(field, run_from(field->listing, field->item, SD_B).ns - a, sd_duration_delta);
 }
 
 static const struct sd_column columns[] = {
+    {"Call", .needs = IN_BRIEF, .fill = fill_label},
     {.key = "depth", SD_MEMBER(struct sd_aligned_call, depth)},
     {.key = "service", .fill = fill_service},
     {.key = "name", .fill = fill_name},
@@ -96,11 +124,26 @@ static const struct sd_column columns[] = {
     {"B", .right = true, .key = "b.duration_ns", .fill = fill_time, .argument = SD_B},
     {.key = "b.error", .fill = fill_error, .argument = SD_B},
     {"B - A", .right = true, .fill = fill_delta},
-    {"Call", .fill = fill_label},
+    {"Call", .unless = IN_BRIEF, .fill = fill_label},
     {0},
 };
 
 struct sd_listing sd_pair_listing(const struct sd_request_pair *pair)
 {
     return (struct sd_listing){columns, pair, SD_ITEMS(pair->calls)};
+}
+
+struct sd_listing sd_brief_pair_listing(const struct sd_request_pair *pair, sd_rows *rows)
+{
+    struct sd_listing listing = {columns, pair, IN_BRIEF, SD_ITEMS(pair->calls), .order = rows};
+    SD_SCOPED sd_numbers lengths = {0};
+    SD_EACH (call, pair->calls) {
+        if (call > pair->calls.at && call[-1].node == call->node)
+            continue;
+        struct run a = run_from(&listing, call, SD_A), b = run_from(&listing, call, SD_B);
+        SD_PUSH(*rows, (uint32_t)(call - pair->calls.at));
+        SD_PUSH(lengths, b.failed ? INFINITY : fmax(a.ns, b.ns));
+    }
+    sd_order_by_number(rows->at, lengths.at, rows->count, true);
+    return listing;
 }

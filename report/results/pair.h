@@ -20,3 +20,6 @@ bool sd_paired_call_failed(const struct sd_request_pair *pair, const struct sd_a
                            enum sd_side side);
 struct sd_label sd_paired_trace(const struct sd_request_pair *pair, enum sd_side side);
 struct sd_listing sd_pair_listing(const struct sd_request_pair *pair);
+/* In brief, successive calls of one node share a row. `rows` gets the first of each such run: those
+ * that failed in B, and then the longest. */
+struct sd_listing sd_brief_pair_listing(const struct sd_request_pair *pair, sd_rows *rows);

@@ -133,7 +133,7 @@ void sd_print_profile_data(const struct sd_profile_report *report)
         json_t *body = heading_json(report->stacks);
         if (report->graph || report->tree)
             sd_json_set(body, report->graph ? "calls" : "nodes", sd_listing_json(view));
-        sd_print_listing_json(stdout, report->warnings, body, "functions",
-                              sd_function_listing(report->stacks));
+        sd_report_listing(sd_function_listing(report->stacks), SD_JSON, report->warnings, body,
+                          "functions");
     }
 }

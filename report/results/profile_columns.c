@@ -68,19 +68,6 @@ static void fill_module(struct sd_field *field)
     sd_field_str(field, function_of(field, field->listing->traits)->module);
 }
 
-static void fill_id(struct sd_field *field)
-{
-    sd_field_integer(field, (const struct sd_diff_node *)field->item -
-                                (const struct sd_diff_node *)field->listing->items);
-}
-
-static void fill_parent(struct sd_field *field)
-{
-    const struct sd_diff_node *node = field->item;
-    if (node->parent != SD_NONE)
-        sd_field_integer(field, node->parent);
-}
-
 /* The column's member of struct sd_function_side. */
 static double weight_of(const struct sd_field *field)
 {
@@ -180,8 +167,8 @@ static const struct sd_column columns[] = {
     {"In", 20, .drop = 5, .only = SD_ON_SCREEN, .unless = COUNTED, .style = SD_DIM,
      .fill = fill_module},
 
-    {.key = "id", .needs = NODES, .fill = fill_id},
-    {.key = "parent", .needs = NODES, .fill = fill_parent},
+    {.key = "id", .needs = NODES, .fill = sd_fill_row_number},
+    {.key = "parent", .needs = NODES, SD_MEMBER(struct sd_diff_node, parent)},
     {"function", .key = "name", .only = SD_IN_PRINT, .unless = CALLS, NAME(0)},
     {"caller", .key = "caller", .only = SD_IN_PRINT, .needs = CALLERS, NAME(CALLERS)},
     {"callee", .key = "callee", .only = SD_IN_PRINT, .needs = CALLEES, NAME(CALLEES)},

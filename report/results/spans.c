@@ -1,6 +1,5 @@
 #include "report/results/spans.h"
 #include "core/base/parallel.h"
-#include "core/base/timestamp.h"
 #include "io/text/json_line.h"
 #include "report/layout/node_states.h"
 #include <inttypes.h>
@@ -27,7 +26,7 @@ struct entry {
     uint32_t row;
     sd_str service, host;
     const char *name;
-    int64_t duration_ns, self_ns, critical_ns;
+    int64_t start_ns, duration_ns, self_ns, critical_ns;
     int32_t pid, tid;
     const struct sd_kernel_time *time; /* NULL if unknown */
     const char *states_of;
@@ -44,6 +43,7 @@ static struct entry entry_of(struct part *part, uint32_t row)
                       resource->service,
                       resource->host,
                       sd_text(s->name[row]),
+                      s->start_ns[row],
                       s->duration_ns[row],
                       s->self_ns[row],
                       s->critical_ns[row],
@@ -94,15 +94,6 @@ static void fill_parent_id(struct sd_field *field)
     const struct entry *e = field->item;
     if (sd_span_names_parent(e->spans, e->row))
         put_hex(field, e->spans->parent_id[e->row]);
-}
-
-static void fill_start(struct sd_field *field)
-{
-    const struct entry *e = field->item;
-    if (field->face == SD_IN_TEXT)
-        sd_field_string(field, sd_clock(e->spans->start_ns[e->row], 6).text);
-    else
-        sd_field_epoch(field, e->spans->start_ns[e->row]);
 }
 
 static void fill_flag(struct sd_field *field)
@@ -283,7 +274,7 @@ static const struct sd_column span_columns[] = {
     {.key = "parent_id", .fill = fill_parent_id},
     {.key = "service", SD_STR_IN(struct entry, service)},
     {.key = "name", SD_MEMBER(struct entry, name)},
-    {"Start", .key = "start", .fill = fill_start},
+    {"Start", .key = "start", SD_FILL_FROM(struct entry, start_ns, sd_fill_moment), .argument = 6},
     {"Duration", TIME(duration_ns)},
     {"Self", TIME(self_ns)},
     {"Critical", TIME(critical_ns)},
@@ -393,8 +384,7 @@ void sd_print_spans_json(const struct sd_span_listing *listing, FILE *out)
     SD_SCOPED struct part *parts = SD_NEW(struct part, count);
     for (size_t i = 0; i < count; i++) {
         parts[i].chosen = listing;
-        parts[i].writer =
-            sd_listing_begin_json((struct sd_json_rows){0}, listing_for(&parts[i], span_columns));
+        parts[i].writer = sd_listing_begin(NULL, listing_for(&parts[i], span_columns), SD_JSON);
         make_keys(parts[i].states, sd_state_names, SD_STATES);
         make_keys(parts[i].reasons, sd_reason_names, SD_REASONS);
     }

@@ -9,36 +9,41 @@ static bool is_whole(double number)
 }
 
 /* "At peak" is "at peak" in text, and the key "a.self" is "a_self" in CSV. */
-static void append_heading(sd_buffer *out, const struct sd_column *column, enum sd_face face)
+static void add_heading(struct sd_table_writer *table, const struct sd_column *column,
+                        enum sd_face face)
 {
     const char *key = column->csv_key ? column->csv_key : column->key;
-    const char *name = face == SD_IN_CSV ? key : column->title + strspn(column->title, " ");
-    size_t start = out->count;
-    sd_append_text(out, name);
+    SD_SCOPED char *name =
+        sd_strdup(face == SD_IN_CSV ? key : column->title + strspn(column->title, " "));
     if (face == SD_IN_CSV && strchr(name, '.'))
-        out->at[start + strcspn(name, ".")] = '_';
+        *strchr(name, '.') = '_';
     else if (*name && islower((unsigned char)name[1]))
-        out->at[start] = (char)tolower((unsigned char)*name);
+        *name = (char)tolower((unsigned char)*name);
+    sd_table_heading(table, name, column->right);
 }
 
 struct sd_listing_writer sd_listing_begin(FILE *out, struct sd_listing listing,
                                           enum sd_output_format format)
 {
-    struct sd_listing_writer writer = {listing,
-                                       {.face = format == SD_CSV ? SD_IN_CSV : SD_IN_TEXT}};
-    SD_EACH_COLUMN (column, listing.columns) {
-        if (!sd_column_shows(column, listing.traits, writer.field.face))
-            continue;
-        sd_append_text(&writer.line, column->right ? ",>" : ",");
-        append_heading(&writer.line, column, writer.field.face);
-    }
-    writer.table = sd_table_begin(out, sd_table_style_of(format), sd_buffer_text(&writer.line) + 1);
-    return writer;
+    if (format == SD_JSON)
+        return (struct sd_listing_writer){listing, {.face = SD_IN_JSON}};
+    enum sd_face face = format == SD_CSV ? SD_IN_CSV : SD_IN_TEXT;
+    struct sd_table_writer *table = sd_table_begin(out, format);
+    SD_EACH_COLUMN (column, listing.columns)
+        if (sd_column_shows(column, listing.traits, face))
+            add_heading(table, column, face);
+    return (struct sd_listing_writer){listing, {.face = face}, table};
 }
 
-struct sd_listing_writer sd_listing_begin_json(struct sd_json_rows rows, struct sd_listing listing)
+struct sd_listing_writer sd_report_begin(struct sd_listing listing, enum sd_output_format format,
+                                         const sd_notes *warnings, json_t *body, const char *key)
 {
-    return (struct sd_listing_writer){listing, {.face = SD_IN_JSON}, .rows = rows};
+    struct sd_listing_writer writer = sd_listing_begin(stdout, listing, format);
+    if (format == SD_JSON)
+        writer.rows = sd_json_rows_begin(stdout, warnings, body, key);
+    else
+        json_decref(body);
+    return writer;
 }
 
 /* Returns false if the value is text, or there is none. */
@@ -156,16 +161,15 @@ void sd_print_top_rows(FILE *out, struct sd_listing listing, size_t most)
         sd_print(out, "… and %s more; --top 0 lists all.\n", sd_count(count - most).text);
 }
 
-void sd_print_listing_json(FILE *out, const sd_notes *warnings, json_t *body, const char *key,
-                           struct sd_listing listing)
+void sd_report_listing(struct sd_listing listing, enum sd_output_format format,
+                       const sd_notes *warnings, json_t *body, const char *key)
 {
-    write_rows(sd_listing_begin_json(sd_json_rows_begin(out, warnings, body, key), listing),
-               SIZE_MAX);
+    write_rows(sd_report_begin(listing, format, warnings, body, key), SIZE_MAX);
 }
 
 void sd_field_item(struct sd_field *field, struct sd_listing listing, const void *item)
 {
-    struct sd_listing_writer writer = sd_listing_begin_json((struct sd_json_rows){0}, listing);
+    struct sd_listing_writer writer = sd_listing_begin(NULL, listing, SD_JSON);
     emit_object(&writer, item);
     sd_emit_bytes(&field->text, writer.line.at, writer.line.count);
     field->is_literal = true;
@@ -174,7 +178,7 @@ void sd_field_item(struct sd_field *field, struct sd_listing listing, const void
 
 json_t *sd_item_json(struct sd_listing listing, const void *item)
 {
-    struct sd_listing_writer writer = sd_listing_begin_json((struct sd_json_rows){0}, listing);
+    struct sd_listing_writer writer = sd_listing_begin(NULL, listing, SD_JSON);
     emit_object(&writer, item);
     json_t *object = json_loadb(writer.line.at, writer.line.count, 0, NULL);
     sd_listing_end(&writer);

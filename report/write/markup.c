@@ -2,10 +2,11 @@
 #include "core/base/text.h"
 #include <string.h>
 
-void sd_write_markup_text(FILE *out, const char *text)
+void sd_write_element(FILE *out, const char *opening, const char *text, const char *closing)
 {
     SD_SCOPED sd_buffer safe = {0};
     sd_append_safe(&safe, text, strlen(text));
+    fputs(opening, out);
     for (const char *c = sd_buffer_text(&safe); *c; c++) {
         bool not_a_character = !strncmp(c, "\xef\xbf\xbe", 3) || !strncmp(c, "\xef\xbf\xbf", 3);
         if (not_a_character) { /* XML forbids these two */
@@ -17,6 +18,7 @@ void sd_write_markup_text(FILE *out, const char *text)
             fputc(*c, out);
         }
     }
+    fputs(closing, out);
 }
 
 static struct sd_label amount_of(const struct sd_diff *diff, const struct sd_node_side *side)
@@ -32,5 +34,5 @@ void sd_write_node_summary(FILE *out, const struct sd_diff *diff, const struct s
     if (!diff->one_sided)
         sd_append_format(&text, " → %s, %s", amount_of(diff, &node->side[SD_B]).text,
                          sd_node_verdict(diff, node).text);
-    sd_write_markup_text(out, sd_buffer_text(&text));
+    sd_write_element(out, "", sd_buffer_text(&text), "");
 }

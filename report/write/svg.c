@@ -21,8 +21,7 @@ static void write_box(FILE *out, const struct sd_diff *diff, const struct sd_box
         sd_append_box_label(&label, node, sd_box_note(diff, box).text, columns);
         fprintf(out, "<text x=\"%d\" y=\"%d\" fill=\"#%06x\">", x + 3, y + 14,
                 sd_xterm_rgb(swatch.ink));
-        sd_write_markup_text(out, sd_buffer_text(&label));
-        fputs("</text>", out);
+        sd_write_element(out, "", sd_buffer_text(&label), "</text>");
     }
     fputs("</g>\n", out);
 }
@@ -41,9 +40,8 @@ void sd_write_svg(FILE *out, const struct sd_diff *diff, const char *title, enum
             "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
             "<text x=\"%d\" y=\"24\" font-size=\"16\">",
             width, height, width, height, MARGIN);
-    sd_write_markup_text(out, title);
-    fprintf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#555\">%s", MARGIN,
-            sd_icicle_key(diff, palette));
+    sd_write_element(out, "", title, "</text>\n");
+    fprintf(out, "<text x=\"%d\" y=\"44\" fill=\"#555\">%s", MARGIN, sd_icicle_key(diff, palette));
     if (levels > DEEPEST_LEVEL)
         fprintf(out, " The first %d of %u levels.", DEEPEST_LEVEL, levels);
     fputs("</text>\n", out);

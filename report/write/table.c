@@ -1,6 +1,6 @@
 #include "report/write/table.h"
 #include "core/base/text.h"
-#include <math.h>
+#include "report/write/markup.h"
 #include <string.h>
 
 enum { ROWS_HELD = 1000, WIDEST_PADDED = 64 };
@@ -12,7 +12,7 @@ struct column {
 
 struct sd_table_writer {
     FILE *out;
-    enum sd_table_style style;
+    enum sd_output_format format;
     SD_VEC(struct column) columns;
     SD_VEC(char *) held; /* cells not yet printed, from the start of a row */
     bool started;
@@ -60,21 +60,24 @@ static void print_row(struct sd_table_writer *table, char **cells)
     sd_buffer *line = &table->line;
     line->count = 0;
     for (size_t i = 0; i < table->columns.count; i++) {
-        if (table->style == SD_TABLE_CSV) {
+        if (table->format == SD_CSV) {
             sd_append_text(line, i ? "," : "");
             append_csv(line, cells[i]);
-        } else if (table->style == SD_TABLE_MARKDOWN) {
+        } else if (table->format == SD_MARKDOWN) {
             sd_append_text(line, i ? " " : "| ");
             sd_append_markdown(line, cells[i]);
             sd_append_text(line, " |");
+        } else if (table->format == SD_HTML) {
+            fputs(i ? "" : table->started ? "<tr>" : "<table><tr>", table->out);
+            sd_write_element(table->out, table->started ? "<td>" : "<th>", cells[i], "");
         } else {
             append_aligned(line, cells[i], &table->columns.at[i]);
         }
         free(cells[i]);
     }
-    while (table->style == SD_TABLE_TEXT && line->count && SD_LAST(*line) == ' ')
+    while (table->format == SD_TEXT && line->count && SD_LAST(*line) == ' ')
         line->count--;
-    if (table->style == SD_TABLE_MARKDOWN && !table->started) {
+    if (table->format == SD_MARKDOWN && !table->started) {
         sd_append_text(line, "\n|");
         SD_EACH (column, table->columns)
             sd_append_text(line, column->right ? " ---: |" : " --- |");
@@ -97,60 +100,31 @@ static void print_held(struct sd_table_writer *table)
     table->held.count = 0;
 }
 
-static void add_cell(struct sd_table_writer *table, char *text)
-{
-    SD_PUSH(table->held, text);
-    if (table->held.count == table->columns.count * ROWS_HELD)
-        print_held(table);
-}
-
-struct sd_table_writer *sd_table_begin(FILE *out, enum sd_table_style style, const char *headings)
+struct sd_table_writer *sd_table_begin(FILE *out, enum sd_output_format format)
 {
     struct sd_table_writer *table = SD_NEW(struct sd_table_writer, 1);
-    table->out = out;
-    table->style = style;
-    do {
-        bool right = *headings == '>';
-        size_t length = strcspn(headings + right, ",");
-        SD_PUSH(table->columns, (struct column){.right = right});
-        SD_PUSH(table->held, sd_strndup(headings + right, length));
-        headings += right + length;
-    } while (*headings++);
+    *table = (struct sd_table_writer){out, format};
     return table;
 }
 
-struct sd_table_writer *sd_table_begin_bare_csv(FILE *out, size_t columns)
+void sd_table_heading(struct sd_table_writer *table, const char *text, bool right)
 {
-    struct sd_table_writer *table = SD_NEW(struct sd_table_writer, 1);
-    *table = (struct sd_table_writer){.out = out, .style = SD_TABLE_CSV};
-    while (table->columns.count < columns)
-        SD_PUSH(table->columns, (struct column){0});
-    return table;
+    SD_PUSH(table->columns, (struct column){.right = right});
+    sd_cell(table, text);
 }
 
 void sd_cell(struct sd_table_writer *table, const char *text)
 {
-    add_cell(table, sd_strdup(text ? text : ""));
-}
-
-void sd_cell_format(struct sd_table_writer *table, const char *format, ...)
-{
-    add_cell(table, SD_FORMATTED(format));
-}
-
-void sd_cell_number(struct sd_table_writer *table, double value)
-{
-    if (isfinite(value))
-        sd_cell_format(table, "%.15g", value);
-    else
-        sd_cell(table, "");
+    SD_PUSH(table->held, sd_strdup(text));
+    if (table->held.count == table->columns.count * ROWS_HELD)
+        print_held(table);
 }
 
 void sd_table_end(struct sd_table_writer *table)
 {
-    while (table->held.count % table->columns.count)
-        sd_cell(table, "");
     print_held(table);
+    if (table->format == SD_HTML)
+        fputs("</table>\n", table->out);
     SD_FREE(table->held);
     SD_FREE(table->columns);
     SD_FREE(table->line);

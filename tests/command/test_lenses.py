@@ -231,7 +231,7 @@ def test_a_report_stands_alone(spandiff, tmp_path, form):
             for line in text.splitlines()]
     assert ["A a.json", "2023-11-14 22:13:20", "2023-11-14 22:15:49", "150", "1", "0",
             *["2.50 ms"] * 4] in rows
-    assert ["cart-2", "50", "50", "2.00 ms", "30.0 ms"] in rows
+    assert ["cart-2", "50", "2.00 ms", "50", "30.0 ms", "+9.33 ms"] in rows
     assert ["in all", "+9.33 ms"] in rows
     assert [". cart add", "2.00 ms", "30.0 ms", "+28.0 ms"] in rows
     slow, = (line for line in text.splitlines() if "B is the trace" in line)
@@ -275,7 +275,7 @@ def test_failures_of_one_replica(spandiff, tmp_path):
                      http_response_body_size=0 if n % 4 == broken else 900) for n in range(120)]
 
     files = pair(tmp_path, plans(None), plans(2))
-    assert "| web-2 | 30 | 30 | 0% | 100% |" in spandiff("why", *files, "--format=markdown").stdout
+    assert "| web-2 | 30 | 0% | 30 | 100% |" in spandiff("why", *files, "--format=markdown").stdout
     cause = first_cause(spandiff, *files)
     assert (cause["kind"], details(cause)) == ("errors", {"k8s.pod.name": "web-2"})
 

@@ -99,7 +99,8 @@ static void work_out(void *state, const atomic_bool *cancel)
 {
     struct screen *screen = state;
     (void)cancel;
-    sd_break_node_down(screen->tui->comparison, screen->node, &screen->breakdown);
+    sd_break_node_down(screen->tui->comparison, screen->node, screen->tui->comparison->metric,
+                       &screen->breakdown);
 }
 
 static void update(void *state)

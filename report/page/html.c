@@ -1,10 +1,10 @@
-#include "report/write/html.h"
+#include "report/page/html.h"
 #include "core/cause/lines.h"
-#include "report/layout/hand_off.h"
 #include "report/layout/histogram.h"
 #include "report/layout/icicle.h"
 #include "report/layout/node_states.h"
-#include "report/write/html_assets.h"
+#include "report/page/hand_off.h"
+#include "report/page/html_assets.h"
 #include "report/write/markup.h"
 #include <math.h>
 #include <string.h>
@@ -12,20 +12,6 @@
 /* The icicle is laid out this finely, so that zooming has something to show. */
 enum { ICICLE_UNITS = 20000, ROW = 24, DEEPEST_LEVEL = 500 };
 enum { BARS = 60, BAR_WIDTH = 9, BAR_HEIGHT = 56, LEFT = 18 };
-
-static void write_element(FILE *out, const char *opening, const char *text, const char *closing)
-{
-    fputs(opening, out);
-    sd_write_markup_text(out, text);
-    fputs(closing, out);
-}
-
-static void write_trace(FILE *out, struct sd_trace_link trace)
-{
-    if (trace.url)
-        write_element(out, " <a rel=\"noreferrer\" href=\"", trace.url, "\">");
-    fprintf(out, trace.url ? "%s</a>" : " %s", trace.id.text);
-}
 
 static void write_causes(FILE *out, const struct sd_html_page *page)
 {
@@ -41,41 +27,16 @@ static void write_causes(FILE *out, const struct sd_html_page *page)
         bool link = line->role == SD_WHY_CAUSE;
         fprintf(out, "<p class=\"%s\">", classes[line->role]);
         if (line->role == SD_WHY_EXAMPLES) {
-            fputs("see:", out);
-            SD_EACH (row, line->cause->examples)
-                write_trace(out, sd_link_to_trace(page->comparison->incident[SD_B], *row, NULL));
+            sd_hand_off_examples((struct sd_hand_off){out, SD_HTML, page->comparison}, line->cause);
             fputs("</p>\n", out);
             continue;
         }
         if (link)
             fprintf(out, "<a href=\"#icicle\" data-node=\"%u\">",
                     sd_diff_find(page->diff, line->cause->tree_node));
-        write_element(out, "", line->text, link ? "</a></p>\n" : "</p>\n");
+        sd_write_element(out, "", line->text, link ? "</a></p>\n" : "</p>\n");
     }
     fputs("</section>\n", out);
-}
-
-static void write_time_cell(FILE *out, double ns)
-{
-    write_element(out, "<td>", isnan(ns) ? "-" : sd_duration(ns).text, "");
-}
-
-static void write_exhibit(FILE *out, const struct sd_exhibit *exhibit)
-{
-    write_element(out, "<h2>", exhibit->title, "</h2>\n<table><tr>");
-    for (const char *heading = exhibit->headings; *heading; heading += *heading == ',') {
-        heading += *heading == '>';
-        fprintf(out, "<th>%.*s", (int)strcspn(heading, ","), heading);
-        heading += strcspn(heading, ",");
-    }
-    for (size_t i = 0; i < exhibit->cells.count; i++)
-        write_element(out, i % exhibit->columns ? "<td>" : "\n<tr><td>", exhibit->cells.at[i], "");
-    fputs("\n</table>\n", out);
-    SD_EACH (trace, exhibit->traces) {
-        fprintf(out, "<p class=\"note\">%s is the trace", trace->role);
-        write_trace(out, *trace);
-        fputs("</p>\n", out);
-    }
 }
 
 static void write_bars(FILE *out, const struct sd_histogram *histogram, int side)
@@ -126,9 +87,10 @@ static void write_kernel_lines(FILE *out, const char *heading, const sd_kernel_l
     SD_EACH (line, *lines) {
         fprintf(out, "<tr class=\"%s %s\">", line->nested ? "nested" : "",
                 line->stands_out ? "moved" : "");
-        write_element(out, "<td>", line->name, "");
+        sd_write_element(out, "<td>", line->name, "");
         for (int side = 0; side < SD_SIDES; side++)
-            write_time_cell(out, line->ns[side]);
+            sd_write_element(out, "<td>",
+                             isnan(line->ns[side]) ? "-" : sd_duration(line->ns[side]).text, "");
     }
     fputs("</table>", out);
 }
@@ -165,8 +127,8 @@ static void write_detail(FILE *out, const struct sd_diff *diff, uint32_t row,
     for (int metric = 0; metric < SD_METRICS && names[diff->of_spans][metric]; metric++) {
         fprintf(out, "<tr><td>%s", names[diff->of_spans][metric]);
         for (int side = 0; side < sides; side++)
-            write_element(out, "<td>", sd_amount(node->side[side].mean[metric], diff->unit).text,
-                          "");
+            sd_write_element(out, "<td>", sd_amount(node->side[side].mean[metric], diff->unit).text,
+                             "");
     }
     fputs(diff->of_spans ? "<tr><td>calls" : "", out);
     for (const struct sd_node_side *side = node->side; diff->of_spans && side < node->side + sides;
@@ -191,8 +153,8 @@ static void write_box(FILE *out, const struct sd_html_page *page, const struct s
             100.0 * box->x / ICICLE_UNITS, 100.0 * box->width / ICICLE_UNITS,
             sd_xterm_rgb(swatch.fill), sd_xterm_rgb(swatch.ink));
     sd_write_node_summary(out, page->diff, node);
-    write_element(out, "\">", sd_text(node->name), " ");
-    write_element(out, "<b>", sd_box_note(page->diff, box).text, "</b></button>\n");
+    sd_write_element(out, "\">", sd_text(node->name), " ");
+    sd_write_element(out, "<b>", sd_box_note(page->diff, box).text, "</b></button>\n");
 }
 
 static void write_icicle(FILE *out, const struct sd_html_page *page)
@@ -233,24 +195,23 @@ void sd_write_html(FILE *out, const struct sd_html_page *page)
           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
           "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
           out);
-    write_element(out, "<title>spandiff: ", page->title, "</title>\n");
+    sd_write_element(out, "<title>spandiff: ", page->title, "</title>\n");
     fprintf(out, "<style>\n%s</style>\n", sd_html_style);
-    write_element(out, "<h1>", page->title, "</h1>\n");
+    sd_write_element(out, "<h1>", page->title, "</h1>\n");
     if (page->why)
         write_causes(out, page);
-    SD_SCOPED_BY(sd_exhibits_free) sd_exhibits exhibits = {0};
+    struct sd_hand_off hand_off = {out, SD_HTML, c};
     if (c) {
-        sd_list_exhibits(c, page->why, &exhibits);
-        write_exhibit(out, exhibits.at);
+        sd_hand_off_groups(hand_off);
         fputs("<div class=\"row\">\n", out);
         write_histogram(out, c, SD_DURATION);
         write_histogram(out, c, SD_SELF);
         fputs("</div>\n", out);
     }
     write_icicle(out, page);
-    for (size_t i = 1; i < exhibits.count; i++)
-        write_exhibit(out, &exhibits.at[i]);
+    if (page->why)
+        sd_hand_off_causes(hand_off, page->why);
     for (size_t i = 0; c && i < c->warnings.count; i++)
-        write_element(out, "<p class=\"note\">Warning: ", c->warnings.at[i], "</p>\n");
+        sd_write_element(out, "<p class=\"note\">Warning: ", c->warnings.at[i], "</p>\n");
     fprintf(out, "<script>\n%s</script>\n</html>\n", sd_html_script);
 }
