@@ -103,6 +103,22 @@ def test_the_cursor_starts_on_the_cause_and_not_on_the_largest_change(terminal, 
     screen.wait_for("db query: fails", "▶!db query")
 
 
+@pytest.mark.parametrize("size", [(80, 24), (160, 48)])
+def test_a_cause_that_is_itself_faster_says_what_it_costs(terminal, tmp_path, size):  # noqa: F811
+    """Four calls of 10 ms side by side become four of 8 ms in turn: 22 ms more."""
+    def plans(us, parallel):
+        return [call("web GET /trip", 1000, *[call("maps route", us)] * 4, parallel=parallel)] * 40
+    screen = terminal(*exact(tmp_path, plans(10_000, True), plans(8000, False)), size=size)
+    text = screen.wait_for("is 22.0 ms slower", "▶maps route", "▏causes +22.0 ms",
+                           "causes +22.0 ms, though itself 40.0 → 32.0 ms   faster",
+                           "▶ maps route causes +22.0 ms outside its own time")
+    assert "-20%" not in text
+    screen.press("k").wait_for("▶web GET /trip")
+    picture = screen.text(colours=True).split("\n", 4)[4]
+    assert fill_of(picture, "maps route") == fill_of(picture, " slower ")
+    screen.press("3").wait_for_match(r"maps route +40.0 ms +32.0 ms")
+
+
 def test_errors_that_no_request_shows_are_on_the_first_screen(terminal, tmp_path):  # noqa: F811
     after = order(36_000, call("web render", 40_000), call("crm note", 500, error=True))
     screen = terminal(*exact(tmp_path, [order(40_000, call("web render", 40_000))] * 30,

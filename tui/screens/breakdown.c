@@ -150,7 +150,7 @@ static void draw(void *state, struct sd_area area)
         return;
     }
     struct sd_area top = sd_cut_top(&area, area.height > 10 ? SD_ICICLE_DETAIL_LINES : 0);
-    struct sd_pen rule = sd_draw_node_detail(&comparison->diff, screen->row, &top);
+    struct sd_pen rule = sd_draw_node_detail(screen->tui, &comparison->diff, screen->row, &top);
     if (sd_comparison_asks_a_server(comparison))
         sd_put_right(&rule, SD_WARNING, " figures below are of the sample ");
     if (!value_in_view(screen)) {

@@ -111,7 +111,9 @@ static void list_changes(struct screen *screen)
     SD_SCOPED sd_rows rows = {0};
     screen->largest = 0;
     SD_EACH (row, screen->icicle.changes) {
-        if (sd_change_matters(diff, *row)) {
+        bool heads_list = *sd_hidden_cause_text(screen->tui, diff, &diff->nodes.at[*row]).text &&
+                          screen->tui->why->causes.at->tree_node == diff->nodes.at[*row].tree_node;
+        if (sd_change_matters(diff, *row) && !heads_list) {
             SD_PUSH(rows, *row);
             screen->largest = fmax(screen->largest, fabs(sd_own_change(diff, *row)));
         }
@@ -128,7 +130,7 @@ static void update(void *state)
     uint32_t row = sd_current_row(screen->tui);
     bool first = !icicle->diff;
     uint32_t was = first ? SD_NONE : sd_diff_find(diff, screen->cursor_node);
-    sd_icicle_set_diff(icicle, diff);
+    sd_icicle_set_diff(icicle, screen->tui, diff);
     icicle->zoom = row == was ? sd_diff_find(diff, screen->zoom_node) : SD_NONE;
     /* Side by side, request types leave no room for names. */
     if (icicle->zoom == SD_NONE && sd_diff_has_several_roots(diff) &&
@@ -223,21 +225,47 @@ static void draw_headline(const struct sd_tui *tui, struct sd_area *area)
     sd_put_text(&second, SD_BOLD, rest);
 }
 
-static void draw_changes(struct screen *screen, struct sd_area area, bool with_legend)
+/* The first cause heads the list, even if no node's own time shows it. */
+static void draw_hidden_cause(const struct screen *screen, struct sd_area *area)
+{
+    const struct sd_diff *diff = screen->icicle.diff;
+    const struct sd_why *why = screen->tui->why;
+    uint32_t row =
+        why && why->causes.count ? sd_diff_find(diff, why->causes.at->tree_node) : SD_NONE;
+    if (row == SD_NONE)
+        return;
+    const struct sd_diff_node *node = &diff->nodes.at[row];
+    struct sd_label caused = sd_hidden_cause_text(screen->tui, diff, node);
+    if (!*caused.text)
+        return;
+    struct sd_pen pen = sd_next_line(area);
+    sd_put_text(&pen, SD_ACCENT, row == screen->icicle.cursor ? sd_glyph("▶ ", "* ") : "  ");
+    struct sd_pen name = sd_pen_take(
+        &pen, SD_MIN(sd_node_name_width(node->service, node->name), sd_pen_room(&pen) / 2));
+    sd_put_node_name(&name, node->service, node->name);
+    sd_put(&pen, SD_WORSE, " %s", caused.text);
+    sd_put_text(&pen, SD_PLAIN, " outside its own time");
+}
+
+/* Cuts off the lines that it takes. */
+static void draw_changes(struct screen *screen, struct sd_area *area, bool with_legend)
 {
     const struct sd_diff *diff = screen->icicle.diff;
     screen->changes.area = (struct sd_area){0};
-    if (area.height < LEAST_LIST_LINES || diff->one_sided ||
+    if (area->height < LEAST_LIST_LINES || diff->one_sided ||
         sd_setting(screen->tui->settings, "no-why"))
         return;
-    struct sd_pen rule = sd_draw_rule(&area, false,
+    struct sd_pen rule = sd_draw_rule(area, false,
                                       sd_label_of("Where the change arises, in %s%s time",
                                                   diff->stat == SD_MEAN ? "" : "mean ",
                                                   sd_metric_names[sd_own_metric(diff)])
                                           .text);
+    int height = area->height;
+    draw_hidden_cause(screen, area);
     screen->changes.empty = sd_no_change_text(diff);
-    sd_table_draw(&screen->changes, area);
-    if (screen->changes.rows.count > (size_t)area.height)
+    int lines = (int)SD_MAX(screen->changes.rows.count, area->height == height ? 1U : 0U);
+    sd_table_draw(&screen->changes, sd_cut_top(area, lines));
+    if (screen->changes.rows.count > (size_t)screen->changes.area.height)
         sd_put_right(&rule, SD_DIM, " %s in all ", sd_count(screen->changes.rows.count).text);
     if (with_legend)
         sd_icicle_put_legend(&screen->icicle, &rule);
@@ -281,17 +309,15 @@ static void draw(void *state, struct sd_area area)
         room--;
     }
     struct sd_area picture = area;
-    sd_icicle_draw(icicle, screen->tui, &picture, room);
+    sd_icicle_draw(icicle, &picture, room);
     screen->tallest = SD_CLAMP(screen->tallest, icicle->area.height, room);
     sd_cut_top(&area, screen->tallest);
     bool has_legend = sd_icicle_draw_detail(icicle, &area);
     sd_state_panel_draw(&screen->states, sd_cut_top(&area, state_lines));
     bool spare = area.height > (int)screen->changes.rows.count + LINES_FOR_CAUSES;
-    draw_changes(
-        screen,
-        sd_cut_top(&area, spare ? (int)SD_MAX(screen->changes.rows.count, 1) + 1 : area.height),
-        !has_legend);
-    draw_causes(screen->tui, area);
+    draw_changes(screen, &area, !has_legend);
+    if (spare)
+        draw_causes(screen->tui, area);
 }
 
 static struct sd_icicle *icicle_of(void *state)
@@ -358,6 +384,8 @@ static const struct sd_term terms[] = {
     {"box", "A node, under its caller. It is as wide as the mean of A and B. The rule below "
             "the picture says what its colour means; a deeper one is a larger change."},
     {"?", "Unproven: the change is within the noise, but so is one that would matter."},
+    {"causes", "The request takes that much longer because of this node, though the node itself "
+               "does not: its calls overlap less, say, or are retried after a pause."},
     {"!", "Some of its calls fail."},
     {"parallel", "A box that ends in two bars has callees that overlap, and are scaled to fit."},
     {"dots and a number", "Before a name: that many callers, which only pass the time on, are left "

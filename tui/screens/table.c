@@ -189,7 +189,8 @@ static void draw(void *state, struct sd_area area)
     }
     struct sd_area below = sd_cut_bottom(&area, area.height > 10 ? SD_ICICLE_DETAIL_LINES : 0);
     sd_table_draw(&screen->table, area);
-    struct sd_pen rule = sd_draw_node_detail(diff_of(screen), sd_table_row(&screen->table), &below);
+    struct sd_pen rule =
+        sd_draw_node_detail(screen->tui, diff_of(screen), sd_table_row(&screen->table), &below);
     sd_table_put_place(&screen->table, &rule);
     if (screen->tree.folding.only_notable)
         sd_put_right(&rule, SD_ACCENT, " only changes ");

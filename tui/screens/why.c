@@ -124,7 +124,8 @@ static void draw(void *state, struct sd_area area)
     int state_lines = sd_has_kernel(screen->tui) ? SD_STATE_PANEL_LINES : 0;
     if (row != SD_NONE && area.height > 14) {
         struct sd_area below = sd_cut_bottom(&area, SD_ICICLE_DETAIL_LINES + state_lines);
-        struct sd_pen rule = sd_draw_node_detail(&screen->tui->comparison->diff, row, &below);
+        struct sd_pen rule =
+            sd_draw_node_detail(screen->tui, &screen->tui->comparison->diff, row, &below);
         if (screen->page.table.rows.count >= (size_t)area.height)
             sd_table_put_place(&screen->page.table, &rule);
         put_type(&screen->tui->comparison->diff, row, &rule);

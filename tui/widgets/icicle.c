@@ -18,8 +18,10 @@ static bool lies_within(const struct sd_icicle *icicle, uint32_t row, uint32_t t
     return top == SD_NONE || (top <= row && row < node_at(icicle, top)->subtree_end);
 }
 
-void sd_icicle_set_diff(struct sd_icicle *icicle, const struct sd_diff *diff)
+void sd_icicle_set_diff(struct sd_icicle *icicle, const struct sd_tui *tui,
+                        const struct sd_diff *diff)
 {
+    icicle->tui = tui;
     icicle->diff = diff;
     icicle->zoom = icicle->anchor = SD_NONE;
     icicle->boxes.count = 0;

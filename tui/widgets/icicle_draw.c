@@ -6,6 +6,8 @@
 #include <math.h>
 
 enum { TALL_SCREEN = 24, SMALL_TREE = 32, WIDEST_NEEDED = 36, NARROWEST_NAMED = 8 };
+/* The change whose shade stands for "slower" as such. */
+static const double TYPICAL_GROWTH = 0.6;
 
 static bool shows_one_side(const struct sd_icicle *icicle)
 {
@@ -40,25 +42,47 @@ static double error_rate_of(const struct sd_icicle *icicle, const struct sd_diff
     return sd_error_rate(&node->side[of_a ? SD_A : SD_B]);
 }
 
-static sd_style verdict_style(const struct sd_diff_node *node)
+struct sd_label sd_hidden_cause_text(const struct sd_tui *tui, const struct sd_diff *diff,
+                                     const struct sd_diff_node *node)
 {
+    bool shows_growth = node->status == SD_SLOWER || node->status == SD_ADDED;
+    if (!tui->why || diff != &tui->comparison->diff || diff->stat != SD_MEAN || shows_growth)
+        return (struct sd_label){""};
+    double own_ns = sd_node_figure(diff, node, SD_B) - sd_node_figure(diff, node, SD_A);
+    SD_EACH (cause, tui->why->causes)
+        if (cause->tree_node == node->tree_node && cause->delta_ns > 2 * fmax(own_ns, 0))
+            return sd_label_of("causes %s", sd_duration_delta(cause->delta_ns).text);
+    return (struct sd_label){""};
+}
+
+static bool is_hidden_cause(const struct sd_icicle *icicle, const struct sd_diff_node *node)
+{
+    return *sd_hidden_cause_text(icicle->tui, icicle->diff, node).text;
+}
+
+static struct sd_label change_of(const struct sd_icicle *icicle, const struct sd_diff_node *node)
+{
+    struct sd_label caused = sd_hidden_cause_text(icicle->tui, icicle->diff, node);
+    return *caused.text ? caused : sd_node_change_text(node);
+}
+
+static sd_style fill_of(const struct sd_icicle *icicle, const struct sd_diff_node *node)
+{
+    if (!shows_change(icicle))
+        return sd_name_style(node->service ? node->service : node->name);
+    if (is_hidden_cause(icicle, node))
+        return sd_box_style(SD_SLOWER, TYPICAL_GROWTH);
     return node->unproven ? sd_unproven_style() : sd_box_style(node->status, node->change);
 }
 
-static sd_style style_of(const struct sd_icicle *icicle, const struct sd_tui *tui,
-                         const struct sd_box *box)
+static sd_style style_of(const struct sd_icicle *icicle, const struct sd_diff_node *node)
 {
-    const struct sd_diff_node *node = &icicle->diff->nodes.at[box->node];
-    sd_style style = shows_change(icicle)
-                         ? verdict_style(node)
-                         : sd_name_style(node->service ? node->service : node->name);
-    if (!tui || !tui->search)
-        return style;
+    if (!icicle->tui->search)
+        return fill_of(icicle, node);
     SD_SCOPED sd_buffer name = {0};
     sd_append_node_name(&name, node->service, node->name);
-    if (sd_pattern_matches(tui->search, sd_buffer_text(&name)))
-        style |= SD_UNDERLINE | SD_BOLD;
-    return style;
+    bool found = sd_pattern_matches(icicle->tui->search, sd_buffer_text(&name));
+    return fill_of(icicle, node) | (found ? SD_UNDERLINE | SD_BOLD : 0);
 }
 
 static struct sd_pen pen_for(const struct sd_icicle *icicle, const struct sd_box *box, int line)
@@ -86,7 +110,7 @@ static void put_label(struct sd_pen *pen, sd_style style, const struct sd_diff_n
 static void put_figures(const struct sd_icicle *icicle, struct sd_pen *pen, sd_style style,
                         const struct sd_diff_node *node, int line)
 {
-    struct sd_label figures = figures_of(icicle, node), change = sd_node_change_text(node);
+    struct sd_label figures = figures_of(icicle, node), change = change_of(icicle, node);
     if (line == 1 && shows_change(icicle) && sd_text_width(change.text) <= sd_pen_room(pen)) {
         sd_put_text(pen, node->status == SD_SAME ? style : style | SD_BOLD, change.text);
         sd_put_repeated(pen, style, " ", 1);
@@ -97,7 +121,8 @@ static void put_figures(const struct sd_icicle *icicle, struct sd_pen *pen, sd_s
     if (line == 1 && error_rate_of(icicle, node) > 0 &&
         sd_text_width(failed.text) <= sd_pen_room(pen))
         sd_put_text(pen, style | SD_BOLD, failed.text);
-    if (line == home && sd_text_width(figures.text) <= sd_pen_room(pen))
+    if (line == home && !(shows_change(icicle) && is_hidden_cause(icicle, node)) &&
+        sd_text_width(figures.text) <= sd_pen_room(pen))
         sd_put_text(pen, style, figures.text);
 }
 
@@ -110,15 +135,14 @@ static bool has_neighbour(const struct sd_icicle *icicle, const struct sd_box *b
     return false;
 }
 
-static void draw_box(const struct sd_icicle *icicle, const struct sd_tui *tui,
-                     const struct sd_box *box)
+static void draw_box(const struct sd_icicle *icicle, const struct sd_box *box)
 {
     const struct sd_diff_node *node = &icicle->diff->nodes.at[box->node];
     for (int line = 0; line < icicle->box_height; line++) {
         struct sd_pen pen = pen_for(icicle, box, line);
         bool last = line == icicle->box_height - 1;
         bool pointed = box->node == icicle->cursor && line == 0;
-        sd_style style = pointed ? sd_cursor_style() : style_of(icicle, tui, box);
+        sd_style style = pointed ? sd_cursor_style() : style_of(icicle, node);
         if (line == 2) /* parts it from a callee of the same colour */
             style |= SD_UNDERLINE;
         if (box->crowd > 1) {
@@ -143,7 +167,7 @@ static void draw_box(const struct sd_icicle *icicle, const struct sd_tui *tui,
         else
             put_label(
                 &pen, style, node,
-                (shows_change(icicle) ? sd_node_change_text(node) : figures_of(icicle, node)).text);
+                (shows_change(icicle) ? change_of(icicle, node) : figures_of(icicle, node)).text);
         if (pen.end == icicle->area.x + icicle->area.width && !(box->squeezed && last))
             sd_put_right(&pen, style, "%s", sd_glyph("▕", "|"));
         sd_pad(&pen, style);
@@ -187,14 +211,14 @@ static void clear_under(const struct sd_icicle *icicle, const struct sd_box *lab
             continue;
         for (int line = 0; line < icicle->box_height; line++) {
             struct sd_pen pen = pen_for(icicle, box, line);
-            sd_put_repeated(&pen, style_of(icicle, NULL, box), " ", box->width);
+            sd_put_repeated(&pen, fill_of(icicle, &icicle->diff->nodes.at[box->node]), " ",
+                            box->width);
         }
     }
 }
 
 /* A box too narrow for its name has that and its figures at its side, over whatever lies there. */
-static void draw_cursor(const struct sd_icicle *icicle, const struct sd_tui *tui,
-                        const struct sd_box *box)
+static void draw_cursor(const struct sd_icicle *icicle, const struct sd_box *box)
 {
     const struct sd_diff_node *node = &icicle->diff->nodes.at[box->node];
     int width = SD_MIN(sd_node_name_width(node->service, node->name), WIDEST_NEEDED);
@@ -213,7 +237,7 @@ static void draw_cursor(const struct sd_icicle *icicle, const struct sd_tui *tui
             sd_pad(&pen, SD_PLAIN);
         }
     }
-    draw_box(icicle, tui, box);
+    draw_box(icicle, box);
 }
 
 /* Few enough that each box can have a second line for its figures. */
@@ -240,8 +264,7 @@ void sd_icicle_settle_zoom(struct sd_icicle *icicle, int width, int most_lines)
     icicle->jumped = false;
 }
 
-void sd_icicle_draw(struct sd_icicle *icicle, const struct sd_tui *tui, struct sd_area *area,
-                    int most_lines)
+void sd_icicle_draw(struct sd_icicle *icicle, struct sd_area *area, int most_lines)
 {
     icicle->area = *area;
     icicle->box_height = 1;
@@ -263,8 +286,8 @@ void sd_icicle_draw(struct sd_icicle *icicle, const struct sd_tui *tui, struct s
     SD_EACH (box, icicle->boxes)
         if (box->level >= icicle->top_level &&
             box->level - icicle->top_level < (uint32_t)icicle->area.height)
-            draw_box(icicle, tui, box);
-    draw_cursor(icicle, tui, &cursor);
+            draw_box(icicle, box);
+    draw_cursor(icicle, &cursor);
 }
 
 /* What the picture leaves out: the callers above a zoom, other trees, and deeper levels. */
@@ -412,7 +435,8 @@ static void put_other_means(const struct sd_diff *diff, const struct sd_diff_nod
                      metric || diff->of_spans ? sd_metric_names[metric] : "total", pen);
 }
 
-struct sd_pen sd_draw_node_detail(const struct sd_diff *diff, uint32_t row, struct sd_area *area)
+struct sd_pen sd_draw_node_detail(const struct sd_tui *tui, const struct sd_diff *diff,
+                                  uint32_t row, struct sd_area *area)
 {
     const struct sd_diff_node *node = &diff->nodes.at[row];
     SD_SCOPED sd_buffer name = {0};
@@ -422,11 +446,16 @@ struct sd_pen sd_draw_node_detail(const struct sd_diff *diff, uint32_t row, stru
     struct sd_pen pen = sd_next_line(area);
     if (diff->stat != SD_MEAN)
         sd_put(&pen, SD_ACCENT, "%s ", sd_stat_names[diff->stat]);
+    struct sd_label caused = sd_hidden_cause_text(tui, diff, node);
+    if (*caused.text) {
+        sd_put_text(&pen, SD_WORSE, caused.text);
+        sd_put_text(&pen, SD_PLAIN, ", though itself ");
+    }
     sd_put_text(&pen, SD_BOLD, pair_of(diff, node).text);
     if (!diff->one_sided) {
         sd_style style = sd_status_style(node->status);
         if (isfinite(node->change) && node->status != SD_ADDED && node->status != SD_GONE &&
-            !sd_node_is_rare(diff, node))
+            !sd_node_is_rare(diff, node) && !*caused.text)
             sd_put(&pen, style, "   %s", sd_change(node->change).text);
         sd_put(&pen, style, "   %s", sd_node_verdict(diff, node).text);
     }
@@ -435,7 +464,7 @@ struct sd_pen sd_draw_node_detail(const struct sd_diff *diff, uint32_t row, stru
 
     struct sd_pen below = sd_next_line(area);
     put_calls(diff, node, &below);
-    if (node->status != SD_SAME && node->share >= 0.005) {
+    if (node->status != SD_SAME && node->share >= 0.005 && !*caused.text) {
         /* The causes give shares of the whole change, and those must not seem to disagree. */
         bool of_type =
             diff->of_spans && node->tree_node != SD_NONE && sd_diff_has_several_roots(diff);
@@ -466,7 +495,10 @@ bool sd_icicle_put_legend(const struct sd_icicle *icicle, struct sd_pen *pen)
         return true;
     SD_EACH (box, icicle->boxes) {
         const struct sd_diff_node *node = &icicle->diff->nodes.at[box->node];
-        in_sight[node->unproven ? UNPROVEN : node->status] = true;
+        if (is_hidden_cause(icicle, node))
+            in_sight[SD_SLOWER] = true;
+        else
+            in_sight[node->unproven ? UNPROVEN : node->status] = true;
     }
     for (int kind = 0; kind < KINDS; kind++) {
         in_sight[kind] &= sd_theme_has_colour() || kind == SD_SAME || kind == UNPROVEN;
@@ -483,9 +515,9 @@ bool sd_icicle_put_legend(const struct sd_icicle *icicle, struct sd_pen *pen)
     for (int kind = KINDS; kind-- > 0;)
         if (in_sight[kind])
             sd_put_right(pen,
-                         kind == UNPROVEN
-                             ? sd_unproven_style()
-                             : sd_box_style((enum sd_status)kind, kind == SD_FASTER ? -0.4 : 0.6),
+                         kind == UNPROVEN ? sd_unproven_style()
+                                          : sd_box_style((enum sd_status)kind,
+                                                         kind == SD_FASTER ? -0.4 : TYPICAL_GROWTH),
                          "%s", words[kind]);
     return true;
 }
@@ -494,7 +526,7 @@ bool sd_icicle_draw_detail(const struct sd_icicle *icicle, struct sd_area *area)
 {
     if (icicle->cursor == SD_NONE)
         return true;
-    struct sd_pen rule = sd_draw_node_detail(icicle->diff, icicle->cursor, area);
+    struct sd_pen rule = sd_draw_node_detail(icicle->tui, icicle->diff, icicle->cursor, area);
     put_whereabouts(icicle, &rule);
     return sd_icicle_put_legend(icicle, &rule);
 }

@@ -141,7 +141,7 @@ static void draw_step(const struct sd_logs_screen *screen, struct sd_area *area)
 static void draw_digest(struct sd_logs_screen *screen, struct sd_area area)
 {
     if (screen->sequence_tree.nodes.count) {
-        sd_icicle_draw(&screen->icicle, screen->tui, &area, area.height * 2 / 5);
+        sd_icicle_draw(&screen->icicle, &area, area.height * 2 / 5);
         draw_step(screen, &area);
     }
     struct sd_label title =

@@ -72,7 +72,7 @@ static void show_report(struct sd_logs_screen *screen, const struct sd_log_repor
     screen->listed_template = SD_NONE;
     sd_digest_diff(&report->digest, &screen->groups.templates, report->two_sided,
                    &screen->sequence_tree);
-    sd_icicle_set_diff(&screen->icicle, &screen->sequence_tree);
+    sd_icicle_set_diff(&screen->icicle, screen->tui, &screen->sequence_tree);
     sd_table_show(&screen->sequences, sd_sequence_listing(&screen->output));
     sd_table_show(&screen->templates, sd_template_listing(&screen->output));
     sd_table_move(&screen->templates, -(int64_t)report->templates.count);

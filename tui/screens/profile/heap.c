@@ -54,7 +54,7 @@ static void show_figure(struct screen *screen, int figure)
     screen->stacks.group[SD_A] = (struct sd_stack_group){
         screen->incident, screen->heap.events[screen->figure], .time = SD_ANY_RANGE};
     sd_stacks_update(&screen->stacks);
-    sd_icicle_set_diff(&screen->icicle, &screen->stacks.top_down);
+    sd_icicle_set_diff(&screen->icicle, screen->tui, &screen->stacks.top_down);
     screen->table.sort_column = (int)screen->figure;
     screen->table.falling = true;
     sd_table_sort(&screen->table);
@@ -90,7 +90,7 @@ static void draw_tree(struct screen *screen, struct sd_area *area)
                                                         "Blocks never freed"};
     bool focused = screen->focus == TREE;
     sd_draw_rule(area, focused, titles[screen->figure]);
-    sd_icicle_draw(&screen->icicle, screen->tui, area,
+    sd_icicle_draw(&screen->icicle, area,
                    focused ? area->height - FEWEST_LIST_LINES - SD_ICICLE_DETAIL_LINES
                            : area->height / 3);
     if (focused && screen->icicle.cursor != SD_NONE)

@@ -52,7 +52,7 @@ static void show_tree(struct screen *screen)
 {
     if (screen->upward)
         sd_stacks_bottom_up(&screen->stacks, &screen->bottom_up);
-    sd_icicle_set_diff(&screen->icicle,
+    sd_icicle_set_diff(&screen->icicle, screen->tui,
                        screen->upward ? &screen->bottom_up : &screen->stacks.top_down);
 }
 
@@ -143,7 +143,7 @@ static void draw_tree(struct screen *screen, struct sd_area *area)
     sd_icicle_settle_zoom(&screen->icicle, area->width, lines);
     if (screen->icicle.zoom != SD_NONE)
         sd_icicle_put_trail(&screen->icicle, sd_next_line(area));
-    sd_icicle_draw(&screen->icicle, screen->tui, area, lines);
+    sd_icicle_draw(&screen->icicle, area, lines);
     if (screen->on_icicle && screen->icicle.cursor != SD_NONE)
         draw_node(screen, area);
 }

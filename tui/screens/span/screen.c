@@ -165,7 +165,8 @@ static void draw(void *state, struct sd_area area)
         draw_calls(screen, area);
         return;
     }
-    struct sd_pen rule = sd_draw_node_detail(&screen->tui->comparison->diff, screen->row, &area);
+    struct sd_pen rule =
+        sd_draw_node_detail(screen->tui, &screen->tui->comparison->diff, screen->row, &area);
     put_scope(screen, &rule);
     struct sd_area bars = sd_cut_top(&area, sd_has_kernel(screen->tui) ? SD_SIDES : 0);
     int for_calls = (int)SD_MIN(screen->calls.table.rows.count + RULE_AND_TITLES + 1,
