@@ -1,4 +1,5 @@
 /* The Table screen: the diff's nodes as a tree, or flat by operation. */
+#include "core/base/text.h"
 #include "report/layout/figures.h"
 #include "report/layout/outline.h"
 #include "tui/screens/spans.h"
@@ -28,7 +29,7 @@ struct screen {
     struct sd_table table;
     struct sd_tree_list tree;
     struct sd_diff flat_diff;
-    bool flat;
+    bool flat, has_rare;
 };
 
 static const struct sd_diff *diff_of(const struct screen *screen)
@@ -50,6 +51,12 @@ static void fill_run_cell(const struct sd_diff *diff, const struct sd_fold_item 
         sd_field_number(field, run->run_time[column == MEAN_B], sd_duration);
 }
 
+static void put_if_room(struct sd_pen *pen, struct sd_label note)
+{
+    if (sd_text_width(note.text) < sd_pen_room(pen))
+        sd_put_right(pen, SD_DIM, "%s", note.text);
+}
+
 static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *field)
 {
     const struct sd_tree_list *tree = &((struct screen *)owner)->tree;
@@ -63,11 +70,15 @@ static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *fi
     switch (column) {
     case NAME:
         sd_tree_list_name(tree, row, node->name, field);
+        if (field->pen && sd_node_is_rare(diff, node))
+            put_if_room(field->pen, sd_rare_text(diff, node));
         break;
     case MEAN_A:
     case MEAN_B:
-        if (node->side[column == MEAN_B].present)
-            sd_field_number(field, sd_node_figure(diff, node, column == MEAN_B), sd_duration);
+        if (!node->side[column == MEAN_B].present)
+            break;
+        sd_field_text(field, "%s", sd_node_is_rare(diff, node) ? "*" : "");
+        sd_field_number(field, sd_node_figure(diff, node, column == MEAN_B), sd_duration);
         break;
     case DELTA:
         sd_field_number(field, sd_node_figure(diff, node, SD_B) - sd_node_figure(diff, node, SD_A),
@@ -110,9 +121,11 @@ static void list_nodes(struct screen *screen, uint32_t row)
     const struct sd_diff *diff = diff_of(screen);
     struct sd_folding *folding = &screen->tree.folding;
     folding->items.count = 0;
+    screen->has_rare = false;
     SD_EACH (node, diff->nodes) {
         const struct sd_node_side *a = &node->side[SD_A], *b = &node->side[SD_B];
         bool changed = sd_change_matters(diff, (uint32_t)(node - diff->nodes.at));
+        screen->has_rare |= sd_node_is_rare(diff, node);
         SD_PUSH(folding->items,
                 (struct sd_fold_item){node->parent,
                                       node->subtree_end,
@@ -188,6 +201,9 @@ static void draw(void *state, struct sd_area area)
         return;
     }
     struct sd_area below = sd_cut_bottom(&area, area.height > 10 ? SD_ICICLE_DETAIL_LINES : 0);
+    struct sd_pen footnote = sd_pen_at(sd_cut_bottom(&area, screen->has_rare && below.height), 0);
+    sd_put_text(&footnote, SD_DIM,
+                "* A rare call: its time is spread over all requests, also those without it.");
     sd_table_draw(&screen->table, area);
     struct sd_pen rule =
         sd_draw_node_detail(screen->tui, diff_of(screen), sd_table_row(&screen->table), &below);
@@ -255,6 +271,8 @@ static const struct sd_key keys[] = {
 };
 
 static const struct sd_term terms[] = {
+    {"*", "At most one request in five makes the call. Its time in those is beside its name, if "
+          "there is room, and below the table."},
     {"Share", "The node's own part of the change in its request type's latency."},
     {"Calls", "For each request of the node's type."},
     {"Errors B", "The share of its calls in B that failed."},
