@@ -108,14 +108,14 @@ def test_the_cursor_starts_on_the_cause_and_not_on_the_largest_change(terminal, 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])
 def test_a_cause_that_is_itself_faster_says_what_it_costs(terminal, tmp_path, size):  # noqa: F811
-    """Four calls of 10 ms side by side become four of 8 ms in turn: 22 ms more."""
+    """Four calls of 10 ms side by side become four of 8 ms in turn, where 8 ms would have done."""
     def plans(us, parallel):
         return [call("web GET /trip", 1000, *[call("maps route", us)] * 4, parallel=parallel)] * 40
     screen = terminal(*exact(tmp_path, plans(10_000, True), plans(8000, False)), size=size)
-    text = screen.wait_for("is 22.0 ms slower", "▶maps route", "▏causes +22.0 ms",
-                           "causes +22.0 ms, though itself 40.0 → 32.0 ms   faster",
-                           "▶ maps route causes +22.0 ms outside its own time")
-    assert "-20%" not in text
+    text = screen.wait_for("is 22.0 ms slower", "▶maps route", "▏causes +24.0 ms",
+                           "causes +24.0 ms, though itself 40.0 → 32.0 ms   faster",
+                           "▶ maps route causes +24.0 ms outside its own time")
+    assert "-20%" not in text and "-8.00 ms" not in text
     screen.press("k").wait_for("▶web GET /trip")
     picture = screen.text(colours=True).split("\n", 4)[4]
     assert fill_of(picture, "maps route") == fill_of(picture, " slower ")
@@ -192,6 +192,18 @@ def test_counters_follow_a_range_of_time(terminal, tmp_path):  # noqa: F811
                       "--b-time", "22:13:50..22:14:00", "--screen", "counters", size=(120, 30))
     screen.wait_for("? help")
     screen.type("/queue\r").wait_for_match(r"A min .* max 9 (?s:.*)B min 30 .* max 39 ")
+    screen.wait_for("by time alone. A: 22:13:20 to 22:13:30; B: 22:13:50 to 22:14:00")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 48)])
+def test_counters_say_when_they_cover_more_than_the_top_line(terminal, tmp_path, size):  # noqa: F811,E501
+    a, b = with_logs(tmp_path / "a", 0xa000), with_logs(tmp_path / "b", 0xb000)
+    screen = terminal(a, b, "--screen", "counters", size=size)
+    assert "Samples of" not in screen.wait_for("(40)", "2 counters")
+    screen.press("2", "t", "G", "Enter", "U")
+    screen.wait_for("(10)", "Samples of all the time, whichever requests are selected")
+    screen = terminal(a, b, "--b-time", "22:13:50..22:14:00", "--screen", "counters", size=size)
+    screen.wait_for("A: all the time; B: 22:13:50 to 22:14:00")
 
 
 def test_events_follow_the_selection(terminal):  # noqa: F811
@@ -203,6 +215,11 @@ def test_events_follow_the_selection(terminal):  # noqa: F811
     screen.press("g", "Enter", "q")
     first = screen.wait_for_match(r"Fields.*\n[ ┃]+(\d\d:\d\d:\S+) ")[1]
     assert whole < start <= first
+    last = screen.press("G").wait_for_match(r"(?:user space|kernel) (?!%s)(\d\d:\S+) " % first)[1]
+    screen.resize(80, 24).wait_for_match(
+        rf"All threads' events during the selection, {start[:12]} to {last[:8]}\.\d+\n")
+    screen.press("2", "F", "C-u").type("no-such-span\r").press("6")
+    screen.wait_for("All events, though no request of this side is selected")
 
 
 def test_hung_requests_last_as_long_in_every_command(spandiff):

@@ -27,7 +27,7 @@ struct screen {
     struct sd_event_query query, of_span;
     char *filter;             /* the text of query.filter */
     struct sd_range selected; /* the time in which the selected requests run */
-    bool only_span;
+    bool only_span, none_selected;
     uint32_t span; /* that `of_span` is for, or SD_NONE */
 };
 
@@ -162,13 +162,17 @@ static void narrow_query(struct screen *screen)
 }
 
 /* From the first selected request to the last, if any is left out. */
-static struct sd_range time_of_selection(const struct sd_tui *tui)
+static void follow_selection(struct screen *screen)
 {
+    const struct sd_tui *tui = screen->tui;
     const struct sd_spans *spans = &tui->comparison->incident[tui->side]->spans;
     struct sd_range time = {INT64_MAX, INT64_MIN};
     SD_SCOPED sd_rows requests = {0};
-    if (!sd_requests_in_view(tui->comparison, tui->side, &requests))
-        return SD_ANY_RANGE;
+    bool narrowed = sd_requests_in_view(tui->comparison, tui->side, &requests);
+    screen->none_selected = narrowed && !requests.count;
+    screen->selected = SD_ANY_RANGE;
+    if (!narrowed || !requests.count)
+        return;
     SD_EACH (request, requests) {
         uint32_t root = spans->requests.at[*request].root;
         for (uint32_t row = root; row < spans->subtree_end[root]; row++) {
@@ -176,7 +180,7 @@ static struct sd_range time_of_selection(const struct sd_tui *tui)
             time.high = SD_MAX(time.high, sd_span_end(spans, row));
         }
     }
-    return requests.count ? time : SD_ANY_RANGE;
+    screen->selected = time;
 }
 
 static void update(void *state)
@@ -191,7 +195,7 @@ static void update(void *state)
     tui->side = side;
     tui->span = span;
     struct sd_range was = screen->selected;
-    screen->selected = time_of_selection(tui);
+    follow_selection(screen);
     if (incidents[side] == screen->of_span.incident && span == screen->span && !tui->moment_ns &&
         was.low == screen->selected.low && was.high == screen->selected.high)
         return;
@@ -223,13 +227,26 @@ static void draw_title(const struct screen *screen, struct sd_area *area)
                      100.0 * (double)(time_in_view(screen) - first) /
                          (double)SD_MAX(last - first, 1),
                      sd_count(count).text);
-    if (!sd_range_is_any(screen->selected) && !screen->only_span)
-        sd_put_right(&rule, SD_MARKED, " during the selection");
     if (screen->filter)
         sd_put(&rule, SD_ACCENT, " filter: %s ", screen->filter);
     if (screen->span != SD_NONE)
         sd_put(&rule, SD_MARKED, " %s %s ", screen->only_span ? "only" : sd_glyph("┃", "*"),
                sd_text(incident->spans.name[screen->span]));
+}
+
+/* An event belongs to a thread and not to a request, so a selection only bounds the time. */
+static void draw_scope(const struct screen *screen, struct sd_area *area)
+{
+    if (screen->only_span && screen->span != SD_NONE)
+        return;
+    if (!sd_range_is_any(screen->selected)) {
+        struct sd_pen pen = sd_next_line(area);
+        sd_put(&pen, SD_MARKED, "All threads' events during the selection, %s to %s",
+               sd_clock(screen->selected.low, 3).text, sd_clock(screen->selected.high, 3).text);
+    } else if (screen->none_selected) {
+        sd_draw_paragraph(area, SD_MARKED,
+                          "All events, though no request of this side is selected");
+    }
 }
 
 static void fit_columns(struct sd_table *table, int width)
@@ -247,6 +264,7 @@ static void draw(void *state, struct sd_area area)
     struct sd_area below = sd_cut_bottom(&area, area.height > 10 ? DETAIL_LINES : 0);
     fit_columns(&screen->table, area.width);
     draw_title(screen, &area);
+    draw_scope(screen, &area);
     screen->table.empty = screen->filter ? "No event passes the filter." : "No events were read.";
     sd_table_draw(&screen->table, area);
     if (!event)

@@ -1,5 +1,7 @@
 #include "core/base/text.h"
+#include "core/base/timestamp.h"
 #include "core/base/units.h"
+#include "core/compare/in_view.h"
 #include "report/results/counters.h"
 #include "tui/screens/counters/screen.h"
 #include <math.h>
@@ -189,6 +191,36 @@ void sd_counters_init_table(struct sd_counters_screen *screen)
         screen->page == SD_PAGE_DENDROGRAM || screen->page == SD_PAGE_HEAT_MAP;
 }
 
+static struct sd_label stretch_text(struct sd_range time)
+{
+    if (sd_range_is_any(time))
+        return sd_label_of("all the time");
+    if (time.low == INT64_MIN)
+        return sd_label_of("up to %s", sd_clock(time.high, 0).text);
+    if (time.high == INT64_MAX)
+        return sd_label_of("from %s", sd_clock(time.low, 0).text);
+    return sd_label_of("%s to %s", sd_clock(time.low, 0).text, sd_clock(time.high, 0).text);
+}
+
+/* A counter belongs to no request, so of the selection in the top line only its times count. */
+static void draw_scope(const struct sd_comparison *comparison, struct sd_area *area)
+{
+    struct sd_range time[SD_SIDES];
+    bool leaves_out = false;
+    sd_times_of_sides(comparison, time);
+    for (enum sd_side side = 0; side < (comparison->diff.one_sided ? SD_B : SD_SIDES); side++)
+        leaves_out |= comparison->selection[side].group.requests.count <
+                      comparison->incident[side]->spans.requests.count;
+    if (!sd_range_is_any(time[SD_A]) || !sd_range_is_any(time[SD_B])) {
+        struct sd_pen pen = sd_next_line(area);
+        sd_put(&pen, SD_MARKED, "Samples by time alone. A: %s; B: %s",
+               stretch_text(time[SD_A]).text, stretch_text(time[SD_B]).text);
+    } else if (leaves_out) {
+        sd_draw_paragraph(area, SD_MARKED,
+                          "Samples of all the time, whichever requests are selected");
+    }
+}
+
 static void draw_summary(const struct sd_counters_screen *screen, struct sd_area *area)
 {
     const struct sd_counter_study *study = &screen->study;
@@ -203,6 +235,7 @@ static void draw_summary(const struct sd_counters_screen *screen, struct sd_area
         sd_put(&pen, SD_DIM, "; median R2 %.2f held out", prediction->median_r2);
     if (screen->page == SD_PAGE_HEAT_MAP)
         sd_put_heat_legend(&pen, "|r| 0", "1");
+    draw_scope(screen->tui->comparison, area);
     for (size_t i = 0;
          area->height > 14 && i < SD_MIN(screen->saturations.count, (size_t)MOST_SATURATIONS);
          i++) {
