@@ -197,8 +197,8 @@ def test_screen_moves_the_cut_and_exports(terminal, pair, tmp_path):  # noqa: F8
     screen.press("Enter").wait_for("[Dendrogram]", "* busy", "  twin", "┘")
     screen.click(76, screen.find("* busy")[1]).wait_gone("3 groups")
     screen.press(*"-" * 40).wait_for("3 groups at cut 0.00")
-    screen.press("v").wait_for("[Heat map]", "████")
-    screen.press("v").wait_for_match(r"idle +constant")
+    screen.press("d").wait_for("[Heat map]", "████")
+    screen.press("d").wait_for_match(r"idle +constant")
     screen.press("E", "Enter", "C-u").type(str(tmp_path / "names")).press("Enter")
     screen.wait_for("Wrote 3 counters")
     assert (tmp_path / "names").read_text() == "busy\nnear\nfar\n"

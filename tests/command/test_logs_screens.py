@@ -33,10 +33,10 @@ def test_templates_lead_to_their_lines_and_records(terminal, log):  # noqa: F811
 def test_filters_narrow_and_a_bad_one_changes_nothing(terminal, log):  # noqa: F811
     screen = terminal(log)
     screen.wait_for("32 records")
-    screen.press("t").type("10:01").press("Enter").wait_for("12 records", "from 10:01")
+    screen.press("@").type("10:01").press("Enter").wait_for("12 records", "from 10:01")
     screen.press("f").type("(").press("Enter").wait_for("bad pattern", "12 records")
     screen.press("f").type("disk|wait").press("Enter").wait_for(" 2 records")
-    screen.press("v", "G", "k", "Enter").wait_for(" 1 record ", "level error")
+    screen.press("L", "G", "k", "Enter").wait_for(" 1 record ", "level error")
     screen.press("p").wait_for("spandiff logs", "--grep")
     screen.press("q", "r").wait_for("32 records")
     screen.quit()
@@ -56,7 +56,7 @@ def test_a_new_template_leads_to_the_request_that_wrote_it(terminal, tmp_path): 
                       write_incident(tmp_path / "b", range(10, 40), True), "--screen", "logs")
     screen.wait_for_match(r"0 +30 +new .*pool is empty")
     screen.wait_for("B 10:00:10.005")
-    screen.press("Enter", "o").wait_for(f"{11:032x}", "pool is empty")
+    screen.press("Enter", "e").wait_for(f"{11:032x}", "pool is empty")
     screen.quit()
 
 

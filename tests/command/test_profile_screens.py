@@ -40,6 +40,8 @@ def test_two_profiles_by_share_and_by_amount(terminal, tmp_path):  # noqa: F811
                       saved(tmp_path, "b", folded({"main;f": 3000, "main;g": 3000})))
     screen.wait_for("by share", "+100% 1,000 → 2,000", "-33% 3,000 → 2,000")
     screen.press("a").wait_for("by amount", "+200% 1,000 → 3,000", "~ 3,000 → 3,000")
+    screen.press("Tab", "o").wait_for("only changes")
+    screen.press("d").wait_for("Called by")
     screen.quit()
 
 
@@ -53,11 +55,11 @@ def test_choosing_an_event(terminal, patterned):  # noqa: F811
 def test_the_map_its_two_cuts_and_zooming(terminal, patterned):  # noqa: F811
     screen = terminal(patterned, "--screen", "timeline")
     screen.wait_for("slices of 1.00 s")
-    screen.press("o", "L", "l", "l").wait_for("─ burst ─", "this slice 100 ms", "12 s to 13 s")
+    screen.press("u", "L", "l", "l").wait_for("─ burst ─", "this slice 100 ms", "12 s to 13 s")
     screen.wait_for_match(r"12 s to 13 s.*\n(.*\n)? burst +100 ms")
     screen.press("j").wait_for("periodic, 2.00 s")
     screen.press("+", "+").wait_for("slices of 200 ms", "12 s to 12.2 s")
-    screen.press("R", "p").wait_for_match(r"--slice\s+200ms\s+--scale\s+row\s+--sort\s+pattern")
+    screen.press("a", "p").wait_for_match(r"--slice\s+200ms\s+--scale\s+row\s+--sort\s+pattern")
     screen.press("q", "r").wait_for("slices of 1.00 s")
     screen.quit()
 

@@ -30,6 +30,23 @@ def test_keys_mean_the_same_for_any_input_and_none_is_silent(terminal, tmp_path)
     assert "spandiff" not in screen.text()
 
 
+def test_no_screen_gives_a_shared_letter_another_meaning(terminal, spandiff):  # noqa: F811
+    rows = [line.split("\t") for line in spandiff("--list-keys").stdout.splitlines()]
+    shared = {key: action for where, action, keys, _ in rows for key in keys.split()
+              if where in ("everywhere", "comparison", "lists", "trees", "icicles")
+              and len(key) == 1 and key.isalpha() and key not in "qhjklgGb"}
+    akin = {"o": {"only-span", "all-events"}, "f": {"grep"},
+            "c": {"next-critical"}, "C": {"previous-critical"}}
+    assert not [(where, key, action) for where, action, keys, _ in rows for key in keys.split()
+                if key in shared and action not in {shared[key], *akin.get(key, ())}]
+    screen = terminal(*rides.DEMO)
+    screen.wait_for("w why")
+    for number, sign in ("8", "Pattern"), ("9", "Template"):
+        screen.press(number).wait_for(sign)
+        for key in "otvR":
+            screen.press(key).wait_for(f"{key} does nothing here")
+
+
 def test_searching_as_one_types_and_the_history_of_a_prompt(terminal, tmp_path):  # noqa: F811
     screen = terminal(*rides.pair(tmp_path), size=(200, 24))
     screen.wait_for("▶drivers find-driver")

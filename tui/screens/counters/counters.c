@@ -253,7 +253,7 @@ static void identify(void *state, sd_buffer *out)
 }
 
 static const struct sd_key keys[] = {
-    {"counter-view", "v", "view",
+    {"counter-view", "d", "view",
      "Show the next of: what moved, groups, dendrogram, heat map, dropped", .run = next_page,
      .when = is_built},
     {"open", "Enter", NULL, "Show the counter in the dendrogram, and from there in the heat map",

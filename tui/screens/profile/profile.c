@@ -353,7 +353,7 @@ static void reset(struct sd_press press)
 static const struct sd_key keys[] = {
     {"open", "Enter", "calls", "Show the function's callers and callees", .run = open_graph,
      .when = on_list},
-    {"calls", "o", "calls", "Show the callers and callees of the box's function", .run = open_graph,
+    {"calls", "d", "calls", "Show the callers and callees of the box's function", .run = open_graph,
      .when = on_icicle},
     {"close-calls", "Esc q Backspace", "flat", "Go back to the flat view", .run = close_graph,
      .when = shows_graph},
