@@ -3,13 +3,17 @@ import os
 import random
 import re
 import shlex
+import statistics
 
 import pytest
 
 import rides
 from conftest import DATA, EXAMPLES
 from counter_files import wide
+from model_server import model  # noqa: F401
 from terminal import terminal  # noqa: F401
+from test_live import shop  # noqa: F401
+from test_watch import QUICK, append, stream
 
 TIME = r"(0|[\d.]+ [nµm]?s)"
 SCALES = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
@@ -129,8 +133,10 @@ SCREENS = [("1", check_select), ("6", check_events), ("2", check_icicle), ("3", 
 
 def hold_to_command(screen, spandiff, check):
     command = screen.press("p").wait_for_match(r"this screen ─+\n spandiff (.*)")[1]
-    report = spandiff.json(*shlex.split(command))
+    hold_to(screen.press("q"), spandiff.json(*shlex.split(command)), check)
 
+
+def hold_to(screen, report, check):
     def agrees(text):
         try:
             check(text, report)
@@ -138,7 +144,7 @@ def hold_to_command(screen, spandiff, check):
             return False
         return True
     try:
-        screen.press("q").wait_until(agrees, f"figures of {command}")
+        screen.wait_until(agrees, f"figures that pass {check.__name__}")
     finally:
         check(screen.text(), report)  # to say which figure differs
 
@@ -195,3 +201,74 @@ def test_heap_and_locks_agree_with_their_commands(terminal, spandiff, kind, chec
     screen = terminal(DATA / "profiles" / f"{kind}-v1.hooks", size=(500, 70))
     screen.wait_for("? help")
     hold_to_command(screen, spandiff, check)
+
+
+def check_ask(text, report):
+    answer = text.rpartition("\n > ")[2].partition("\n")[2]
+    assert re.search(r"\d", report["answer"])
+    assert "".join(report["answer"].split()) in "".join(answer.split())
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SPANDIFF_SEEDS", 4))))
+def test_an_answer_agrees_with_its_command(terminal, spandiff, seed):  # noqa: F811
+    screen = terminal(*rides.DEMO, size=(500, 70))
+    screen.wait_for("w why")
+    screen.type("3" + "".join(random.Random(seed).sample(CHOICES, seed % 4 + 1)))
+    screen.type("0p").wait_for("Ask a question first")
+    for question in "why is it slower?", "-what's in the logs?":
+        screen.type(f"a{question}\r").wait_for(f"> {question}", "X forget")
+        hold_to_command(screen, spandiff, check_ask)
+
+
+def test_a_model_is_sent_the_same_by_the_screen_and_its_command(terminal, spandiff, model):  # noqa: F811,E501
+    screen = terminal(*rides.DEMO, "--endpoint", model.url, "--no-check", size=(500, 70))
+    screen.wait_for("w why")
+    screen.type("tG\r0awhy is it slower?\r").wait_for("Fine.", "X forget")
+    command = screen.press("p").wait_for_match(r"this screen ─+\n spandiff (.*)")[1]
+    of_screen, model.chats = model.chats, []
+    spandiff(*shlex.split(command))
+    assert of_screen and of_screen == model.chats
+
+
+def check_watch(text, report):
+    """`Now` is of the latest 32 spans."""
+    shown = rows(rf"^ (shop \S.*?) +(?:normal|SUSPECT) +{TIME} +{TIME} .* ([\d,]+)$", text)
+    assert len(shown) == 2
+    for name, normal, now, count in shown:
+        lengths = [span["duration_ns"] for span in sorted(
+            report["spans"], key=lambda span: span["start"])
+            if span["name"].split()[0] == name.split()[1]]
+        assert int(count.replace(",", "")) == len(lengths)
+        assert ns(normal).expected == pytest.approx(statistics.median(lengths[:600]), rel=0.03)
+        assert ns(now).expected == pytest.approx(statistics.median(lengths[-32:]), rel=0.03)
+
+
+def hold_trees_to(screen, spandiff, *inputs):
+    """Data that keeps coming has no `p`, so this takes the files that were kept of it."""
+    hold_to(screen.press("7"), spandiff.json("why", *inputs), check_why)
+    for key, check in ("1", check_select), ("2", check_icicle), ("3", check_table):
+        hold_to(screen.press(key), spandiff.json("diff", *inputs), check)
+
+
+def test_watch_agrees_with_its_input_and_its_incident(terminal, spandiff, tmp_path):  # noqa: F811
+    spans, out = tmp_path / "spans.jsonl", tmp_path / "incidents"
+    spans.write_text(stream(0, 60))
+    screen = terminal("watch", spans, "--tracer", "none", "-o", out, *QUICK, size=(500, 70))
+    hold_to(screen, spandiff.json("spans", spans), check_watch)
+    append(spans, stream(60, 80, added_ms=5))
+    screen.wait_for("B incident")
+    hold_to(screen.press("J"), spandiff.json("spans", spans), check_watch)
+    kept = [*out.glob("*/baseline.tar.zst"), *out.glob("*/incident.tar.zst")]
+    hold_trees_to(screen, spandiff, *kept)
+    screen.press("Q").wait_for(f"To open: spandiff {kept[0]} {kept[1]}")
+
+
+def test_live_agrees_with_what_it_saves(terminal, spandiff, shop, tmp_path):  # noqa: F811
+    screen = terminal("live", shop.process.pid, "--tracer", "strace", "-d", "1s", size=(500, 70),
+                      shell=f"cd {tmp_path} && {{}}")
+    screen.wait_for("O record again")
+    shop.delay_ms = 30
+    screen.press("O").wait_for("B again")
+    screen.press("W", "Enter").wait_for("Saved")
+    hold_trees_to(screen, spandiff, tmp_path / "comparison.spandiff")
+    screen.quit()

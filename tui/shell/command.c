@@ -62,6 +62,9 @@ static char *spell_out(const struct sd_tui *tui, struct call *call)
     const sd_settings *given = tui->settings;
     sd_buffer out = {0};
     sd_append_format(&out, "spandiff %s", call->command);
+    const char *operand = sd_setting(&call->flags, SD_FIRST_OPERAND);
+    if (operand) /* a space keeps it from being taken for a flag */
+        append_word(&out, *operand == '-' ? sd_lasting(" %s", operand) : operand);
     if (call->one_side)
         append_inputs_of_side(&out, tui);
     for (size_t i = 0; !call->one_side && i < setup->operand_count; i++)
@@ -70,7 +73,8 @@ static char *spell_out(const struct sd_tui *tui, struct call *call)
         if (carries_over(tui, call, given->at[i].name))
             append_flag(&out, &given->at[i]);
     SD_EACH (flag, call->flags)
-        append_flag(&out, flag);
+        if (strcmp(flag->name, SD_FIRST_OPERAND) != 0)
+            append_flag(&out, flag);
     sd_settings_free(&call->flags);
     return sd_buffer_text(&out);
 }

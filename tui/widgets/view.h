@@ -30,6 +30,9 @@ struct sd_term {
     const char *term, *meaning; /* a sentence; NULL ends a list */
 };
 
+/* Among the flags of `describe`: a word that goes before the inputs. */
+#define SD_FIRST_OPERAND "operand"
+
 struct sd_panes;
 
 struct sd_view {

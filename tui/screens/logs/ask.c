@@ -193,6 +193,18 @@ static void update(void *state)
     }
 }
 
+static void describe(void *state, sd_settings *flags)
+{
+    struct screen *screen = state;
+    const char *question = "";
+    SD_EACH (entry, screen->entries)
+        if (entry->kind == QUESTION)
+            question = sd_buffer_text(&entry->text);
+    sd_settings_add(flags, SD_FIRST_OPERAND, question);
+    if (screen->tui->comparison->grouping == SD_TWO_INPUTS)
+        sd_settings_add(flags, "compare", "");
+}
+
 static void identify(void *state, sd_buffer *out)
 {
     struct screen *screen = state;
@@ -225,9 +237,21 @@ static bool is_ready(struct sd_press press)
     return ((struct screen *)press.state)->ready;
 }
 
+static bool is_unasked(struct sd_press press)
+{
+    return !((struct screen *)press.state)->entries.count;
+}
+
+static void want_question(struct sd_press press)
+{
+    sd_tui_say(press.tui, "Ask a question first; the command asks the last one again.");
+}
+
 static const struct sd_key keys[] = {
     {"question", "Enter a", "ask", "Ask a question", .run = ask, .when = is_ready},
     {"new-conversation", "X", "forget", "Forget the conversation", .run = start_afresh},
+    {"command", "p", NULL, "Before any question: say that the command needs one",
+     .run = want_question, .when = is_unasked},
     {0},
 };
 
@@ -246,11 +270,14 @@ const struct sd_view sd_ask_view = {
     .shortcut = 10,
     .keys = keys,
     .terms = terms,
+    .follows_selection = true,
+    .command = "ask",
     .has_data = sd_has_logs,
     .open = open_screen,
     .close = close_screen,
     .draw = draw,
     .update = update,
     SD_FOCUS_ON(struct screen, page.table),
+    .describe = describe,
     .identify = identify,
 };
