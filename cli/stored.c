@@ -171,7 +171,7 @@ static void name_servers(struct sd_arguments *arguments)
 static bool add_settings(struct sd_arguments *arguments, struct sd_error *err)
 {
     SD_SCOPED char *path = sd_config_path("settings");
-    SD_SCOPED_BY(sd_settings_lines_free) sd_settings_lines lines = {0};
+    SD_SCOPED sd_settings_lines lines = {0};
     sd_settings flags = {0};
     bool ok = sd_read_settings_file(path, &lines, err);
     for (const struct sd_settings_line *line = lines.at;

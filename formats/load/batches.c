@@ -56,8 +56,7 @@ static bool join_batch(struct sd_load *load, struct batch *batch, struct sd_erro
         sd_incident_add_format(incident, sd_text(*format));
     SD_EACH (warning, own->warnings)
         sd_note(&incident->warnings, "%s", *warning);
-    SD_EACH (path, batch->state.other_files)
-        SD_PUSH(load->state->other_files, sd_strdup(*path));
+    SD_PUSH_ALL(load->state->other_files, batch->state.other_files);
     incident->files_read += own->files_read;
     incident->files_skipped += own->files_skipped;
     load->state->recognised += batch->state.recognised;

@@ -47,9 +47,7 @@ static enum fit fit_of_sample(const struct sd_spans *spans, const uint64_t *path
     for (uint32_t row = 0; row < spans->count && cost <= spans->sampling.budget; row++) {
         if (!sd_sample_keeps(spans, spans->trace_ids.at[spans->trace[row]]))
             continue;
-        uint32_t *node = sd_map_slot(&nodes, paths[row], 0);
-        cost += row_bytes + (*node == SD_NONE ? NODE_BYTES : 0);
-        *node = row;
+        cost += row_bytes + (sd_map_is_new(&nodes, paths[row], 0) ? NODE_BYTES : 0);
     }
     if (!cost)
         return EMPTY;

@@ -41,9 +41,8 @@ static struct sd_head head_of(const struct sd_load *load, const struct sd_source
 static bool is_mistaken(const struct sd_load *load, const struct sd_head *head,
                         const struct sd_detection *found)
 {
-    struct sd_error why;
     bool sure = found->fit >= SD_CERTAIN && !(found->readers[0]->yields & SD_LOGS);
-    return !sure && least_fit(load) > SD_FALLBACK && sd_is_mistake(head, &why);
+    return !sure && least_fit(load) > SD_FALLBACK && sd_is_mistake(head, SD_UNREPORTED);
 }
 
 /* A file that the user named gets the benefit of the doubt, unless it is a log of requests: that
@@ -113,13 +112,12 @@ static const struct sd_reader *span_reader_for(const struct sd_head *window)
 /* Spans may follow much metadata, or much of a program's other output. */
 static const struct sd_reader *find_spans_further_on(const struct sd_source *source)
 {
-    struct sd_error unreported;
-    SD_OWNED(sd_source) *again = sd_source_again(source, &unreported);
+    SD_OWNED(sd_source) *again = sd_source_again(source, SD_UNREPORTED);
     SD_SCOPED char *bytes = SD_NEW(char, SD_HEAD_BYTES + 1);
     struct sd_head window = {bytes, .name = sd_source_name(source)};
     const struct sd_reader *reader = NULL;
     for (size_t passed = 0; again && !reader && passed < FURTHEST_BYTES; passed += window.length) {
-        if (!sd_source_read(again, bytes, SD_HEAD_BYTES, &window.length, &unreported) ||
+        if (!sd_source_read(again, bytes, SD_HEAD_BYTES, &window.length, SD_UNREPORTED) ||
             !window.length)
             break;
         bytes[window.length] = 0;
@@ -196,7 +194,7 @@ bool sd_fail_undetected(const struct sd_load *load, const struct sd_source *sour
 {
     struct sd_head whole = head_of(load, source);
     size_t length = whole.length;
-    const char *head = whole.bytes, *text = head + strspn(head, " \t\r\n");
+    const char *head = whole.bytes, *text = sd_after_white(head);
     if (sd_source_cut(source))
         return sd_fail(err, "%s, before anything readable", sd_source_cut(source));
     if (detection->foreign)

@@ -1,3 +1,4 @@
+#include "core/base/letters.h"
 #include "formats/load/detect.h"
 #include "formats/load/state.h"
 #include "formats/stored/own_files.h"
@@ -17,11 +18,16 @@ struct listing {
     uint64_t bytes;
 };
 
+static const char *kept(const char *text)
+{
+    return sd_text(sd_intern_text(text));
+}
+
 static void put_off(struct sd_load *load, const struct sd_reader *reader, const char *path,
                     const char *name, bool doubtful)
 {
     SD_PUSH(load->state->pending,
-            (struct sd_pending){reader, sd_strdup(path), sd_strdup(name), load->named, doubtful});
+            (struct sd_pending){reader, kept(path), kept(name), load->named, doubtful});
 }
 
 static const struct sd_reader *claimant_of(const char *place)
@@ -43,15 +49,12 @@ static const struct sd_reader *claim(struct sd_load *load, const char *place, co
 }
 
 /* The folder that a file stands for, as trace/metadata does for its trace, or NULL. */
-static char *whole_of(const char *path)
+static const char *whole_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
-    char *folder = slash ? sd_strndup(path, (size_t)(slash - path)) : sd_strdup(".");
+    SD_SCOPED char *folder = slash ? sd_strndup(path, (size_t)(slash - path)) : sd_strdup(".");
     const struct sd_reader *reader = claimant_of(folder);
-    if (reader && reader->is_part && reader->is_part(path))
-        return folder;
-    free(folder);
-    return NULL;
+    return reader && reader->is_part && reader->is_part(path) ? kept(folder) : NULL;
 }
 
 static bool first_visit(struct sd_load *load, const struct stat *status)
@@ -66,17 +69,13 @@ static int by_name(const struct dirent **a, const struct dirent **b)
 
 static int is_content(const struct dirent *entry)
 {
-    static const char *const never[] = {".", "..", ".git", "__MACOSX"};
-    for (size_t i = 0; i < SD_LENGTH(never); i++)
-        if (!strcmp(entry->d_name, never[i]))
-            return false;
-    return strncmp(entry->d_name, "._", 2) != 0;
+    static const char *const never[] = {".", "..", ".git", "__MACOSX", NULL};
+    return !sd_is_one_of(entry->d_name, never) && strncmp(entry->d_name, "._", 2) != 0;
 }
 
 static char *joined(const char *folder, const char *name)
 {
-    return sd_format("%s%s%s", folder, *folder && folder[strlen(folder) - 1] == '/' ? "" : "/",
-                     name);
+    return sd_format("%s%s%s", folder, sd_last_of(sd_chars_of(folder)) == '/' ? "" : "/", name);
 }
 
 /* The length of a path bounds the depth of this recursion. */
@@ -147,10 +146,10 @@ static bool load_archive(struct sd_load *load, struct sd_source *source, struct 
     const char *name = sd_source_name(source);
     if (state->archive_depth == DEEPEST_ARCHIVE)
         return sd_fail(err, "archives are nested more than %d deep", DEEPEST_ARCHIVE);
-    char *folder = sd_unpack(source, &load->incident->warnings, err);
+    SD_SCOPED char *folder = sd_unpack(source, &load->incident->warnings, err);
     if (!folder)
         return false;
-    SD_PUSH(state->unpacked, (struct sd_named_path){folder, sd_strdup(name)});
+    SD_PUSH(state->unpacked, (struct sd_named_path){kept(folder), kept(name)});
     state->archive_depth++;
     bool ok = load_folder(load, folder, name, true, err);
     state->archive_depth--;
@@ -206,7 +205,7 @@ static bool load_detected(struct sd_load *load, struct sd_source *source, struct
         state->unwanted |= found.unwanted ? found.unwanted->yields : 0;
         load->incident->files_skipped++;
         if (path)
-            SD_PUSH(state->other_files, sd_strdup(path));
+            SD_PUSH(state->other_files, kept(path));
         warn_if_cut(load, source);
         if (found.foreign && !load->named)
             sd_load_warn(load, source, "skipped, as it is %s", found.foreign);
@@ -230,31 +229,27 @@ static bool load_detected(struct sd_load *load, struct sd_source *source, struct
 
 static bool is_copy_in_folder(const struct sd_load *load, const struct sd_source *source)
 {
-    size_t length;
     return !load->named && load->wanted & SD_SPANS && sd_source_path(source) &&
-           sd_is_derived_copy(sd_source_head(source, &length));
+           sd_is_derived_copy(sd_source_head(source, NULL));
 }
 
 bool sd_load_source(struct sd_load *load, struct sd_source *source, bool named,
                     struct sd_error *err)
 {
+    SD_OWNED(sd_source) *owned = source;
+    const char *name = sd_source_name(owned);
     load->named = named;
     if (is_copy_in_folder(load, source)) {
-        SD_PUSH(load->state->copies, (struct sd_named_path){sd_strdup(sd_source_path(source)),
-                                                            sd_strdup(sd_source_name(source))});
+        SD_PUSH(load->state->copies,
+                (struct sd_named_path){kept(sd_source_path(source)), kept(name)});
         load->state->recognised++;
-        sd_source_close(source);
         return true;
     }
-    bool ok =
-        sd_is_archive(source)
-            ? load_archive(load, source, err)
-            : decode(load, source, err) &&
-                  load_detected(load, source, sd_detect(load, source, load->state->forced), err);
-    if (!ok)
-        sd_fail_in(err, sd_source_name(source));
-    sd_source_close(source);
-    return ok;
+    if (sd_is_archive(source))
+        return load_archive(load, source, err) || sd_fail_in(err, name);
+    return (decode(load, source, err) &&
+            load_detected(load, source, sd_detect(load, source, load->state->forced), err)) ||
+           sd_fail_in(err, name);
 }
 
 bool sd_load_standalone(struct sd_load *load, const struct sd_listed_file *file, bool *left,
@@ -280,12 +275,9 @@ bool sd_load_path(struct sd_load *load, const char *path, const char *name, stru
     load->named = true;
     if (!exists && sd_is_url(path) && claim(load, path, name))
         return true;
-    char *whole = S_ISREG(status.st_mode) ? whole_of(path) : NULL;
-    if (whole) {
-        bool ok = sd_load_path(load, whole, whole, err);
-        free(whole);
-        return ok;
-    }
+    const char *whole = S_ISREG(status.st_mode) ? whole_of(path) : NULL;
+    if (whole)
+        return sd_load_path(load, whole, whole, err);
     sd_protect_input(path);
     if (exists && !first_visit(load, &status)) {
         load->state->recognised++;
@@ -297,23 +289,18 @@ bool sd_load_path(struct sd_load *load, const char *path, const char *name, stru
     return sd_load_file(load, path, name, true, err);
 }
 
-static void release_pending(struct sd_pending *pending)
-{
-    free(pending->path);
-    free(pending->name);
-    *pending = (struct sd_pending){0};
-}
-
 /* Reads all the places that share a reader with the one at `first`. */
 static bool read_places(struct sd_load *load, size_t first, struct sd_error *err)
 {
     struct sd_load_state *state = load->state;
     struct sd_pending leader = state->pending.at[first];
-    SD_SCOPED SD_VEC(const char *) places = {0};
-    size_t end = state->pending.count, recognised = state->recognised;
-    for (size_t i = first; i < end; i++)
-        if (state->pending.at[i].reader == leader.reader)
-            SD_PUSH(places, state->pending.at[i].path);
+    SD_SCOPED sd_texts places = {0};
+    size_t recognised = state->recognised;
+    SD_EACH (place, state->pending)
+        if (place->reader == leader.reader) {
+            SD_PUSH(places, place->path);
+            place->reader = NULL;
+        }
     load->named = leader.named;
     sd_progress_begin(leader.name, 0, "bytes");
     bool ok = leader.reader->read_places(load, places.at, places.count, err) ||
@@ -322,9 +309,6 @@ static bool read_places(struct sd_load *load, size_t first, struct sd_error *err
         sd_incident_add_format(load->incident, leader.reader->name);
         load->incident->files_read += (uint32_t)places.count;
     }
-    for (size_t i = first; i < end; i++)
-        if (state->pending.at[i].reader == leader.reader)
-            release_pending(&state->pending.at[i]);
     return ok;
 }
 
@@ -332,8 +316,7 @@ static bool read_places(struct sd_load *load, size_t first, struct sd_error *err
 static bool has_traces(const struct sd_incident *incident)
 {
     SD_EACH (format, incident->formats) {
-        struct sd_error of_places;
-        const struct sd_reader *reader = sd_reader_named(sd_text(*format), &of_places);
+        const struct sd_reader *reader = sd_reader_named(sd_text(*format), SD_UNREPORTED);
         if (reader && reader->is_request_log)
             return false;
     }
@@ -343,12 +326,12 @@ static bool has_traces(const struct sd_incident *incident)
 static bool read_put_off(struct sd_load *load, size_t index, struct sd_error *err)
 {
     struct sd_pending pending = load->state->pending.at[index];
+    load->state->pending.at[index].reader = NULL;
     if (pending.reader->is_request_log && has_traces(load->incident)) {
         if (pending.named && !(load->wanted & SD_ANY_TEXT))
             sd_note(&load->incident->warnings,
                     "%s: its requests were left out, so as not to count those of the traces twice",
                     pending.name);
-        release_pending(&load->state->pending.at[index]);
         return true;
     }
     struct stat status = {0};
@@ -356,10 +339,8 @@ static bool read_put_off(struct sd_load *load, size_t index, struct sd_error *er
     sd_progress_begin(pending.name, (uint64_t)status.st_size, "bytes");
     load->named = pending.named;
     SD_OWNED(sd_source) *source = sd_source_open(pending.path, pending.name, err);
-    bool ok = source && decode(load, source, err) &&
-              read_with(load, pending.reader, source, pending.doubtful, err);
-    release_pending(&load->state->pending.at[index]);
-    return ok;
+    return source && decode(load, source, err) &&
+           read_with(load, pending.reader, source, pending.doubtful, err);
 }
 
 /* They stand for their source, and so are read only where that is absent. */

@@ -53,10 +53,8 @@ const char *sd_load_find_file(const struct sd_load *load, const char *base_name)
 
 void sd_load_finally(struct sd_load *load, bool (*finish)(struct sd_load *, struct sd_error *))
 {
-    SD_EACH (known, load->state->finishers)
-        if (*known == finish)
-            return;
-    SD_PUSH(load->state->finishers, finish);
+    if (!SD_FIND(known, load->state->finishers, *known == finish))
+        SD_PUSH(load->state->finishers, finish);
 }
 
 static bool finish_kernel(struct sd_load *load, struct sd_error *err)
@@ -71,13 +69,12 @@ static bool finish_kernel(struct sd_load *load, struct sd_error *err)
         const char *equals = strrchr(given, '='), *time = equals ? equals + 1 : given;
         struct sd_clock_offset offset = {equals ? sd_intern(given, (size_t)(equals - given)) : 0};
         if (!sd_parse_duration(time, strlen(time), &offset.ns))
-            break;
+            return sd_fail(err, "--clock-offset takes a time such as 1.5s or HOST=-20ms, not '%s'",
+                           given);
         SD_PUSH(offsets, offset);
     }
-    if (!given)
-        sd_kernel_finish(load->incident, &offsets, (enum sd_request_source)source);
-    return !given ||
-           sd_fail(err, "--clock-offset takes a time such as 1.5s or HOST=-20ms, not '%s'", given);
+    sd_kernel_finish(load->incident, &offsets, (enum sd_request_source)source);
+    return true;
 }
 
 static void mask_secrets(struct sd_incident *incident)
@@ -123,21 +120,7 @@ static bool begin_load(struct sd_load *load, const char *name, struct sd_error *
 
 void sd_load_state_clear(struct sd_load_state *state)
 {
-    SD_EACH (pending, state->pending) {
-        free(pending->path);
-        free(pending->name);
-    }
-    SD_EACH (folder, state->unpacked) {
-        free(folder->path);
-        free(folder->name);
-    }
-    SD_EACH (copy, state->copies) {
-        free(copy->path);
-        free(copy->name);
-    }
     SD_FREE(state->copies);
-    SD_EACH (path, state->other_files)
-        free(*path);
     SD_FREE(state->pending);
     SD_FREE(state->unpacked);
     SD_FREE(state->other_files);
@@ -184,19 +167,20 @@ static bool load_input(struct sd_load *load, const char *input, struct sd_error 
     SD_SCOPED char *name = name_of_input(input);
     size_t recognised = load->state->recognised, warned = load->incident->warnings.count;
     uint32_t skipped = load->incident->files_skipped;
-    bool ok = (check_not_hidden(input, err) || sd_fail_in(err, name)) &&
-              sd_load_path(load, input, name, err);
-    if (ok && load->state->recognised == recognised) {
-        const sd_notes *warnings = &load->incident->warnings;
-        unsigned others = load->state->unwanted;
-        skipped = load->incident->files_skipped - skipped;
-        sd_fail(err, "has no %s in its %u file%s%s%s%s%s", sd_content_text(load->wanted).text,
-                skipped, skipped == 1 ? "" : "s", others ? ", only " : "",
-                others ? sd_content_text(others).text : "", warnings->count > warned ? "; " : "",
-                warnings->count > warned ? warnings->at[warned] : "");
-        ok = sd_fail_in(err, name);
-    }
-    return ok;
+    if (!check_not_hidden(input, err))
+        return sd_fail_in(err, name);
+    if (!sd_load_path(load, input, name, err))
+        return false;
+    if (load->state->recognised != recognised)
+        return true;
+    const sd_notes *warnings = &load->incident->warnings;
+    unsigned others = load->state->unwanted;
+    skipped = load->incident->files_skipped - skipped;
+    sd_fail(err, "has no %s in its %u file%s%s%s%s%s", sd_content_text(load->wanted).text, skipped,
+            skipped == 1 ? "" : "s", others ? ", only " : "",
+            others ? sd_content_text(others).text : "", warnings->count > warned ? "; " : "",
+            warnings->count > warned ? warnings->at[warned] : "");
+    return sd_fail_in(err, name);
 }
 
 struct sd_incident *sd_load(const char *const *inputs, size_t count, unsigned wanted,

@@ -76,11 +76,11 @@ static void read_answer(struct sd_json_in *json, struct answer *answer, struct s
         json->depth == 1 && (SD_IS(name, "level") || SD_IS(name, "time") || SD_IS(name, "ts"));
     if (type == SD_PULL_STRING && (is_error || is_message) && !answer->message.count) {
         sd_append_chars(&answer->message, sd_pull_text(json));
-    } else if (json->depth < 5 && type == SD_PULL_OBJECT && sd_pull_object(json)) {
-        for (struct sd_chars key; sd_pull_member(json, &key);)
+    } else if (json->depth < 5 && type == SD_PULL_OBJECT) {
+        SD_EACH_MEMBER (key, json)
             read_answer(json, answer, key);
-    } else if (json->depth < 5 && type == SD_PULL_ARRAY && sd_pull_array(json)) {
-        while (sd_pull_element(json))
+    } else if (json->depth < 5 && type == SD_PULL_ARRAY) {
+        SD_EACH_ELEMENT (json)
             read_answer(json, answer, SD_CHARS(""));
     } else {
         sd_pull_skip(json);
@@ -90,13 +90,12 @@ static void read_answer(struct sd_json_in *json, struct answer *answer, struct s
 static bool is_json_error(const struct sd_head *head, struct sd_error *err)
 {
     struct sd_json_in json;
-    struct sd_error bad_json;
     struct answer answer = {0};
     sd_json_in_open_memory(&json, head->bytes, head->length);
     read_answer(&json, &answer, SD_CHARS(""));
     bool alone = !sd_pull_document(&json);
-    bool is_error = sd_json_in_close(&json, &bad_json) && alone && answer.fails && !answer.timed &&
-                    answer.message.count;
+    bool is_error = sd_json_in_close(&json, SD_UNREPORTED) && alone && answer.fails &&
+                    !answer.timed && answer.message.count;
     if (is_error)
         call_it_an_error(text_after(sd_buffer_text(&answer.message), "", "\n"), err);
     SD_FREE(answer.message);
@@ -105,7 +104,7 @@ static bool is_json_error(const struct sd_head *head, struct sd_error *err)
 
 bool sd_is_mistake(const struct sd_head *head, struct sd_error *err)
 {
-    const char *text = head->bytes + strspn(head->bytes, " \t\r\n");
+    const char *text = sd_after_white(head->bytes);
     if (head->binary)
         return false;
     if (is_web_page(text))

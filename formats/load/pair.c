@@ -20,10 +20,9 @@ struct pair {
 static uint64_t spans_size(const struct pair *pair, const char *path, bool *plain)
 {
     struct stat status;
-    struct sd_error unreported;
     if (stat(path, &status) || !S_ISREG(status.st_mode) || !strcmp(path, "-"))
         return 0;
-    SD_OWNED(sd_source) *source = sd_source_open(path, path, &unreported);
+    SD_OWNED(sd_source) *source = sd_source_open(path, path, SD_UNREPORTED);
     struct sd_load load = {.settings = pair->settings, .wanted = pair->wanted};
     struct sd_detection found = {0};
     *plain |= source && sd_source_is_plain(source, NULL);

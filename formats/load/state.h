@@ -1,16 +1,17 @@
-/* What load.c, which drives a load, shares with load_files.c, which finds and reads the files. */
+/* What load.c, which drives a load, shares with files.c, which finds and reads the files.
+ * Paths and names lie in the string pool, except those of a listing. */
 #pragma once
 #include "formats/reader.h"
 
 /* A file that waits for its reader's turn, or a place that waits for the rest of its kind. */
 struct sd_pending {
-    const struct sd_reader *reader;
-    char *path, *name;
+    const struct sd_reader *reader; /* NULL once it is read */
+    const char *path, *name;
     bool named, doubtful;
 };
 
 struct sd_named_path {
-    char *path, *name;
+    const char *path, *name;
 };
 
 struct sd_listed_file {
@@ -25,7 +26,7 @@ struct sd_load_state {
     SD_VEC(struct sd_pending) pending;
     SD_VEC(struct sd_named_path) unpacked; /* temporary folders, and the archives they came from */
     SD_VEC(struct sd_named_path) copies;   /* our own, found in folders: see sd_is_derived_copy */
-    SD_VEC(char *) other_files;            /* that no reader took */
+    sd_texts other_files;                  /* that no reader took */
     SD_VEC(sd_load_step *) finishers;
     struct sd_map visited; /* by device and inode */
     size_t recognised;

@@ -15,11 +15,11 @@ struct reading {
 
 static int sniff(const struct sd_head *head)
 {
-    const char *brace = head->bytes + strspn(head->bytes, " \t\r\n");
+    const char *brace = sd_after_white(head->bytes);
     const char *key = strstr(brace, "\"spandiff_manifest\"");
     if (*brace != '{' || !key)
         return SD_NO_FIT;
-    return key == brace + 1 + strspn(brace + 1, " \t\r\n") ? SD_CERTAIN : SD_PLAUSIBLE;
+    return key == sd_after_white(brace + 1) ? SD_CERTAIN : SD_PLAUSIBLE;
 }
 
 static bool read_time(json_t *clock, const char *key, int64_t *ns)
@@ -139,14 +139,12 @@ static bool read_root(struct sd_load *load, const struct sd_source *source, json
 static bool read_manifest(struct sd_load *load, struct sd_source *source, struct sd_error *err)
 {
     SD_SCOPED sd_buffer text = {0};
-    bool done = sd_source_read_all(source, MAX_BYTES, &text, err);
-    if (done) {
-        json_error_t fault;
-        json_auto_t *root = json_loadb(sd_buffer_text(&text), text.count, 0, &fault);
-        done = root ? read_root(load, source, root, err)
-                    : sd_fail_line(err, (uint64_t)SD_MAX(fault.line, 1), "%s", fault.text);
-    }
-    return done;
+    json_error_t fault;
+    if (!sd_source_read_all(source, MAX_BYTES, &text, err))
+        return false;
+    json_auto_t *root = json_loadb(text.at, text.count, 0, &fault);
+    return root ? read_root(load, source, root, err)
+                : sd_fail_line(err, (uint64_t)SD_MAX(fault.line, 1), "%s", fault.text);
 }
 
 const struct sd_reader sd_manifest_reader = {

@@ -32,8 +32,8 @@ static bool is_telling(struct sorting *s, struct sd_attribute pair)
     uint64_t place = sd_mix((uint64_t)s->call.service << 32 | s->call.name);
     uint32_t *count = sd_map_slot(&s->value_counts, place, pair.key);
     *count = *count == SD_NONE ? 0 : *count;
-    if (*count <= SD_MOST_MEANINGS) /* SD_NONE wraps round to 0 */
-        *count += !++*sd_map_slot(&s->values, place, (uint64_t)pair.key << 32 | pair.value);
+    if (*count <= SD_MOST_MEANINGS)
+        *count += sd_map_is_new(&s->values, place, (uint64_t)pair.key << 32 | pair.value);
     return *count <= SD_MOST_MEANINGS;
 }
 

@@ -117,22 +117,21 @@ static void add_operation(struct reading *r, json_t *object, sd_str service, sd_
 static bool read_operation(struct reading *r, struct sd_error *err)
 {
     struct sd_incident *incident = r->incident;
-    json_t *object = next_object(r, err), *kernel = NULL;
+    json_auto_t *object = next_object(r, err);
+    json_t *kernel = NULL;
     const char *service, *name;
     if (!object)
         return false;
-    bool ok = !json_unpack(object, "{s:s,s:s,s?o}", "service", &service, "name", &name, "kernel",
-                           &kernel);
-    if (ok)
-        add_operation(r, object, sd_intern_text(service), sd_intern_text(name));
-    if (ok && kernel && !incident->remembered)
+    if (json_unpack(object, "{s:s,s:s,s?o}", "service", &service, "name", &name, "kernel", &kernel))
+        return sd_fail_line(err, r->lines.number, "an operation needs a service and a name");
+    add_operation(r, object, sd_intern_text(service), sd_intern_text(name));
+    if (kernel && !incident->remembered)
         sd_incident_own(incident, incident->remembered = SD_NEW(struct sd_remembered, 1),
                         sd_remembered_free);
-    if (ok && kernel)
+    if (kernel)
         read_waits(kernel, sd_remembered_waits(incident->remembered, sd_intern_text(service),
                                                sd_intern_text(name)));
-    json_decref(object);
-    return ok || sd_fail_line(err, r->lines.number, "an operation needs a service and a name");
+    return true;
 }
 
 static bool read_fields(char **text, int64_t fields[SD_BASELINE_FIELDS])
@@ -214,7 +213,7 @@ static bool read_baseline(struct sd_load *load, struct sd_source *source, struct
         ok = !r.lines.length ||
              sd_fail_line(err, r.lines.number,
                           "goes on after its last request; give each baseline with -a");
-    SD_FREE(r.lines.buffer);
+    sd_lines_free(&r.lines);
     SD_EACH (operation, r.operations) {
         SD_FREE(operation->attributes);
         SD_FREE(operation->events);

@@ -8,10 +8,8 @@
 
 static bool begins_with(const char *path, const char *mark)
 {
-    struct sd_error unreported;
-    size_t length;
-    SD_OWNED(sd_source) *source = sd_source_open(path, path, &unreported);
-    return source && !strncmp(sd_source_head(source, &length), mark, strlen(mark));
+    SD_OWNED(sd_source) *source = sd_source_open(path, path, SD_UNREPORTED);
+    return source && !strncmp(sd_source_head(source, NULL), mark, strlen(mark));
 }
 
 static bool is_baseline(const char *path)

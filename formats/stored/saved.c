@@ -20,9 +20,8 @@ static bool names_path(const struct sd_setting *flag)
 
 static char *folder_of(const char *path)
 {
-    char *copy = sd_strdup(path), *folder = realpath(dirname(copy), NULL);
-    free(copy);
-    return folder;
+    SD_SCOPED char *copy = sd_strdup(path);
+    return realpath(dirname(copy), NULL);
 }
 
 bool sd_is_saved_comparison(const char *path)
@@ -116,10 +115,10 @@ bool sd_read_saved_comparison(const char *path, sd_settings *flags, struct sd_er
     SD_OWNED(sd_source) *source = sd_source_open(path, path, err);
     SD_SCOPED sd_buffer text = {0};
     json_error_t fault;
-    bool ok = source && sd_source_read_all(source, LARGEST_FILE, &text, err);
-    json_auto_t *document = ok ? json_loadb(text.at, text.count, 0, &fault) : NULL;
-    if (ok && !document)
-        ok = sd_fail_line(err, (uint64_t)fault.line, "%s", fault.text);
-    ok = ok && read_flags(document, path, flags, err);
-    return ok || sd_fail_in(err, path);
+    if (!source || !sd_source_read_all(source, LARGEST_FILE, &text, err))
+        return sd_fail_in(err, path);
+    json_auto_t *document = json_loadb(text.at, text.count, 0, &fault);
+    if (!document)
+        sd_fail_line(err, (uint64_t)fault.line, "%s", fault.text);
+    return (document && read_flags(document, path, flags, err)) || sd_fail_in(err, path);
 }

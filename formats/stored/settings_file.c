@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 /* Quotes keep spaces at the ends. */
-static char *trimmed(const char *at, size_t length)
+static const char *trimmed(const char *at, size_t length)
 {
     struct sd_chars text = sd_chars_trimmed((struct sd_chars){at, length});
     bool quoted = text.length > 1 && *text.at == '"' && sd_last_of(text) == '"';
-    return quoted ? sd_strndup(text.at + 1, text.length - 2) : sd_strndup(text.at, text.length);
+    return sd_text(quoted ? sd_intern(text.at + 1, text.length - 2) : sd_intern_chars(text));
 }
 
 static bool read_line(const struct sd_lines *in, sd_settings_lines *lines, struct sd_error *err)
@@ -26,32 +26,19 @@ static bool read_line(const struct sd_lines *in, sd_settings_lines *lines, struc
         return true;
     }
     long version = strtol(line.value, NULL, 10);
-    bool known = (version >= 1 && version <= SD_SETTINGS_VERSION) ||
-                 sd_fail_line(err, in->number, "is of version %s, and this spandiff reads up to %d",
-                              line.value, SD_SETTINGS_VERSION);
-    free(line.name);
-    free(line.value);
-    return known;
+    return (version >= 1 && version <= SD_SETTINGS_VERSION) ||
+           sd_fail_line(err, in->number, "is of version %s, and this spandiff reads up to %d",
+                        line.value, SD_SETTINGS_VERSION);
 }
 
 bool sd_read_settings_file(const char *path, sd_settings_lines *lines, struct sd_error *err)
 {
     if (access(path, F_OK) != 0)
         return true;
-    struct sd_lines in = {.source = sd_source_open(path, path, err)};
-    bool ok = in.source;
-    while (ok && sd_lines_next(&in, err))
-        ok = read_line(&in, lines, err);
-    sd_source_close(in.source);
-    SD_FREE(in.buffer);
-    return (ok && !in.failed) || sd_fail_in(err, path);
-}
-
-void sd_settings_lines_free(sd_settings_lines *lines)
-{
-    SD_EACH (line, *lines) {
-        free(line->name);
-        free(line->value);
-    }
-    SD_FREE(*lines);
+    SD_OWNED(sd_source) *source = sd_source_open(path, path, err);
+    SD_SCOPED_BY(sd_lines_free) struct sd_lines in = {.source = source};
+    while (source && sd_lines_next(&in, err))
+        if (!read_line(&in, lines, err))
+            return sd_fail_in(err, path);
+    return (source && !in.failed) || sd_fail_in(err, path);
 }

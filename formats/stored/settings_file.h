@@ -5,11 +5,10 @@
 #define SD_SETTINGS_VERSION 1
 
 struct sd_settings_line {
-    char *name, *value; /* the value is empty for a name alone */
+    const char *name, *value; /* pooled; the value is empty for a name alone */
     uint64_t number;
 };
 typedef SD_VEC(struct sd_settings_line) sd_settings_lines;
 
-/* A file that does not exist has no lines. Free them after a failure too. */
+/* A file that does not exist has no lines. Free the list after a failure too. */
 bool sd_read_settings_file(const char *path, sd_settings_lines *lines, struct sd_error *err);
-void sd_settings_lines_free(sd_settings_lines *lines);

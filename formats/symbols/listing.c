@@ -9,13 +9,10 @@
 static void read_file(const char *path, sd_buffer *text)
 {
     struct stat status;
-    struct sd_error ignored;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return;
-    SD_OWNED(sd_source) *source = sd_source_open(path, path, &ignored);
-    if (!source)
-        return;
-    if (!sd_source_read_all(source, LARGEST_LISTING, text, &ignored))
+    SD_OWNED(sd_source) *source = sd_source_open(path, path, SD_UNREPORTED);
+    if (source && !sd_source_read_all(source, LARGEST_LISTING, text, SD_UNREPORTED))
         text->count = 0;
 }
 

@@ -64,19 +64,17 @@ struct sd_symbols *sd_symbols_locate(const struct sd_load *load, const char *bes
     if (has_id)
         add_places_by_id(load, id, &paths);
 
-    struct sd_symbols *symbols = NULL;
     sd_fail(err, "%s was not found", recorded_path);
-    for (size_t i = 0; i < paths.count && !symbols; i++) {
-        if (access(paths.at[i], F_OK) != 0)
+    SD_EACH (path, paths) {
+        struct sd_symbols *symbols = access(*path, F_OK) ? NULL : sd_symbols_open(*path, err);
+        if (!symbols)
             continue;
-        symbols = sd_symbols_open(paths.at[i], err);
-        if (symbols && has_id && !same_build(id, sd_symbols_build_id(symbols))) {
-            sd_fail(err, "%s is another build than the one recorded", paths.at[i]);
-            sd_symbols_close(symbols);
-            symbols = NULL;
-        }
+        if (!has_id || same_build(id, sd_symbols_build_id(symbols)))
+            return symbols;
+        sd_fail(err, "%s is another build than the one recorded", *path);
+        sd_symbols_close(symbols);
     }
-    return symbols;
+    return NULL;
 }
 
 static struct sd_build_id parse_build_id(const char *hex)

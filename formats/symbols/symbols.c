@@ -1,6 +1,7 @@
 #include "formats/symbols/symbols.h"
 #include "formats/symbols/names.h"
 #include "formats/symbols/table.h"
+#include "io/source/source.h"
 #include "io/system/mapped_file.h"
 #include <string.h>
 
@@ -30,14 +31,10 @@ const struct sd_build_id *sd_symbols_build_id(const struct sd_symbols *symbols)
 bool sd_symbols_address_of_offset(const struct sd_symbols *symbols, uint64_t offset,
                                   uint64_t *address)
 {
-    for (size_t i = 0; i < symbols->segments.count; i++) {
-        const struct segment *segment = &symbols->segments.at[i];
-        if (offset - segment->offset < segment->size) {
-            *address = offset - segment->offset + segment->address;
-            return true;
-        }
-    }
-    return false;
+    const struct segment *segment = SD_FIND(s, symbols->segments, offset - s->offset < s->size);
+    if (segment)
+        *address = offset - segment->offset + segment->address;
+    return segment;
 }
 
 bool sd_symbols_function(struct sd_symbols *symbols, uint64_t address, struct sd_symbol *found)
@@ -111,8 +108,7 @@ static struct sd_build_id build_id_of(Elf *elf)
 /* Takes `path`. */
 static void try_debug_file(struct sd_symbols *symbols, char *path)
 {
-    struct sd_error ignored;
-    Elf *elf = symbols->debug ? NULL : open_elf(path, &ignored);
+    Elf *elf = symbols->debug ? NULL : open_elf(path, SD_UNREPORTED);
     free(path);
     if (!elf)
         return;
