@@ -1,23 +1,12 @@
 #include "formats/kernel/trace_dat.h"
 
 #ifdef HAVE_LIBARCHIVE
-#include "io/system/library.h"
-#include <archive.h>
+#include "io/source/libarchive.h"
 #include <zlib.h>
-
-#define FUNCTIONS(X)                    \
-    X(archive_read_data)                \
-    X(archive_read_free)                \
-    X(archive_read_new)                 \
-    X(archive_read_next_header)         \
-    X(archive_read_open_memory)         \
-    X(archive_read_support_filter_zstd) \
-    X(archive_read_support_format_raw)
-SD_LIBRARY(SD_LIBARCHIVE_FILE, FUNCTIONS);
 
 static bool unpack_zstd(struct sd_bytes_in packed, char *out, size_t size)
 {
-    if (!sd_library_load(&lib.library, "unpacking", &(struct sd_error){0}))
+    if (!sd_library_load(&lib.library, "unpacking", SD_UNREPORTED))
         return false;
     struct archive *archive = lib.archive_read_new();
     struct archive_entry *entry;

@@ -80,13 +80,14 @@ static bool section_fits(const char *section, const char *host)
 }
 
 /* Messages quote nothing from the file: a mistyped line may be a secret. */
-static bool read_sections(struct sd_lines *lines, const char *host,
+static bool read_sections(struct sd_source *source, const char *host,
                           struct sd_credentials *credentials, struct sd_error *err)
 {
-    struct sd_credentials of_others = {0}, *section = NULL;
-    const char *fault = NULL;
-    while (!fault && sd_lines_next(lines, err)) {
-        char *line = trimmed(lines->text), *equals = strchr(line, '=');
+    SD_SCOPED_BY(sd_lines_free) struct sd_lines lines = {.source = source};
+    SD_SCOPED_BY(sd_credentials_free) struct sd_credentials of_others = {0};
+    struct sd_credentials *section = NULL;
+    while (sd_lines_next(&lines, err)) {
+        char *line = trimmed(lines.text), *equals = strchr(line, '=');
         size_t length = strlen(line);
         if (!length || *line == '#')
             continue;
@@ -95,34 +96,27 @@ static bool read_sections(struct sd_lines *lines, const char *host,
             section = section_fits(trimmed(line + 1), host) ? credentials : &of_others;
             continue;
         }
-        if (!equals) {
-            fault = "expected [HOST] or KEY = VALUE";
-            continue;
-        }
+        if (!equals)
+            return sd_fail_line(err, lines.number, "expected [HOST] or KEY = VALUE");
         *equals = '\0';
         const char *key = trimmed(line), *value = trimmed(equals + 1);
-        if (!section && strcmp(key, "version") == 0)
-            fault = strcmp(value, "1") == 0 ? NULL : "only version 1 of this file is known";
-        else if (!section)
-            fault = "a [HOST] line must come first";
-        else if (!set_by_key(section, key, value))
-            fault = "the keys are token, user, password, tenant, header, certificate, key and "
-                    "ca-file";
+        if (!section && strcmp(key, "version") != 0)
+            return sd_fail_line(err, lines.number, "a [HOST] line must come first");
+        if (!section && strcmp(value, "1") != 0)
+            return sd_fail_line(err, lines.number, "only version 1 of this file is known");
+        if (section && !set_by_key(section, key, value))
+            return sd_fail_line(
+                err, lines.number,
+                "the keys are token, user, password, tenant, header, certificate, key and ca-file");
     }
-    sd_credentials_free(&of_others);
-    return fault ? sd_fail_line(err, lines->number, "%s", fault) : !lines->failed;
+    return !lines.failed;
 }
 
 static bool read_file(const char *path, const char *host, struct sd_credentials *credentials,
                       struct sd_error *err)
 {
-    struct sd_lines lines = {.source = sd_source_open(path, path, err)};
-    if (!lines.source)
-        return sd_fail_in(err, path);
-    bool ok = read_sections(&lines, host, credentials, err) || sd_fail_in(err, path);
-    SD_FREE(lines.buffer);
-    sd_source_close(lines.source);
-    return ok;
+    SD_OWNED(sd_source) *source = sd_source_open(path, path, err);
+    return (source && read_sections(source, host, credentials, err)) || sd_fail_in(err, path);
 }
 
 static bool read_usual_file(const char *host, struct sd_credentials *credentials,
@@ -196,8 +190,6 @@ void sd_credentials_free(struct sd_credentials *credentials)
 {
     for (const struct field *field = fields; field < fields + SD_LENGTH(fields); field++)
         free(*place_of(credentials, field));
-    SD_EACH (header, credentials->headers)
-        free(*header);
-    SD_FREE(credentials->headers);
+    sd_notes_free(&credentials->headers);
     *credentials = (struct sd_credentials){0};
 }

@@ -9,7 +9,7 @@ struct sd_credentials {
     char *tenant;            /* sent as X-Scope-OrgID */
     char *certificate, *key; /* paths of a client certificate and its key, in PEM */
     char *ca_file;           /* trusted in place of the system's authorities */
-    SD_VEC(char *) headers;  /* "Name: value" */
+    sd_notes headers;        /* "Name: value" */
 };
 
 /* Fills `credentials` for a trace server. Later sources override earlier ones: the environment

@@ -46,6 +46,7 @@ struct transfer {
     struct curl_slist *headers;
     char curl_error[CURL_ERROR_SIZE];
     struct sd_http_reply reply;
+    struct sd_http_reply *kept; /* for sd_http_send: gets the reply, in place of `done` */
     unsigned tries, redirects;
     int64_t heard_ns;
     bool foreign;   /* redirected to another origin */
@@ -144,8 +145,8 @@ static void add_credentials(struct transfer *transfer)
     CURL *easy = transfer->easy;
     add_header(transfer, "Authorization: Bearer ", credentials->token);
     add_header(transfer, "X-Scope-OrgID: ", credentials->tenant);
-    for (size_t i = 0; i < credentials->headers.count; i++)
-        add_header(transfer, "", credentials->headers.at[i]);
+    SD_EACH (header, credentials->headers)
+        add_header(transfer, "", *header);
     lib.curl_easy_setopt(easy, CURLOPT_USERNAME, credentials->user);
     lib.curl_easy_setopt(easy, CURLOPT_PASSWORD, credentials->password);
     lib.curl_easy_setopt(easy, CURLOPT_SSLCERT, credentials->certificate);
@@ -193,8 +194,12 @@ static void start(struct transfer *transfer)
 static void conclude(struct transfer *transfer)
 {
     sd_buffer_text(&transfer->reply.body);
-    transfer->request.done(transfer->request.context, &transfer->reply);
-    SD_FREE(transfer->reply.body);
+    if (transfer->kept) {
+        *transfer->kept = transfer->reply;
+    } else {
+        transfer->request.done(transfer->request.context, &transfer->reply);
+        SD_FREE(transfer->reply.body);
+    }
     free(transfer->url);
     free(transfer->body);
     free(transfer->content_type);
@@ -209,7 +214,7 @@ static bool is_http(const struct sd_url *url)
 /* Followed here, not by libcurl, which would carry our own headers and certificate along. */
 static bool follow(struct transfer *transfer, const char *target)
 {
-    struct sd_url from = {0}, to = {0};
+    SD_SCOPED_BY(sd_url_free) struct sd_url from = {0}, to = {0};
     const char *refusal = NULL;
     if (!sd_url_split(transfer->url, &from) || !sd_url_split(target, &to) || !is_http(&to))
         refusal = "is not HTTP";
@@ -222,15 +227,12 @@ static bool follow(struct transfer *transfer, const char *target)
 
     if (refusal) {
         SD_SCOPED char *shown = sd_url_shown(target);
-        sd_fail(&transfer->reply.error, "redirected to %s, which %s", shown, refusal);
-    } else {
-        transfer->foreign |= strcmp(from.host, to.host) != 0;
-        free(transfer->url);
-        transfer->url = sd_strdup(target);
+        return sd_fail(&transfer->reply.error, "redirected to %s, which %s", shown, refusal);
     }
-    sd_url_free(&from);
-    sd_url_free(&to);
-    return !refusal;
+    transfer->foreign |= strcmp(from.host, to.host) != 0;
+    free(transfer->url);
+    transfer->url = sd_strdup(target);
+    return true;
 }
 
 /* The start of the server's own words, on one line. A web page says nothing of use. */
@@ -365,8 +367,8 @@ static bool advance(struct sd_http *http)
 {
     size_t before = http->running.count;
     int left;
-    int64_t now =
-        sd_monotonic_ns(); /* before reading, so that time spent in `done` is no silence */
+    /* Before reading, so that time spent in `done` is no silence. */
+    int64_t now = sd_monotonic_ns();
     lib.curl_multi_perform(http->multi, &left);
     for (CURLMsg *message; (message = lib.curl_multi_info_read(http->multi, &left));) {
         void *transfer = NULL;
@@ -410,32 +412,11 @@ void sd_http_give_up(struct sd_http *http, const char *cause)
         http->given_up = sd_strdup(cause);
 }
 
-/* A request of sd_http_send, whose `context` is in use for its reply. */
-struct single {
-    const struct sd_http_request *request;
-    struct sd_http_reply *reply;
-};
-
-static bool pass_bytes(void *context, const char *bytes, size_t length, struct sd_error *err)
-{
-    const struct sd_http_request *request = ((struct single *)context)->request;
-    return request->receive(request->context, bytes, length, err);
-}
-
-static void keep_reply(void *context, struct sd_http_reply *reply)
-{
-    *((struct single *)context)->reply = *reply;
-    reply->body = (sd_buffer){0};
-}
-
 bool sd_http_send(struct sd_http *http, const struct sd_http_request *request,
                   struct sd_http_reply *reply, struct sd_error *err)
 {
-    struct sd_http_request queued = *request;
-    queued.receive = request->receive ? pass_bytes : NULL;
-    queued.done = keep_reply;
-    queued.context = &(struct single){request, reply};
-    sd_http_queue(http, &queued);
+    sd_http_queue(http, request);
+    SD_LAST(http->waiting)->kept = reply;
     sd_http_run(http);
     return sd_http_succeeded(reply) || sd_fail(err, "%s", reply->error.cause);
 }

@@ -141,16 +141,14 @@ static bool is_loopback_name(const char *host)
 
 bool sd_url_is_loopback(const char *text)
 {
-    struct sd_url url;
+    SD_SCOPED_BY(sd_url_free) struct sd_url url = {0};
     if (!sd_url_split(text, &url))
         return false;
     bool bracketed = *url.host == '[';
     char *host = url.host + bracketed;
     size_t length = strcspn(host, bracketed ? "]" : ":");
     host[length - (length && host[length - 1] == '.')] = '\0';
-    bool loopback = is_loopback_name(host);
-    sd_url_free(&url);
-    return loopback;
+    return is_loopback_name(host);
 }
 
 /* Whether one of `names` is the name, or its last word, as "signature" is of X-Amz-Signature. */
@@ -180,8 +178,7 @@ static bool is_secret(const char *name, const char *value)
 {
     SD_SCOPED sd_secrets secrets = {0};
     sd_find_secrets(sd_chars_of(value), SD_CLEAR_SECRETS, &secrets);
-    bool holds_secret = secrets.count;
-    return holds_secret || (*value && is_secret_name(name)) ||
+    return secrets.count || (*value && is_secret_name(name)) ||
            (looks_like_key(value) && !ends_in_one_of(name, id_names));
 }
 
@@ -203,7 +200,7 @@ static void append_shown_pair(sd_buffer *out, const char *pair, size_t length)
 
 char *sd_url_shown(const char *text)
 {
-    struct sd_url url;
+    SD_SCOPED_BY(sd_url_free) struct sd_url url = {0};
     if (!sd_url_split(text, &url))
         return sd_strdup(text);
     sd_buffer out = {0};
@@ -215,24 +212,21 @@ char *sd_url_shown(const char *text)
         append_shown_pair(&out, pair, length);
         pair += length;
     }
-    sd_url_free(&url);
     return sd_buffer_text(&out);
 }
 
 char *sd_url_hidden_parameter(const char *text, bool any)
 {
-    struct sd_url url;
+    SD_SCOPED_BY(sd_url_free) struct sd_url url = {0};
     if (!sd_url_split(text, &url))
         return NULL;
-    char *found = NULL;
-    for (char *rest = url.query, *pair; !found && (pair = strsep(&rest, "&"));) {
+    for (char *rest = url.query, *pair; (pair = strsep(&rest, "&"));) {
         char *equals = strchr(pair, '=');
         if (strcmp(equals ? equals + 1 : pair, HIDDEN) != 0)
             continue;
         pair[equals ? equals - pair : 0] = '\0';
         if (any || is_secret_name(pair))
-            found = sd_strdup(equals ? pair : "key");
+            return sd_strdup(equals ? pair : "key");
     }
-    sd_url_free(&url);
-    return found;
+    return NULL;
 }

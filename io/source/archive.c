@@ -24,34 +24,10 @@ bool sd_is_archive(const struct sd_source *source)
 }
 
 #ifdef HAVE_LIBARCHIVE
-#include "io/system/library.h"
-#include <archive.h>
-#include <archive_entry.h>
+#include "io/source/libarchive.h"
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define FUNCTIONS(X)                    \
-    X(archive_entry_filetype)           \
-    X(archive_entry_hardlink)           \
-    X(archive_entry_pathname)           \
-    X(archive_entry_pathname_utf8)      \
-    X(archive_entry_size)               \
-    X(archive_errno)                    \
-    X(archive_error_string)             \
-    X(archive_file_count)               \
-    X(archive_filter_bytes)             \
-    X(archive_read_data)                \
-    X(archive_read_free)                \
-    X(archive_read_new)                 \
-    X(archive_read_next_header)         \
-    X(archive_read_open)                \
-    X(archive_read_open_filename)       \
-    X(archive_read_set_options)         \
-    X(archive_read_support_format_7zip) \
-    X(archive_read_support_format_tar)  \
-    X(archive_read_support_format_zip)
-SD_LIBRARY(SD_LIBARCHIVE_FILE, FUNCTIONS);
 
 enum { DEEPEST_MEMBER = 100, MOST_MEMBERS = 2000000, CHUNK_BYTES = 256 << 10 };
 
@@ -95,21 +71,19 @@ static bool stop(struct unpacking *u)
 /* Where a member goes, with its folders made; NULL if its name would leave ours. */
 static char *place_of(const struct unpacking *u, const char *name)
 {
-    sd_buffer path = {0};
+    SD_SCOPED sd_buffer path = {0};
     sd_append_text(&path, u->folder);
     for (int depth = 0; *(name += strspn(name, "/\\")); depth++) {
         size_t length = strcspn(name, "/\\");
-        if ((length == 2 && !strncmp(name, "..", 2)) || depth == DEEPEST_MEMBER) {
-            SD_FREE(path);
+        if ((length == 2 && !strncmp(name, "..", 2)) || depth == DEEPEST_MEMBER)
             return NULL;
-        }
         if (depth)
             mkdir(sd_buffer_text(&path), 0700);
         if (length > 1 || *name != '.')
             sd_append_format(&path, "/%.*s", (int)length, name);
         name += length;
     }
-    return sd_buffer_text(&path);
+    return sd_strdup(sd_buffer_text(&path));
 }
 
 static bool within_limits(struct unpacking *u, uint64_t more)
@@ -144,8 +118,9 @@ static bool unpack_member(struct unpacking *u, struct archive_entry *entry)
     /* A link's content is in the archive under its other name, if it is there at all. */
     if (lib.archive_entry_filetype(entry) != AE_IFREG || lib.archive_entry_hardlink(entry))
         return true;
-    char *path = name ? place_of(u, name)
-                      : sd_format("%s/unnamed-%d", u->folder, lib.archive_file_count(u->archive));
+    SD_SCOPED char *path =
+        name ? place_of(u, name)
+             : sd_format("%s/unnamed-%d", u->folder, lib.archive_file_count(u->archive));
     if (!path) {
         sd_note(u->warnings,
                 "%s: skipped the member %s, whose path leaves the archive or is over "
@@ -157,9 +132,7 @@ static bool unpack_member(struct unpacking *u, struct archive_entry *entry)
         SD_SCOPED char *taken = path;
         path = sd_format("%s~%d", taken, lib.archive_file_count(u->archive));
     }
-    bool ok = write_member(u, entry, path);
-    free(path);
-    return ok;
+    return write_member(u, entry, path);
 }
 
 static bool unpack_members(struct unpacking *u)

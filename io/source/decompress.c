@@ -24,27 +24,9 @@ static const char *compression_of(const sd_buffer *head)
 }
 
 #ifdef HAVE_LIBARCHIVE
-#include "io/system/library.h"
-#include <archive.h>
+#include "io/source/libarchive.h"
 #include <errno.h>
 #include <zlib.h>
-
-#define FUNCTIONS(X)                     \
-    X(archive_errno)                     \
-    X(archive_error_string)              \
-    X(archive_filter_bytes)              \
-    X(archive_read_data)                 \
-    X(archive_read_free)                 \
-    X(archive_read_new)                  \
-    X(archive_read_next_header)          \
-    X(archive_read_open)                 \
-    X(archive_read_support_filter_bzip2) \
-    X(archive_read_support_filter_lz4)   \
-    X(archive_read_support_filter_xz)    \
-    X(archive_read_support_filter_zstd)  \
-    X(archive_read_support_format_empty) \
-    X(archive_read_support_format_raw)
-SD_LIBRARY(SD_LIBARCHIVE_FILE, FUNCTIONS);
 
 struct unpacker {
     struct sd_layer layer;

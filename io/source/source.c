@@ -48,11 +48,9 @@ static bool from_file(struct sd_layer *self, char *bytes, size_t size, size_t *g
                       struct sd_error *err)
 {
     struct bottom *bottom = (struct bottom *)self;
-    ssize_t count;
-    do
-        count = bottom->borrowed ? pread(bottom->fd, bytes, size, (off_t)bottom->offset)
-                                 : read(bottom->fd, bytes, size);
-    while (count < 0 && errno == EINTR);
+    ssize_t count =
+        TEMP_FAILURE_RETRY(bottom->borrowed ? pread(bottom->fd, bytes, size, (off_t)bottom->offset)
+                                            : read(bottom->fd, bytes, size));
     *got = count < 0 ? 0 : (size_t)count;
     bottom->offset += *got;
     if (!bottom->borrowed)

@@ -25,15 +25,10 @@ static int channel = -1;
 
 static void apply(const struct change *change)
 {
-    if (change->undo) {
+    if (change->undo)
         SD_PUSH(changes, *change);
-        return;
-    }
-    size_t kept = 0;
-    for (size_t i = 0; i < changes.count; i++)
-        if (changes.at[i].number != change->number)
-            changes.at[kept++] = changes.at[i];
-    changes.count = kept;
+    else
+        SD_KEEP(made, changes, made->number != change->number);
 }
 
 /* An inherited descriptor would keep a port bound, a tracer busy or a caller's pipe open. */

@@ -56,11 +56,9 @@ int64_t sd_own_cpu_ns(void)
 
 bool sd_has_capability(enum sd_capability capability)
 {
-    char *status = sd_read_small_file("/proc/self/status");
+    SD_SCOPED char *status = sd_read_small_file("/proc/self/status");
     const char *held = keyed_value(status, "CapEff:");
-    bool has = held && strtoull(held, NULL, 16) >> capability & 1;
-    free(status);
-    return has;
+    return held && strtoull(held, NULL, 16) >> capability & 1;
 }
 
 /* NSpid and NStgid list an id for each namespace, from ours inwards. 0 when there is only ours. */
@@ -73,26 +71,24 @@ static pid_t innermost(const char *status, const char *key)
 
 bool sd_read_task(pid_t pid, pid_t tid, struct sd_proc_thread *task)
 {
-    char *status = sd_read_small_file("/proc/%d/task/%d/status", pid, tid);
+    SD_SCOPED char *status = sd_read_small_file("/proc/%d/task/%d/status", pid, tid);
     const char *name = keyed_value(status, "Name:"), *state = keyed_value(status, "State:");
-    bool found = name && state;
-    if (found) {
-        pid_t inner_tid = innermost(status, "NSpid:"), inner_pid = innermost(status, "NStgid:");
-        *task = (struct sd_proc_thread){
-            .tid = tid,
-            .pid = (pid_t)sd_keyed_number(status, "Tgid:"),
-            .parent = (pid_t)sd_keyed_number(status, "PPid:"),
-            .inner_tid = inner_tid ? inner_tid : tid,
-            .inner_pid = inner_pid ? inner_pid : pid,
-            .tracer = (pid_t)sd_keyed_number(status, "TracerPid:"),
-            .threads = (int)sd_keyed_number(status, "Threads:"),
-            .nested = inner_tid != 0,
-            .ended = *state == 'Z' && sd_keyed_number(status, "Threads:") <= 1,
-        };
-        snprintf(task->name, sizeof task->name, "%.*s", (int)strcspn(name, "\n"), name);
-    }
-    free(status);
-    return found;
+    if (!name || !state)
+        return false;
+    pid_t inner_tid = innermost(status, "NSpid:"), inner_pid = innermost(status, "NStgid:");
+    *task = (struct sd_proc_thread){
+        .tid = tid,
+        .pid = (pid_t)sd_keyed_number(status, "Tgid:"),
+        .parent = (pid_t)sd_keyed_number(status, "PPid:"),
+        .inner_tid = inner_tid ? inner_tid : tid,
+        .inner_pid = inner_pid ? inner_pid : pid,
+        .tracer = (pid_t)sd_keyed_number(status, "TracerPid:"),
+        .threads = (int)sd_keyed_number(status, "Threads:"),
+        .nested = inner_tid != 0,
+        .ended = *state == 'Z' && sd_keyed_number(status, "Threads:") <= 1,
+    };
+    snprintf(task->name, sizeof task->name, "%.*s", (int)strcspn(name, "\n"), name);
+    return true;
 }
 
 void sd_climb_to_eldest(struct sd_proc_thread *process)
@@ -123,29 +119,22 @@ void sd_list_processes(sd_pids *pids)
 
 void sd_list_threads(pid_t pid, sd_pids *tids)
 {
-    char *path = sd_format("/proc/%d/task", pid);
+    SD_SCOPED char *path = sd_format("/proc/%d/task", pid);
     list_numbers(path, tids);
-    free(path);
 }
 
 bool sd_pids_hold(const sd_pids *pids, pid_t pid)
 {
-    SD_EACH (held, *pids)
-        if (*held == pid)
-            return true;
-    return false;
+    return SD_FIND(held, *pids, *held == pid);
 }
 
 void sd_find_processes(const sd_pids *ids, sd_pids *pids)
 {
-    sd_pids all = {0};
-    sd_list_processes(&all);
-    SD_EACH (pid, all) {
-        struct sd_proc_thread task;
-        if (sd_read_task(*pid, *pid, &task) && !task.ended && sd_pids_hold(ids, task.inner_pid))
-            SD_PUSH(*pids, *pid);
-    }
-    SD_FREE(all);
+    SD_SCOPED sd_proc_threads all = {0};
+    sd_read_processes(&all);
+    SD_EACH (task, all)
+        if (!task->ended && sd_pids_hold(ids, task->inner_pid))
+            SD_PUSH(*pids, task->tid);
 }
 
 void sd_read_processes(sd_proc_threads *processes)
@@ -188,20 +177,16 @@ void sd_add_descendants(sd_pids *pids)
 
 pid_t sd_latest_pid(void)
 {
-    char *text = sd_read_small_file("/proc/loadavg");
+    SD_SCOPED char *text = sd_read_small_file("/proc/loadavg");
     const char *last = text ? strrchr(text, ' ') : NULL;
-    pid_t pid = last ? atoi(last) : -1;
-    free(text);
-    return pid;
+    return last ? atoi(last) : -1;
 }
 
 uint64_t sd_pid_namespace(pid_t pid)
 {
-    char *path = sd_format("/proc/%d/ns/pid", pid);
+    SD_SCOPED char *path = sd_format("/proc/%d/ns/pid", pid);
     struct stat info;
-    uint64_t inode = stat(path, &info) == 0 ? info.st_ino : 0;
-    free(path);
-    return inode;
+    return stat(path, &info) == 0 ? info.st_ino : 0;
 }
 
 bool sd_sees_kernel_pids(void)

@@ -100,18 +100,14 @@ static bool fail_with(const char *name, const char *output, struct sd_error *err
         sd_append_format(&quote, "%s%.*s", line ? " " : "", (int)SD_MIN(length, LINE_BYTES), at);
         at += length;
     }
-    if (quote.count)
-        sd_fail(err, "%s failed: %s", name, sd_buffer_text(&quote));
-    else
-        sd_fail(err, "%s failed without a message", name);
-    return false;
+    return quote.count ? sd_fail(err, "%s failed: %s", name, sd_buffer_text(&quote))
+                       : sd_fail(err, "%s failed without a message", name);
 }
 
 bool sd_tool_failed(const char *name, const char *log, struct sd_error *err)
 {
     SD_SCOPED char *output = sd_read_small_file("%s", log);
-    fail_with(name, output ? output : "", err);
-    return false;
+    return fail_with(name, output ? output : "", err);
 }
 
 static void await_end(struct sd_process *process, int64_t patience_ns)

@@ -21,8 +21,7 @@ static json_t *string_of(const char *text, size_t length)
         return string;
     SD_SCOPED sd_buffer valid = {0};
     sd_append_valid_utf8(&valid, text, length);
-    string = json_stringn(valid.at, valid.count);
-    return string;
+    return json_stringn(valid.at, valid.count);
 }
 
 json_t *sd_json_text(const char *text)

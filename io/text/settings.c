@@ -118,6 +118,5 @@ bool sd_setting_choice(const sd_settings *settings, const char *name, const char
                          : choices[i + 1] ? ", "
                                           : " or ",
                          choices[i]);
-    sd_fail(err, "--%s takes %s, not '%s'", name, sd_buffer_text(&list), text);
-    return false;
+    return sd_fail(err, "--%s takes %s, not '%s'", name, sd_buffer_text(&list), text);
 }
