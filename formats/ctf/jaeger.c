@@ -21,13 +21,6 @@ struct jaeger {
     struct sd_ctf_name_cache names;
 };
 
-static void *begin(struct sd_load *load)
-{
-    struct jaeger *jaeger = SD_NEW(struct jaeger, 1);
-    jaeger->pairs.load = load;
-    return jaeger;
-}
-
 static struct sd_trace_id id_of(struct sd_ctf_value value)
 {
     return value.bytes ? sd_parse_trace_id(sd_ctf_chars(value))
@@ -67,18 +60,17 @@ static void receive(void *state, const struct sd_ctf_event *event)
     sd_ctf_end_span(&jaeger->pairs, event, row);
 }
 
-static void end(void *state, int64_t end_ns)
+static void end(void *state, struct sd_load *load, int64_t end_ns)
 {
     struct jaeger *jaeger = state;
-    sd_ctf_pairs_finish(&jaeger->pairs, end_ns);
+    sd_ctf_pairs_finish(&jaeger->pairs, load, end_ns);
     sd_map_free(&jaeger->open);
-    free(jaeger);
 }
 
 const struct sd_ctf_listener sd_ctf_jaeger_listener = {
     .yields = SD_SPANS,
     .subscriptions = subscriptions,
-    .begin = begin,
+    .state_size = sizeof(struct jaeger),
     .receive = receive,
     .end = end,
 };

@@ -161,11 +161,10 @@ static bool parse_fragment(struct sd_ctf_json *parser, const char *text, size_t 
     if (!fragment)
         return sd_fail_line(parser->err, line + (uint64_t)SD_MAX(fault.line, 1) - 1, "%s",
                             fault.text);
-    struct sd_error *err = parser->err, cause = {0};
-    parser->err = &cause;
-    bool ok = read_fragment(parser, fragment) || sd_fail_line(err, line, "%s", cause.cause);
-    parser->err = err;
-    return ok;
+    if (read_fragment(parser, fragment))
+        return true;
+    struct sd_error placeless = *parser->err;
+    return sd_fail_line(parser->err, line, "%s", placeless.cause);
 }
 
 bool sd_ctf_parse_json(struct sd_ctf_schema *schema, const char *text, size_t length,

@@ -2,6 +2,7 @@
 #include "core/base/bisect.h"
 #include "core/base/parallel.h"
 #include "formats/ctf/kernel_events.h"
+#include "formats/ctf/user_pass.h"
 
 /* Events in all rings together. One thread does best within the cache; several need rounds that
  * are long beside the cost of starting them. */
@@ -25,7 +26,7 @@ struct lane {
 struct pass {
     struct sd_recording *recording;
     struct sd_ctf_schedule *schedule;
-    const struct sd_ctf_side_job *side_job;
+    struct sd_ctf_user_pass *beside;
     struct lane *lanes;
     size_t lane_count, ring_size; /* a power of two */
     int64_t reached_ns;
@@ -117,7 +118,7 @@ static void run_task(void *context, size_t index)
     else if (index <= pass->lane_count)
         fill(pass, &pass->lanes[index - 1]);
     else
-        pass->side_job->advance(pass->side_job->context, pass->reached_ns);
+        sd_ctf_user_pass_advance(pass->beside, pass->reached_ns);
 }
 
 static void run_round(struct pass *pass)
@@ -129,25 +130,25 @@ static void run_round(struct pass *pass)
     }
     if (pass->heap.entries.count)
         pass->reached_ns = pass->heap.entries.at[0].time_ns;
-    sd_parallel(1 + pass->lane_count + (pass->side_job != NULL), run_task, pass);
+    sd_parallel(1 + pass->lane_count + (pass->beside != NULL), run_task, pass);
 }
 
 /* A snapshot keeps less of a busy CPU than of an idle one. */
-static void report_overwritten(const struct sd_ctf_trace *trace, struct sd_recording *recording)
+static void report_overwritten(const struct sd_ctf_trace *trace)
 {
     SD_EACH (stream, trace->streams)
         if (stream->overwritten && stream->packets.at[0].begin_ns > trace->first_ns)
-            sd_recording_add_gap(recording, trace->first_ns, stream->packets.at[0].begin_ns);
+            sd_recording_add_gap(trace->recording, trace->first_ns, stream->packets.at[0].begin_ns);
 }
 
-void sd_ctf_kernel_pass(struct sd_ctf_trace *trace, struct sd_recording *recording,
-                        struct sd_ctf_schedule *schedule, const struct sd_ctf_side_job *side_job)
+void sd_ctf_kernel_pass(struct sd_ctf_trace *trace, struct sd_ctf_schedule *schedule,
+                        struct sd_ctf_user_pass *beside)
 {
     struct sd_ctf_merge streams = {0};
     sd_ctf_merge_add(&streams, trace, sd_ctf_bind_kernel_event, NULL);
-    struct pass pass = {recording,
+    struct pass pass = {trace->recording,
                         schedule,
-                        side_job,
+                        beside,
                         .lane_count = streams.cursors.count,
                         .ring_size = sd_jobs() > 1 ? RING_EVENTS_SHARED : RING_EVENTS_ALONE,
                         .reached_ns = INT64_MIN};
@@ -173,8 +174,8 @@ void sd_ctf_kernel_pass(struct sd_ctf_trace *trace, struct sd_recording *recordi
     free(pass.lanes);
     SD_FREE(pass.heap.entries);
     sd_ctf_merge_close(&streams);
-    if (recording)
-        report_overwritten(trace, recording);
+    if (trace->recording)
+        report_overwritten(trace);
 }
 
 int32_t sd_ctf_thread_at(const struct sd_ctf_schedule *schedule, uint32_t cpu, int64_t time_ns)

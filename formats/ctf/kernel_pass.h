@@ -16,13 +16,9 @@ struct sd_ctf_schedule {
 int32_t sd_ctf_thread_at(const struct sd_ctf_schedule *schedule, uint32_t cpu, int64_t time_ns);
 void sd_ctf_schedule_free(struct sd_ctf_schedule *schedule);
 
-/* Other work to do meanwhile, a part at a time: up to the time that the kernel trace has reached.
- */
-struct sd_ctf_side_job {
-    void (*advance)(void *context, int64_t until_ns);
-    void *context;
-};
+struct sd_ctf_user_pass;
 
-/* Each but the trace may be NULL. */
-void sd_ctf_kernel_pass(struct sd_ctf_trace *trace, struct sd_recording *recording,
-                        struct sd_ctf_schedule *schedule, const struct sd_ctf_side_job *side_job);
+/* The last two may be NULL, as may the trace's recording. `beside` is advanced meanwhile, a part at
+ * a time: up to the time that the kernel trace has reached. */
+void sd_ctf_kernel_pass(struct sd_ctf_trace *trace, struct sd_ctf_schedule *schedule,
+                        struct sd_ctf_user_pass *beside);

@@ -37,9 +37,7 @@ static bool survives(const struct sd_ctf_file *folder)
         _exit(!any);
     }
     int status = 1;
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    return status == 0;
+    return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) > 0 && status == 0;
 }
 
 static void copy_environment(const bt_trace *trace, sd_ctf_environment *environment)
@@ -58,7 +56,7 @@ static void copy_environment(const bt_trace *trace, sd_ctf_environment *environm
 
 bool sd_ctf_library_describe(const char *folder, sd_ctf_environment *environment)
 {
-    struct sd_ctf_file file = {.path = sd_strdup(folder)};
+    struct sd_ctf_file file = {.path = folder};
     pthread_mutex_lock(&library_lock);
     bool readable = survives(&file);
     if (readable) {
@@ -72,7 +70,6 @@ bool sd_ctf_library_describe(const char *folder, sd_ctf_environment *environment
         sd_ctf_graph_close(&graph);
     }
     pthread_mutex_unlock(&library_lock);
-    free(file.path);
     return readable;
 }
 

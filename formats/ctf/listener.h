@@ -16,6 +16,7 @@ struct sd_ctf_subscription {
 
 /* Valid during the call only. */
 struct sd_ctf_event {
+    struct sd_load *load;
     size_t subscription; /* the first of the listener's that matches */
     sd_str name;
     int64_t time_ns;
@@ -33,11 +34,13 @@ struct sd_ctf_listener {
     const struct sd_ctf_subscription *subscriptions;
     /* Or, where they depend on a flag, this gives them. */
     const struct sd_ctf_subscription *(*subscribe)(const struct sd_load *load);
-    /* Called before the first event that it subscribes to, if any. Returns its state, not NULL. */
-    void *(*begin)(struct sd_load *load);
+    /* The state starts as zeros at the first event that it subscribes to. Without one, none of
+     * these is called. */
+    size_t state_size;
+    void (*begin)(void *state, struct sd_load *load); /* may be NULL, as may `end` */
     void (*receive)(void *state, const struct sd_ctf_event *event);
-    /* Releases the state. `end_ns` is the time of the last event of any kind. */
-    void (*end)(void *state, int64_t end_ns);
+    /* Releases what the state holds. `end_ns` is the time of the last event of any kind. */
+    void (*end)(void *state, struct sd_load *load, int64_t end_ns);
 };
 
 /* The function that holds an address of the event's process: its name where the state dump and

@@ -179,8 +179,7 @@ static void release(struct sd_event_source *self)
     free(source);
 }
 
-struct sd_event_source *sd_ctf_event_source(struct sd_ctf_trace *trace,
-                                            struct sd_recording *recording, bool with_paths)
+struct sd_event_source *sd_ctf_event_source(struct sd_ctf_trace *trace, bool with_paths)
 {
     struct source *source = SD_NEW(struct source, 1);
     source->trace = trace;
@@ -191,7 +190,7 @@ struct sd_event_source *sd_ctf_event_source(struct sd_ctf_trace *trace,
         .end_ns = trace->last_ns,
         .count = trace->event_count,
         .host = trace->host,
-        .recording = recording,
+        .recording = trace->recording,
     };
     SD_PUSH(source->base.marks, trace->first_ns);
     SD_EACH (stream, trace->streams)

@@ -5,5 +5,4 @@
 
 /* Takes the trace, which is indexed. `recording` may be NULL. Without `with_paths`, the files that
  * a state dump lists are not named. */
-struct sd_event_source *sd_ctf_event_source(struct sd_ctf_trace *trace,
-                                            struct sd_recording *recording, bool with_paths);
+struct sd_event_source *sd_ctf_event_source(struct sd_ctf_trace *trace, bool with_paths);

@@ -64,15 +64,13 @@ bool sd_ctf_schema_read(struct sd_ctf_schema *schema, const char *bytes, size_t 
                         struct sd_error *err)
 {
     SD_SCOPED sd_buffer unpacked = {0};
-    bool ok = true;
     if (is_packet(bytes, length)) {
-        ok = unpack(bytes, length, &unpacked, err);
+        if (!unpack(bytes, length, &unpacked, err))
+            return false;
         bytes = sd_buffer_text(&unpacked);
         length = unpacked.count;
     }
-    if (ok && length && bytes[0] == SD_CTF_RECORD_SEPARATOR)
-        ok = sd_ctf_parse_json(schema, bytes, length, err);
-    else if (ok)
-        ok = sd_ctf_parse_tsdl(schema, bytes, length, err);
-    return ok && sd_ctf_schema_finish(schema, err);
+    bool is_json = length && bytes[0] == SD_CTF_RECORD_SEPARATOR;
+    return (is_json ? sd_ctf_parse_json : sd_ctf_parse_tsdl)(schema, bytes, length, err) &&
+           sd_ctf_schema_finish(schema, err);
 }

@@ -10,17 +10,9 @@ static const struct sd_ctf_subscription subscriptions[] = {
 };
 
 struct exports {
-    struct sd_load *load;
     uint64_t broken, incomplete;
     struct sd_error first_fault;
 };
-
-static void *begin(struct sd_load *load)
-{
-    struct exports *exports = SD_NEW(struct exports, 1);
-    exports->load = load;
-    return exports;
-}
 
 static void receive(void *state, const struct sd_ctf_event *event)
 {
@@ -28,17 +20,17 @@ static void receive(void *state, const struct sd_ctf_event *event)
     struct sd_ctf_value message = event->fields[0];
     struct sd_error err = {0};
     if (message.bytes &&
-        !sd_otlp_add_resource_spans(&exports->load->incident->spans, exports->load->wanted,
+        !sd_otlp_add_resource_spans(&event->load->incident->spans, event->load->wanted,
                                     (struct sd_chars){message.bytes, (size_t)message.number},
                                     &exports->incomplete, &err) &&
         !exports->broken++)
         exports->first_fault = err;
 }
 
-static void end(void *state, int64_t end_ns)
+static void end(void *state, struct sd_load *load, int64_t end_ns)
 {
     struct exports *exports = state;
-    sd_notes *warnings = &exports->load->incident->warnings;
+    sd_notes *warnings = &load->incident->warnings;
     (void)end_ns;
     if (exports->broken)
         sd_note(warnings, "%s opentelemetry:resource_spans event%s cannot be read whole: %s",
@@ -47,13 +39,12 @@ static void end(void *state, int64_t end_ns)
     if (exports->incomplete)
         sd_note(warnings, "%s span%s in opentelemetry:resource_spans events had no id or no start",
                 sd_count(exports->incomplete).text, sd_plural(exports->incomplete));
-    free(exports);
 }
 
 const struct sd_ctf_listener sd_ctf_opentelemetry_listener = {
     .yields = SD_SPANS,
     .subscriptions = subscriptions,
-    .begin = begin,
+    .state_size = sizeof(struct exports),
     .receive = receive,
     .end = end,
 };

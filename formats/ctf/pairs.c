@@ -12,7 +12,7 @@ static uint32_t resource_of(struct sd_ctf_pairs *pairs, const struct sd_ctf_even
     if (!known->row || known->service != service || known->host != event->host ||
         known->pid != event->pid)
         *known = (struct sd_ctf_resource){service, event->host, event->pid,
-                                          sd_spans_resource(&pairs->load->incident->spans, service,
+                                          sd_spans_resource(&event->load->incident->spans, service,
                                                             event->host, event->pid, NULL, 0)};
     return known->row;
 }
@@ -32,9 +32,9 @@ uint32_t sd_ctf_begin_span(struct sd_ctf_pairs *pairs, const struct sd_ctf_event
     return row;
 }
 
-static void add_span(struct sd_ctf_pairs *pairs, struct sd_ctf_open_span *span)
+static void add_span(struct sd_ctf_pairs *pairs, struct sd_ctf_open_span *span,
+                     struct sd_spans *spans)
 {
-    struct sd_spans *spans = &pairs->load->incident->spans;
     if (!spans->sampling.halvings || sd_sample_keeps(spans, span->record.trace)) {
         SD_EACH (note, span->notes)
             sd_spans_add_event(spans, note->time_ns, note->text);
@@ -56,7 +56,7 @@ void sd_ctf_end_span(struct sd_ctf_pairs *pairs, const struct sd_ctf_event *even
         record->duration_ns = SD_MIN(event->time_ns - record->start_ns, SD_MAX_TIME);
     record->flags &= (uint16_t)~SD_SPAN_UNFINISHED;
     record->end_tid = event->tid == record->tid ? 0 : event->tid;
-    add_span(pairs, &pairs->open.at[row]);
+    add_span(pairs, &pairs->open.at[row], &event->load->incident->spans);
     SD_PUSH(pairs->unused, row);
 }
 
@@ -73,12 +73,13 @@ struct sd_slice sd_ctf_slice_at(struct sd_ctf_pairs *pairs, const struct sd_ctf_
     };
 }
 
-void sd_ctf_pairs_finish(struct sd_ctf_pairs *pairs, int64_t end_ns)
+void sd_ctf_pairs_finish(void *state, struct sd_load *load, int64_t end_ns)
 {
-    struct sd_incident *incident = pairs->load->incident;
+    struct sd_ctf_pairs *pairs = state;
+    struct sd_incident *incident = load->incident;
     SD_EACH (span, pairs->open) {
         if (span->record.flags & SD_SPAN_UNFINISHED)
-            add_span(pairs, span);
+            add_span(pairs, span, &incident->spans);
         SD_FREE(span->notes);
     }
     SD_FREE(pairs->open);

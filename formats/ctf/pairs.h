@@ -1,5 +1,5 @@
 /* Makes spans of events that begin and end them: by their ids where they have some, and else as
- * slices, which nest on their thread. Start from {.load = load}. */
+ * slices, which nest on their thread. Start from zeros. */
 #pragma once
 #include "formats/ctf/listener.h"
 #include "formats/spans/slices.h"
@@ -10,7 +10,6 @@ struct sd_ctf_open_span {
 };
 
 struct sd_ctf_pairs {
-    struct sd_load *load;
     /* Spans join the incident's only when they end, since sampling moves its rows. */
     SD_VEC(struct sd_ctf_open_span) open;
     sd_rows unused;
@@ -35,4 +34,4 @@ void sd_ctf_end_span(struct sd_ctf_pairs *pairs, const struct sd_ctf_event *even
 struct sd_slice sd_ctf_slice_at(struct sd_ctf_pairs *pairs, const struct sd_ctf_event *event,
                                 sd_str name, sd_str service);
 /* Adds the slices and the open spans, warns of what did not pair up, and releases the rest. */
-void sd_ctf_pairs_finish(struct sd_ctf_pairs *pairs, int64_t end_ns);
+void sd_ctf_pairs_finish(void *state, struct sd_load *load, int64_t end_ns);

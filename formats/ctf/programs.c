@@ -95,17 +95,17 @@ static const struct mapping *mapping_in(const struct address_space *space, uint6
     return found;
 }
 
-static struct sd_symbols *binary_of(struct sd_ctf_programs *programs, const struct mapping *mapping)
+static struct sd_symbols *binary_of(const struct sd_ctf_event *event, const struct mapping *mapping)
 {
-    struct sd_ctf_mappings *all = programs->mappings;
+    struct sd_ctf_mappings *all = event->programs->mappings;
     const struct sd_build_id *id = &mapping->build_id;
     uint32_t *row = sd_map_slot(&all->binary_rows, mapping->path, sd_hash(id->bytes, id->length));
     if (*row == SD_NONE) {
         struct sd_error err = {0};
         struct sd_symbols *symbols =
-            sd_symbols_locate(programs->load, NULL, sd_text(mapping->path), id, &err);
+            sd_symbols_locate(event->load, NULL, sd_text(mapping->path), id, &err);
         if (!symbols)
-            sd_note(&programs->load->incident->warnings, "the functions of %s have no names: %s",
+            sd_note(&event->load->incident->warnings, "the functions of %s have no names: %s",
                     sd_text(mapping->path), err.cause);
         *row = (uint32_t)all->binaries.count;
         SD_PUSH(all->binaries, symbols);
@@ -113,28 +113,20 @@ static struct sd_symbols *binary_of(struct sd_ctf_programs *programs, const stru
     return all->binaries.at[*row];
 }
 
-static sd_str intern_owned(char *text)
-{
-    sd_str interned = sd_intern_text(text);
-    free(text);
-    return interned;
-}
-
 /* With no state dump, only a program at a fixed address can be named: by the process's name. */
 static sd_str name_without_mapping(const struct sd_ctf_event *event, uint64_t address)
 {
     struct sd_symbols *symbols =
-        event->process ? binary_of(event->programs, &(struct mapping){.path = event->process})
-                       : NULL;
+        event->process ? binary_of(event, &(struct mapping){.path = event->process}) : NULL;
     struct sd_symbol symbol;
     if (symbols && !sd_symbols_relocatable(symbols) &&
         sd_symbols_function(symbols, address, &symbol))
         return symbol.name;
     if (symbols && sd_symbols_relocatable(symbols))
-        sd_note(&event->programs->load->incident->warnings,
+        sd_note(&event->load->incident->warnings,
                 "the functions of %s have no names: record lttng_ust_statedump:* too",
                 sd_text(event->process));
-    return intern_owned(sd_format("0x%" PRIx64, address));
+    return sd_intern_text(sd_lasting("0x%" PRIx64, address));
 }
 
 static sd_str find_name(const struct sd_ctf_event *event, const struct address_space *space,
@@ -147,13 +139,13 @@ static sd_str find_name(const struct sd_ctf_event *event, const struct address_s
         mapping = mapping_in(&all->spaces.at[i], address);
     if (!mapping)
         return name_without_mapping(event, address);
-    struct sd_symbols *symbols = binary_of(event->programs, mapping);
+    struct sd_symbols *symbols = binary_of(event, mapping);
     if (symbols ? sd_symbols_relocatable(symbols) : !mapping->fixed)
         address -= mapping->base;
     struct sd_symbol symbol;
     if (symbols && sd_symbols_function(symbols, address, &symbol))
         return symbol.name;
-    return intern_owned(sd_format("%s+0x%" PRIx64, basename(sd_text(mapping->path)), address));
+    return sd_intern_text(sd_lasting("%s+0x%" PRIx64, basename(sd_text(mapping->path)), address));
 }
 
 sd_str sd_ctf_function_name(const struct sd_ctf_event *event, uint64_t address)
@@ -177,21 +169,20 @@ uint32_t sd_ctf_thread_row(const struct sd_ctf_event *event)
 {
     struct sd_ctf_programs *programs = event->programs;
     uint64_t thread = (uint64_t)(uint32_t)event->pid << 32 | (uint32_t)event->tid;
-    return SD_ROW_OF(programs->stacks, &programs->stack_rows, event->host, thread,
-                     (struct sd_ctf_stack){0});
+    return SD_ROW_OF(programs->stacks, &programs->stack_rows, event->host, thread, (sd_rows){0});
 }
 
 size_t sd_ctf_call_stack(const struct sd_ctf_event *event, const sd_str **names)
 {
     uint32_t row = sd_ctf_thread_row(event);
-    *names = event->programs->stacks.at[row].names.at;
-    return event->programs->stacks.at[row].names.count;
+    *names = event->programs->stacks.at[row].at;
+    return event->programs->stacks.at[row].count;
 }
 
 void sd_ctf_programs_free(struct sd_ctf_programs *programs)
 {
     SD_EACH (stack, programs->stacks)
-        SD_FREE(stack->names);
+        SD_FREE(*stack);
     SD_FREE(programs->stacks);
     sd_map_free(&programs->stack_rows);
     struct sd_ctf_mappings *all = programs->mappings;
@@ -200,8 +191,7 @@ void sd_ctf_programs_free(struct sd_ctf_programs *programs)
     SD_EACH (space, all->spaces)
         SD_FREE(space->mappings);
     SD_EACH (binary, all->binaries)
-        if (*binary)
-            sd_symbols_close(*binary);
+        sd_symbols_close(*binary);
     SD_FREE(all->spaces);
     SD_FREE(all->binaries);
     sd_map_free(&all->space_rows);

@@ -3,16 +3,11 @@
 #include "formats/ctf/listener.h"
 #include "formats/ctf/trace.h"
 
-struct sd_ctf_stack {
-    SD_VEC(sd_str) names;
-};
-
-/* Start from the first two members. */
+/* Start from the traces. */
 struct sd_ctf_programs {
-    struct sd_load *load;
     const sd_ctf_traces *traces;
     struct sd_ctf_mappings *mappings; /* read when the first name is asked for */
-    SD_VEC(struct sd_ctf_stack) stacks;
+    SD_VEC(sd_rows) stacks;           /* of names */
     struct sd_map stack_rows;
 };
 

@@ -19,34 +19,26 @@ static const struct sd_flag options[] = {
     {NULL, NULL, NULL, 0},
 };
 
-struct reading {
-    struct sd_load *load;
-    sd_ctf_traces traces;
-    struct sd_recording **recordings; /* for each trace, or NULL */
-};
-
 static bool claims(const char *place)
 {
-    char *path = sd_format("%s/metadata", place), head[1024];
-    size_t length = sd_ctf_read_head(path, head, sizeof head);
-    free(path);
-    return sd_ctf_is_metadata(head, length);
+    SD_SCOPED char *path = sd_format("%s/metadata", place);
+    char head[1024];
+    return sd_ctf_is_metadata(head, sd_ctf_read_head(path, head, sizeof head));
 }
 
-static bool open_traces(struct reading *reading, const char *const *places, size_t count,
-                        struct sd_error *err)
+static bool open_traces(const struct sd_load *load, sd_ctf_traces *traces,
+                        const char *const *places, size_t count, struct sd_error *err)
 {
     static const char *const decoders[] = {"auto", "own", "babeltrace", NULL};
     int decoder = SD_CTF_EITHER;
-    bool ok = sd_setting_choice(reading->load->settings, "ctf-decoder", decoders, &decoder, err) &&
-              sd_ctf_rules_check(reading->load->settings, err);
+    bool ok = sd_setting_choice(load->settings, "ctf-decoder", decoders, &decoder, err) &&
+              sd_ctf_rules_check(load->settings, err);
     for (size_t i = 0; ok && i < count; i++) {
-        SD_SCOPED char *name = sd_load_display_name(reading->load, places[i]);
-        ok =
-            sd_ctf_traces_add(&reading->traces, places[i], name, (enum sd_ctf_decoder)decoder, err);
+        SD_SCOPED char *name = sd_load_display_name(load, places[i]);
+        ok = sd_ctf_traces_add(traces, places[i], name, (enum sd_ctf_decoder)decoder, err);
     }
-    const char *machine = sd_setting(reading->load->settings, "machine");
-    SD_EACH (trace, reading->traces) {
+    const char *machine = sd_setting(load->settings, "machine");
+    SD_EACH (trace, *traces) {
         ok = ok && sd_ctf_trace_open(*trace, err);
         if (machine)
             (*trace)->machine = sd_intern_text(machine);
@@ -87,26 +79,24 @@ static struct sd_recording *begin_recording(struct sd_load *load, struct sd_ctf_
 }
 
 /* User-space events are read beside the kernel's, unless they need its schedule first. */
-static void read_events(struct reading *reading)
+static void read_events(struct sd_load *load, const sd_ctf_traces *traces)
 {
-    struct sd_load *load = reading->load;
     SD_SCOPED sd_ctf_schedules schedules = {0};
-    bool schedules_first = sd_ctf_needs_schedules(&reading->traces);
-    struct sd_ctf_side_job user_job = {sd_ctf_user_pass_advance,
-                                       sd_ctf_user_pass_begin(load, &reading->traces, &schedules)};
-    for (size_t i = 0; i < reading->traces.count; i++) {
-        struct sd_ctf_trace *trace = reading->traces.at[i];
+    bool schedules_first = sd_ctf_needs_schedules(traces);
+    struct sd_ctf_user_pass *user_pass = sd_ctf_user_pass_begin(load, traces, &schedules);
+    for (size_t i = 0; i < traces->count; i++) {
+        struct sd_ctf_trace *trace = traces->at[i];
         if (!trace->is_kernel || !(schedules_first || load->wanted & (SD_KERNEL | SD_EVENTS)))
             continue;
-        reading->recordings[i] = begin_recording(load, trace);
+        trace->recording = begin_recording(load, trace);
         if (schedules_first) {
             SD_PUSH(schedules, (struct sd_ctf_schedule){.host = trace->host});
-            sd_ctf_kernel_pass(trace, reading->recordings[i], &SD_LAST(schedules), NULL);
+            sd_ctf_kernel_pass(trace, &SD_LAST(schedules), NULL);
         } else {
-            sd_ctf_kernel_pass(trace, reading->recordings[i], NULL, &user_job);
+            sd_ctf_kernel_pass(trace, NULL, user_pass);
         }
     }
-    sd_ctf_user_pass_end(user_job.context);
+    sd_ctf_user_pass_end(user_pass);
     SD_EACH (schedule, schedules)
         sd_ctf_schedule_free(schedule);
 }
@@ -137,10 +127,10 @@ static void report(struct sd_incident *incident, const struct sd_ctf_trace *trac
 }
 
 /* Damage is a warning as long as some event could be read. */
-static bool check_readable(const struct reading *reading, struct sd_error *err)
+static bool check_readable(const sd_ctf_traces *traces, struct sd_error *err)
 {
     const char *problem = NULL;
-    SD_EACH (trace, reading->traces) {
+    SD_EACH (trace, *traces) {
         if ((*trace)->event_count)
             return true;
         if (!problem && (*trace)->problems.count)
@@ -150,12 +140,11 @@ static bool check_readable(const struct reading *reading, struct sd_error *err)
 }
 
 /* A user-space trace has the clock of its host's kernel trace. */
-static struct sd_recording *recording_for(const struct reading *reading, size_t row)
+static void share_clock(const sd_ctf_traces *traces, struct sd_ctf_trace *trace)
 {
-    for (size_t i = 0; !reading->recordings[row] && i < reading->traces.count; i++)
-        if (reading->recordings[i] && reading->traces.at[i]->host == reading->traces.at[row]->host)
-            return reading->recordings[i];
-    return reading->recordings[row];
+    SD_EACH (other, *traces)
+        if (!trace->recording && (*other)->host == trace->host)
+            trace->recording = (*other)->recording;
 }
 
 static bool explain_no_spans(struct sd_load *load, struct sd_error *err)
@@ -172,35 +161,29 @@ static bool explain_no_spans(struct sd_load *load, struct sd_error *err)
 static bool read_places(struct sd_load *load, const char *const *places, size_t count,
                         struct sd_error *err)
 {
-    struct reading reading = {.load = load};
-    bool ok = open_traces(&reading, places, count, err);
-    reading.recordings = SD_NEW(struct sd_recording *, reading.traces.count);
+    SD_SCOPED sd_ctf_traces traces = {0};
+    bool ok = open_traces(load, &traces, places, count, err);
     if (ok) {
         uint64_t bytes = 0;
-        SD_EACH (trace, reading.traces)
+        SD_EACH (trace, traces)
             bytes += sd_ctf_trace_bytes(*trace);
         sd_progress_begin("Reading LTTng events", bytes, "bytes");
-        read_events(&reading);
+        read_events(load, &traces);
         sd_progress_end();
-        ok = check_readable(&reading, err);
+        ok = check_readable(&traces, err);
     }
-    for (size_t i = 0; ok && i < reading.traces.count; i++) {
-        report(load->incident, reading.traces.at[i]);
-        reading.recordings[i] = recording_for(&reading, i);
+    for (size_t i = 0; ok && i < traces.count; i++) {
+        report(load->incident, traces.at[i]);
+        share_clock(&traces, traces.at[i]);
     }
     if (ok && load->wanted & SD_SPANS && !(load->wanted & SD_EVENTS))
         sd_load_finally(load, explain_no_spans);
     bool with_paths = sd_setting(load->settings, "dump-paths") != NULL;
-    for (size_t i = 0; i < reading.traces.count; i++) {
-        struct sd_ctf_trace *trace = reading.traces.at[i];
-        if (ok && load->wanted & SD_EVENTS && trace->event_count)
-            sd_events_add(load->incident,
-                          sd_ctf_event_source(trace, reading.recordings[i], with_paths));
+    SD_EACH (trace, traces)
+        if (ok && load->wanted & SD_EVENTS && (*trace)->event_count)
+            sd_events_add(load->incident, sd_ctf_event_source(*trace, with_paths));
         else
-            sd_ctf_trace_free(trace);
-    }
-    free(reading.recordings);
-    SD_FREE(reading.traces);
+            sd_ctf_trace_free(*trace);
     return ok;
 }
 

@@ -33,10 +33,9 @@ struct match {
     const struct sd_ctf_event *event;
 };
 
-static void *begin(struct sd_load *load)
+static void begin(void *state, struct sd_load *load)
 {
-    struct matcher *matcher = SD_NEW(struct matcher, 1);
-    matcher->pairs.load = load;
+    struct matcher *matcher = state;
     SD_SCOPED sd_ctf_rules rules = sd_ctf_rules_of(load->settings);
     SD_EACH (given, rules) {
         const char *const texts[PARTS] = {given->label, given->note, given->end, given->begin};
@@ -46,7 +45,6 @@ static void *begin(struct sd_load *load)
         rule.has_ids = sd_pattern_named(rule.patterns[BEGIN], "id") >= 0;
         SD_PUSH(matcher->rules, rule);
     }
-    return matcher;
 }
 
 /* Empty if the pattern has no such group. */
@@ -156,7 +154,7 @@ static void add_note(const struct match *match)
     struct sd_ctf_pairs *pairs = &match->matcher->pairs;
     uint32_t row = open_row(match, "id");
     struct sd_span_event note = {.time_ns = match->event->time_ns};
-    if (row == SD_NONE || !(pairs->load->wanted & SD_ATTRIBUTES))
+    if (row == SD_NONE || !(match->event->load->wanted & SD_ATTRIBUTES))
         return;
     note.text = TEXT_OF(match, "text");
     SD_PUSH(pairs->open.at[row].notes, note);
@@ -237,7 +235,7 @@ static void release_rule(struct sd_load *load, struct rule *rule)
     sd_map_free(&rule->thread_rows);
 }
 
-static void end(void *state, int64_t end_ns)
+static void end(void *state, struct sd_load *load, int64_t end_ns)
 {
     struct matcher *matcher = state;
     SD_EACH (stack, matcher->stacks) {
@@ -248,18 +246,18 @@ static void end(void *state, int64_t end_ns)
         SD_FREE(*stack);
     }
     SD_EACH (rule, matcher->rules)
-        release_rule(matcher->pairs.load, rule);
-    sd_ctf_pairs_finish(&matcher->pairs, end_ns);
+        release_rule(load, rule);
+    sd_ctf_pairs_finish(&matcher->pairs, load, end_ns);
     SD_FREE(matcher->stacks);
     SD_FREE(matcher->rules);
     SD_FREE(matcher->line);
     SD_FREE(matcher->scratch);
-    free(matcher);
 }
 
 const struct sd_ctf_listener sd_ctf_rules_listener = {
     .yields = SD_SPANS,
     .subscribe = sd_ctf_rules_subscribe,
+    .state_size = sizeof(struct matcher),
     .begin = begin,
     .receive = receive,
     .end = end,

@@ -14,15 +14,11 @@ static bool read_schema(struct sd_ctf_schema *schema, const char *folder, const 
 {
     SD_SCOPED char *path = sd_format("%s/metadata", folder),
                    *name = sd_format("%s/metadata", folder_name);
-    struct sd_source *source = sd_source_open(path, name, err);
+    SD_OWNED(sd_source) *source = sd_source_open(path, name, err);
     SD_SCOPED sd_buffer bytes = {0};
-    bool ok = source && sd_source_read_all(source, MAX_METADATA_BYTES, &bytes, err) &&
-              sd_ctf_schema_read(schema, bytes.at, bytes.count, err);
-    if (!ok)
-        sd_fail_in(err, name);
-    if (source)
-        sd_source_close(source);
-    return ok;
+    return (source && sd_source_read_all(source, MAX_METADATA_BYTES, &bytes, err) &&
+            sd_ctf_schema_read(schema, bytes.at, bytes.count, err)) ||
+           sd_fail_in(err, name);
 }
 
 static bool same_clock(const struct sd_ctf_schema *a, const struct sd_ctf_schema *b)
@@ -72,7 +68,7 @@ bool sd_ctf_traces_add(sd_ctf_traces *traces, const char *path, const char *name
     }
     struct sd_ctf_trace *trace = trace_for(traces, &schema);
     trace->by_library = !understood || decoder == SD_CTF_LIBRARY;
-    SD_PUSH(trace->folders, (struct sd_ctf_file){sd_strdup(path), sd_strdup(name)});
+    SD_PUSH(trace->folders, (struct sd_ctf_file){sd_lasting("%s", path), sd_lasting("%s", name)});
     return true;
 }
 
@@ -119,14 +115,12 @@ static bool list_files(struct sd_ctf_trace *trace, const struct sd_ctf_file *fol
     for (const struct dirent *entry; (entry = readdir(listing));) {
         if (entry->d_name[0] == '.' || !strcmp(entry->d_name, "metadata"))
             continue;
-        char *path = sd_format("%s/%s", folder->path, entry->d_name);
+        const char *path = sd_lasting("%s/%s", folder->path, entry->d_name);
         struct stat status;
         if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
             sd_ctf_is_part(path))
             SD_PUSH(trace->files,
-                    (struct sd_ctf_file){path, sd_format("%s/%s", folder->name, entry->d_name)});
-        else
-            free(path);
+                    (struct sd_ctf_file){path, sd_lasting("%s/%s", folder->name, entry->d_name)});
     }
     closedir(listing);
     return true;
@@ -175,18 +169,8 @@ uint64_t sd_ctf_trace_bytes(const struct sd_ctf_trace *trace)
     return bytes;
 }
 
-static void free_file(struct sd_ctf_file *file)
-{
-    free(file->path);
-    free(file->name);
-}
-
 void sd_ctf_trace_free(struct sd_ctf_trace *trace)
 {
-    SD_EACH (folder, trace->folders)
-        free_file(folder);
-    SD_EACH (file, trace->files)
-        free_file(file);
     SD_EACH (stream, trace->streams) {
         SD_FREE(stream->packets);
         SD_FREE(stream->checkpoints);

@@ -46,7 +46,7 @@ struct sd_ctf_layout {
 };
 
 struct sd_ctf_file {
-    char *path, *name;
+    const char *path, *name; /* pooled */
 };
 
 struct sd_ctf_trace {
@@ -66,7 +66,8 @@ struct sd_ctf_trace {
     int64_t first_ns, last_ns;
     uint64_t steps_back; /* events stamped before the one they follow */
     int64_t longest_step_ns;
-    sd_notes problems; /* what could not be read, with file and place */
+    struct sd_recording *recording; /* whose clock it has, or NULL */
+    sd_notes problems;              /* what could not be read, with file and place */
 };
 typedef SD_VEC(struct sd_ctf_trace *) sd_ctf_traces;
 

@@ -2,7 +2,6 @@
 #include "formats/ctf/tsdl.h"
 #include "core/base/timestamp.h"
 #include <inttypes.h>
-#include <stdio.h>
 
 /* `key = value;` or `key := type;` */
 struct entry {
@@ -67,11 +66,8 @@ static void set_in_trace(struct sd_tsdl *parser, const struct entry *entry)
 static void set_in_environment(struct sd_tsdl *parser, const struct entry *entry)
 {
     struct sd_ctf_variable variable = {entry->key, entry->value.text};
-    if (entry->value.is_number) {
-        char digits[24];
-        snprintf(digits, sizeof digits, "%" PRId64, (int64_t)entry->value.number);
-        variable.value = sd_intern_text(digits);
-    }
+    if (entry->value.is_number)
+        variable.value = sd_intern_text(sd_lasting("%" PRId64, (int64_t)entry->value.number));
     SD_PUSH(parser->schema->environment, variable);
 }
 

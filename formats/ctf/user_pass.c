@@ -127,6 +127,7 @@ static void dispatch(struct sd_ctf_user_pass *pass, struct sd_ctf_cursor *cursor
     if (!binding->fields[TID])
         return;
     struct sd_ctf_event event = {
+        .load = pass->load,
         .name = binding->name,
         .time_ns = cursor->time_ns,
         .host = cursor->trace->host,
@@ -141,8 +142,11 @@ static void dispatch(struct sd_ctf_user_pass *pass, struct sd_ctf_cursor *cursor
          route++) {
         const struct sd_ctf_listener *listener = listeners[route->listener];
         void **state = &pass->states[route->listener];
-        if (!*state)
-            *state = listener->begin(pass->load);
+        if (!*state) {
+            *state = sd_alloc(1, listener->state_size);
+            if (listener->begin)
+                listener->begin(*state, pass->load);
+        }
         event.subscription = route->subscription;
         event.fields = values + route->first_field;
         event.present =
@@ -157,7 +161,7 @@ struct sd_ctf_user_pass *sd_ctf_user_pass_begin(struct sd_load *load, const sd_c
     struct sd_ctf_user_pass *pass = SD_NEW(struct sd_ctf_user_pass, 1);
     pass->load = load;
     pass->schedules = schedules;
-    pass->programs = (struct sd_ctf_programs){.load = load, .traces = traces};
+    pass->programs.traces = traces;
     pass->time_ns = INT64_MIN;
     for (size_t i = 0; i < SD_LENGTH(listeners); i++) {
         const struct sd_ctf_listener *listener = listeners[i];
@@ -173,9 +177,8 @@ struct sd_ctf_user_pass *sd_ctf_user_pass_begin(struct sd_load *load, const sd_c
     return pass;
 }
 
-void sd_ctf_user_pass_advance(void *user_pass, int64_t until_ns)
+void sd_ctf_user_pass_advance(struct sd_ctf_user_pass *pass, int64_t until_ns)
 {
-    struct sd_ctf_user_pass *pass = user_pass;
     struct sd_ctf_cursor *cursor;
     while (pass->time_ns < until_ns && (cursor = sd_ctf_merge_next(&pass->merge))) {
         pass->time_ns = cursor->time_ns;
@@ -186,9 +189,11 @@ void sd_ctf_user_pass_advance(void *user_pass, int64_t until_ns)
 void sd_ctf_user_pass_end(struct sd_ctf_user_pass *pass)
 {
     sd_ctf_user_pass_advance(pass, INT64_MAX);
-    for (size_t i = 0; i < SD_LENGTH(listeners); i++)
-        if (pass->states[i])
-            listeners[i]->end(pass->states[i], pass->time_ns);
+    for (size_t i = 0; i < SD_LENGTH(listeners); i++) {
+        if (pass->states[i] && listeners[i]->end)
+            listeners[i]->end(pass->states[i], pass->load, pass->time_ns);
+        free(pass->states[i]);
+    }
     sd_ctf_merge_close(&pass->merge);
     sd_ctf_programs_free(&pass->programs);
     SD_FREE(pass->routes);

@@ -11,7 +11,7 @@ bool sd_ctf_needs_schedules(const sd_ctf_traces *traces);
 /* The traces and the schedules must outlive it. */
 struct sd_ctf_user_pass *sd_ctf_user_pass_begin(struct sd_load *load, const sd_ctf_traces *traces,
                                                 const sd_ctf_schedules *schedules);
-/* Fits sd_ctf_side_job. */
-void sd_ctf_user_pass_advance(void *user_pass, int64_t until_ns);
+/* Reads up to that time. */
+void sd_ctf_user_pass_advance(struct sd_ctf_user_pass *pass, int64_t until_ns);
 /* Reads the rest, and releases it. */
 void sd_ctf_user_pass_end(struct sd_ctf_user_pass *pass);

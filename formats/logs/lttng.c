@@ -26,7 +26,6 @@ static const int32_t thresholds[][5] = {
 };
 
 struct state {
-    struct sd_load *load;
     struct sd_logs *logs; /* NULL until a record comes */
     uint64_t records;     /* they are numbered in place of lines */
 };
@@ -48,13 +47,6 @@ static enum sd_level level_of(const struct sd_ctf_event *event)
     return level;
 }
 
-static void *begin(struct sd_load *load)
-{
-    struct state *state = SD_NEW(struct state, 1);
-    state->load = load;
-    return state;
-}
-
 static void receive(void *context, const struct sd_ctf_event *event)
 {
     struct state *state = context;
@@ -63,7 +55,7 @@ static void receive(void *context, const struct sd_ctf_event *event)
         SD_STARTS(sd_ctf_chars(event->fields[LOGGER]), "io.jaegertracing.internal"))
         return;
     if (!state->logs)
-        state->logs = sd_log_sink(state->load, "lttng");
+        state->logs = sd_log_sink(event->load, "lttng");
     struct sd_log_entry entry = sd_log_entry_at(++state->records);
     entry.message = sd_ctf_chars(event->fields[MESSAGE]);
     while (entry.message.length && entry.message.at[entry.message.length - 1] == '\n')
@@ -76,16 +68,9 @@ static void receive(void *context, const struct sd_ctf_event *event)
     sd_logs_add(state->logs, &entry);
 }
 
-static void end(void *state, int64_t end_ns)
-{
-    (void)end_ns;
-    free(state);
-}
-
 const struct sd_ctf_listener sd_ctf_logs_listener = {
     .yields = SD_LOGS,
     .subscriptions = subscriptions,
-    .begin = begin,
+    .state_size = sizeof(struct state),
     .receive = receive,
-    .end = end,
 };

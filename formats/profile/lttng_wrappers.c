@@ -36,12 +36,11 @@ struct wrappers {
     bool placeless, threadless;
 };
 
-static void *begin(struct sd_load *load)
+static void begin(void *state, struct sd_load *load)
 {
-    struct wrappers *wrappers = SD_NEW(struct wrappers, 1);
+    struct wrappers *wrappers = state;
     wrappers->incident = load->incident;
     wrappers->profiles = sd_load_profiles(load);
-    return wrappers;
 }
 
 static struct process *process_of(struct wrappers *wrappers, const struct sd_ctf_event *event)
@@ -119,10 +118,10 @@ static void receive(void *state, const struct sd_ctf_event *event)
     }
 }
 
-static void end(void *state, int64_t end_ns)
+static void end(void *state, struct sd_load *load, int64_t end_ns)
 {
     struct wrappers *wrappers = state;
-    sd_notes *warnings = &wrappers->incident->warnings;
+    sd_notes *warnings = &load->incident->warnings;
     SD_EACH (process, wrappers->processes) {
         if (process->heap)
             sd_heap_finish(process->heap, false);
@@ -138,12 +137,12 @@ static void end(void *state, int64_t end_ns)
                           "wrong: record with 'lttng add-context -u -t vpid -t vtid'");
     SD_FREE(wrappers->processes);
     sd_map_free(&wrappers->rows);
-    free(wrappers);
 }
 
 const struct sd_ctf_listener sd_ctf_wrappers_listener = {
     .yields = SD_PROFILES,
     .subscriptions = subscriptions,
+    .state_size = sizeof(struct wrappers),
     .begin = begin,
     .receive = receive,
     .end = end,
