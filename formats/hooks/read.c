@@ -143,7 +143,7 @@ static const char *add_line(struct hook_log *log, struct sd_chars text)
 static bool read_log(struct sd_load *load, struct sd_source *source, struct sd_error *err)
 {
     struct hook_log log = {.incident = load->incident, .profiles = sd_load_profiles(load)};
-    struct sd_lines lines = {.source = source};
+    SD_SCOPED_BY(sd_lines_free) struct sd_lines lines = {.source = source};
     bool ok = true;
     while (ok && sd_lines_next(&lines, err)) {
         struct sd_chars text = sd_chars_trimmed((struct sd_chars){lines.text, lines.length});
@@ -165,7 +165,6 @@ static bool read_log(struct sd_load *load, struct sd_source *source, struct sd_e
     sd_map_free(&log.names);
     sd_map_free(&log.place_rows);
     SD_FREE(log.places);
-    SD_FREE(lines.buffer);
     return ok && !lines.failed;
 }
 

@@ -21,7 +21,7 @@ static void add_field(struct sd_event_format *format, const struct tep_format_fi
     uint32_t size = (uint32_t)field->size;
     uint32_t item_size = field->flags & TEP_FIELD_IS_ARRAY ? field->elementsize : size;
     SD_PUSH(format->fields, (struct sd_event_field){
-                                .name = sd_strdup(field->name),
+                                .name = sd_lasting("%s", field->name),
                                 .offset = (uint32_t)field->offset,
                                 .size = size,
                                 .item_size = SD_CLAMP(item_size, 1, sizeof(uint64_t)),
@@ -39,7 +39,7 @@ static void add_field(struct sd_event_format *format, const struct tep_format_fi
  * "print fmt". So it gets only the lines that are plainly fields. */
 static void keep_plain_fields(const char *description, sd_buffer *out)
 {
-    struct sd_pattern *field = sd_pattern_built_in(
+    SD_OWNED(sd_pattern) *field = sd_pattern_built_in(
         "\tfield:(?:(?!__attribute__)[A-Za-z_]\\w*+(?:\\[\\])? |(?<= )\\*++ ?){1,9}"
         "(?!common_|__attribute__)[A-Za-z_]\\w*+(?:\\[\\w{0,40}\\])?;"
         "\toffset:\\d{1,5};\tsize:\\d{1,5};\tsigned:[01];\n");
@@ -51,7 +51,6 @@ static void keep_plain_fields(const char *description, sd_buffer *out)
          start += length)
         sd_append(out, description + start, length);
     sd_append_text(out, "\nprint fmt: \"\"\n");
-    sd_pattern_free(field);
 }
 
 static void parse_description(struct sd_event_format *format, int long_size)
@@ -153,8 +152,6 @@ void sd_take_all_event_formats(struct sd_bytes_in *in, struct sd_event_formats *
 void sd_event_formats_free(struct sd_event_formats *formats)
 {
     SD_EACH (format, formats->list) {
-        SD_EACH (field, format->fields)
-            free(field->name);
         SD_FREE(format->fields);
         free(format->description);
     }
@@ -189,10 +186,7 @@ bool sd_entry_from_bytes(struct sd_event_formats *formats, struct sd_bytes_in ra
 const struct sd_event_field *sd_event_field_named(const struct sd_event_format *format,
                                                   const char *name)
 {
-    SD_EACH (field, format->fields)
-        if (!strcmp(field->name, name))
-            return field;
-    return NULL;
+    return SD_FIND(field, format->fields, !strcmp(field->name, name));
 }
 
 static struct sd_bytes_in data_of(const struct sd_event_field *field, struct sd_bytes_in raw)

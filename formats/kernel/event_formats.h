@@ -4,7 +4,7 @@
 #include "formats/kernel/entries.h"
 
 struct sd_event_field {
-    char *name;
+    const char *name;
     uint32_t offset, size; /* a size of 0 runs to the end */
     uint32_t item_size;    /* of a number, or of each one in an array */
     bool is_signed, is_text, is_address;

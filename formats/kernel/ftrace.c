@@ -19,8 +19,7 @@ static bool take_last_number(struct sd_chars *text, int64_t *number)
 static bool parse_task(struct sd_chars task, struct sd_entry *entry)
 {
     int64_t pid = 0, tid;
-    const char *open =
-        task.length && task.at[task.length - 1] == ')' ? memrchr(task.at, '(', task.length) : NULL;
+    const char *open = sd_last_of(task) == ')' ? memrchr(task.at, '(', task.length) : NULL;
     if (open) {
         task.length--;
         take_last_number(&task, &pid);
@@ -45,7 +44,7 @@ static bool parse_named_call(struct sd_chars rest, struct sd_entry *entry)
     bool enters = sd_skip_char(&rest, '(');
     if (!enters && !(SD_STARTS(rest, " -> ") && sd_skip_past(&rest, "> ")))
         return false;
-    rest.length -= enters && rest.length && rest.at[rest.length - 1] == ')';
+    rest.length -= enters && sd_last_of(rest) == ')';
     entry->name =
         sd_intern_text(sd_label_of("sys_%s_%.*s", enters ? "enter" : "exit", SD_SHOWN(call)).text);
     entry->text = rest;
@@ -70,11 +69,11 @@ static bool parse_event(struct sd_chars rest, struct sd_entry *entry)
         if (!sd_parse_stamp(sd_next_word(&rest), &entry->time_ns))
             return false;
     }
-    sd_skip_blanks(&rest);
+    rest = sd_after_blanks(rest);
     if (SD_STARTS(rest, "sys_") && parse_named_call(rest, entry))
         return true;
     word = sd_next_word(&rest);
-    word.length -= word.length && word.at[word.length - 1] == ':';
+    word.length -= sd_last_of(word) == ':';
     entry->name = sd_intern_chars(word);
     entry->text = sd_chars_trimmed(rest);
     return entry->name;
@@ -106,7 +105,7 @@ static bool is_decoration(struct sd_chars line)
 
 static enum sd_line_kind parse_entry(struct sd_chars line, struct sd_entry *entry)
 {
-    sd_skip_blanks(&line);
+    line = sd_after_blanks(line);
     const char *end = line.at + SD_MIN(line.length, LONGEST_TASK);
     for (const char *open = line.at; (open = memchr(open, '[', (size_t)(end - open))); open++) {
         struct sd_chars task = {line.at, (size_t)(open - line.at)};

@@ -43,12 +43,6 @@ static void read_clock(struct sd_markers *markers, int64_t stamp_ns, struct sd_c
         offer_clock(markers, STAMPED, wall - stamp_ns);
 }
 
-static struct sd_chars until_bar(struct sd_chars text)
-{
-    const char *bar = memchr(text.at, '|', text.length);
-    return (struct sd_chars){text.at, bar ? (size_t)(bar - text.at) : text.length};
-}
-
 /* "B|pid|name" and "E[|pid]" nest on a thread. "S|pid|name|cookie" pairs with the same after F. */
 static void read_slice(struct sd_markers *markers, const struct sd_entry *entry,
                        struct sd_chars text)
@@ -66,7 +60,7 @@ static void read_slice(struct sd_markers *markers, const struct sd_entry *entry,
                 .time_ns = entry->time_ns,
                 .track = on_thread ? (uint64_t)entry->tid
                                    : sd_hash(text.at, text.length) + sd_mix((uint64_t)pid),
-                .name = kind == 'E' ? 0 : sd_intern_chars(on_thread ? text : until_bar(text)),
+                .name = kind == 'E' ? 0 : sd_intern_chars(on_thread ? text : sd_up_to(text, '|')),
                 .tid = on_thread ? SD_MAX(entry->tid, 0) : 0,
                 .pid = entry->pid ? entry->pid : SD_MAX(sd_as_id(pid), 0),
                 .begins = kind == 'B' || kind == 'S',

@@ -1,4 +1,5 @@
 /* The output of strace -f -ttt -T: system calls, and nothing of the scheduler. */
+#include "core/base/bisect.h"
 #include "core/base/order.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
@@ -206,14 +207,7 @@ static void walk_calls(struct sd_entries *entries, int64_t from_ns, sd_entry_vis
                        void *context)
 {
     const struct strace *strace = (struct strace *)entries;
-    size_t row = 0;
-    for (size_t high = strace->calls.count; row < high;) {
-        size_t middle = row + (high - row) / 2;
-        if (strace->calls.at[middle].start_ns < from_ns)
-            row = middle + 1;
-        else
-            high = middle;
-    }
+    SD_BISECT(row, strace->calls.count, strace->calls.at[row].start_ns < from_ns);
     SD_SCOPED sd_buffer text = {0};
     for (bool going = true; going && row < strace->calls.count; row++) {
         const struct call *call = &strace->calls.at[row];

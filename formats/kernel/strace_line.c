@@ -11,10 +11,10 @@ static void scan_tid(struct sd_chars *text, int32_t *tid)
 {
     struct sd_chars rest = *text;
     int64_t number;
-    sd_skip_blanks(&rest);
+    rest = sd_after_blanks(rest);
     const char *start = rest.at;
     bool bracketed = SD_STARTS(rest, "[pid") && sd_skip_past(&rest, "[pid");
-    sd_skip_blanks(&rest);
+    rest = sd_after_blanks(rest);
     if (!sd_scan_integer(&rest, &number) || number <= 0 || number > HIGHEST_TID)
         return;
     if (SD_STARTS(rest, "<")) /* -Y adds the thread's name */
@@ -122,11 +122,11 @@ bool sd_parse_strace_line(struct sd_chars text, struct sd_strace_line *line)
     *line = (struct sd_strace_line){.time_ns = -1, .name = SD_CHARS("")};
     scan_tid(&text, &line->tid);
     scan_time(&text, line);
-    sd_skip_blanks(&text);
+    text = sd_after_blanks(text);
     /* -r, -n and -i put figures in brackets before the call. */
     while ((SD_STARTS(text, "(+") && sd_skip_past(&text, ")")) ||
            (SD_STARTS(text, "[") && sd_skip_past(&text, "]")))
-        sd_skip_blanks(&text);
+        text = sd_after_blanks(text);
     line->rest = text;
     if (SD_STARTS(text, "+++ ") || SD_STARTS(text, "--- ")) {
         line->kind = *text.at == '+' ? SD_STRACE_EXITED : SD_STRACE_SIGNAL;

@@ -1,4 +1,5 @@
 #include "formats/kernel/syscall_names.h"
+#include "core/base/letters.h"
 #include "core/base/units.h"
 #include <inttypes.h>
 #include <string.h>
@@ -92,10 +93,9 @@ static const char common[] =
 
 enum sd_architecture sd_architecture_named(const char *machine)
 {
-    static const char *const generic[] = {"aarch64", "arm64", "riscv64", "loongarch64"};
-    for (size_t i = 0; i < SD_LENGTH(generic); i++)
-        if (!strcmp(machine, generic[i]))
-            return SD_ARCH_ARM64;
+    static const char *const generic[] = {"aarch64", "arm64", "riscv64", "loongarch64", NULL};
+    if (sd_is_one_of(machine, generic))
+        return SD_ARCH_ARM64;
     return strcmp(machine, "x86_64") ? SD_ARCH_OTHER : SD_ARCH_X86_64;
 }
 

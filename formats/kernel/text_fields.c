@@ -107,7 +107,7 @@ bool sd_parse_numbered_call(struct sd_chars text, struct sd_operands *operands)
     text = sd_chars_from(text, strlen("NR "));
     if (!sd_scan_integer(&text, &operands->number[SD_CALL_NUMBER]))
         return false;
-    sd_skip_blanks(&text);
+    text = sd_after_blanks(text);
     if (!sd_skip_char(&text, '('))
         return sd_skip_past(&text, "= ") && sd_scan_integer(&text, &operands->number[SD_VALUE]);
     if (!sd_scan_hex(&text, &operands->number[SD_VALUE]))

@@ -2,12 +2,6 @@
 #pragma once
 #include "core/base/letters.h"
 
-static inline void sd_skip_blanks(struct sd_chars *text)
-{
-    while (text->length && sd_is_blank(*text->at))
-        *text = sd_chars_from(*text, 1);
-}
-
 static inline bool sd_skip_char(struct sd_chars *text, char c)
 {
     bool found = text->length && *text->at == c;
@@ -18,7 +12,7 @@ static inline bool sd_skip_char(struct sd_chars *text, char c)
 /* Empty at the end. */
 static inline struct sd_chars sd_next_word(struct sd_chars *text)
 {
-    sd_skip_blanks(text);
+    *text = sd_after_blanks(*text);
     struct sd_chars word = {text->at, 0};
     while (word.length < text->length && !sd_is_blank(word.at[word.length]))
         word.length++;

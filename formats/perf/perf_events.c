@@ -93,20 +93,12 @@ static bool read_formats(struct tracepoints *self, struct sd_error *err)
     return true;
 }
 
-static bool has_tracepoints(const struct sd_perf_file *file)
-{
-    SD_EACH (attr, file->attrs)
-        if (attr->tracepoint)
-            return true;
-    return false;
-}
-
 static bool read_perf(struct sd_load *load, struct sd_source *source, struct sd_error *err)
 {
     struct sd_perf_file *file = sd_perf_open(source, err);
     if (!file)
         return false;
-    if (!has_tracepoints(file)) { /* the start of a pipe's does not tell */
+    if (!SD_FIND(attr, file->attrs, attr->tracepoint)) { /* the start of a pipe's does not tell */
         load->incident->files_skipped++;
         sd_perf_close(file);
         return true;

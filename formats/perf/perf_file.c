@@ -187,8 +187,8 @@ static bool read_file_layout(struct sd_perf_file *file, struct sd_bytes_in in,
         add_attr(file, take_attr(&attr), ids);
     }
     if (!data_bytes || data_bytes > table.left) {
-        file->damage = sd_strdup(data_bytes ? "the file is cut short"
-                                            : "perf did not finish writing the file");
+        file->damage =
+            data_bytes ? "the file is cut short" : "perf did not finish writing the file";
         file->state->data = table;
         file->state->compressed = true; /* perhaps: the features, which would say, are missing */
         return true;
@@ -202,7 +202,7 @@ static bool read_file_layout(struct sd_perf_file *file, struct sd_bytes_in in,
                 return sd_fail(err, "this is part of a recording made with perf record --threads; "
                                     "give the output of perf script instead");
             if ((section.failed || table.failed) && !file->damage)
-                file->damage = sd_strdup("the file is cut short");
+                file->damage = "the file is cut short";
             read_feature(file, feature, section);
         }
     return true;
@@ -253,9 +253,9 @@ static bool unpack(struct sd_perf_state *state, struct sd_error *err)
         if (frame.type < SD_PERF_RECORD_ATTR)
             sd_append(&state->unpacked, frame.whole.at, frame.whole.left);
     sd_append(&packed, last_block, sizeof last_block);
-    struct sd_source *source = sd_source_memory(packed.at, packed.count, "compressed records", err);
+    SD_OWNED(sd_source) *source =
+        sd_source_memory(packed.at, packed.count, "compressed records", err);
     bool done = source && sd_source_read_all(source, MAX_IN_MEMORY, &state->unpacked, err);
-    sd_source_close(source);
     state->data =
         (struct sd_bytes_in){(const uint8_t *)state->unpacked.at, state->unpacked.count, false};
     return done;
@@ -312,6 +312,5 @@ void sd_perf_close(struct sd_perf_file *file)
     free(file->state);
     SD_FREE(file->attrs);
     SD_FREE(file->build_ids);
-    free(file->damage);
     free(file);
 }

@@ -35,7 +35,7 @@ struct sd_perf_file {
     bool has_clock;             /* add wall_offset_ns to a time to get the wall clock's */
     int64_t wall_offset_ns;
     struct sd_bytes_in tracing_data; /* the formats of tracepoints */
-    char *damage;                    /* why reading stops early, to warn of; or NULL */
+    const char *damage;              /* why reading stops early, to warn of; or NULL */
     struct sd_perf_state *state;
 };
 

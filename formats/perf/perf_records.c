@@ -229,9 +229,9 @@ void sd_perf_index(struct sd_perf_file *file)
         unreadable += frame.body.failed;
     }
     if (!file->damage && in.failed)
-        file->damage = sd_format("the records are cut or damaged after %zu bytes", start);
+        file->damage = sd_lasting("the records are cut or damaged after %zu bytes", start);
     if (!file->damage && unreadable)
-        file->damage = sd_format("%s damaged records were skipped", sd_count(unreadable).text);
+        file->damage = sd_lasting("%s damaged records were skipped", sd_count(unreadable).text);
     SD_SORT_BY(state->runs, SD_RISING(first_ns), SD_RISING(start));
 }
 
