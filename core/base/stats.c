@@ -1,4 +1,5 @@
 #include "core/base/stats.h"
+#include "core/base/map.h"
 #include "core/base/order.h"
 #include <math.h>
 #include <string.h>
@@ -32,6 +33,38 @@ double sd_quantile(const double *sorted, size_t count, double q)
     double rank = SD_CLAMP(q, 0, 1) * (double)(count - 1);
     size_t below = (size_t)rank, above = SD_MIN(below + 1, count - 1);
     return sorted[below] + (rank - (double)below) * (sorted[above] - sorted[below]);
+}
+
+/* Hoare's selection: leaves no larger value before `rank`, and no smaller one after it. */
+static void select_rank(double *values, int64_t count, int64_t rank)
+{
+    for (int64_t low = 0, high = count - 1; low < high;) {
+        double pivot =
+            values[low + (int64_t)(sd_mix((uint64_t)(low + high)) % (uint64_t)(high - low))];
+        int64_t left = low, right = high;
+        while (left <= right) {
+            while (values[left] < pivot)
+                left++;
+            while (values[right] > pivot)
+                right--;
+            if (left <= right) {
+                double moved = values[left];
+                values[left++] = values[right];
+                values[right--] = moved;
+            }
+        }
+        low = right < rank ? left : low;
+        high = rank < left ? right : high;
+    }
+}
+
+double sd_select_quantile(double *values, size_t count, double q)
+{
+    int64_t below = (int64_t)(SD_CLAMP(q, 0, 1) * ((double)count - 1));
+    select_rank(values, (int64_t)count, below);
+    if (count > 1)
+        select_rank(values + below + 1, (int64_t)count - below - 1, 0);
+    return sd_quantile(values, count, q);
 }
 
 double sd_median(double *values, size_t count)

@@ -5,6 +5,8 @@
 void sd_sort_numbers(double *values, size_t count);
 /* Interpolated between ranks; 0 for no values. */
 double sd_quantile(const double *sorted, size_t count, double q);
+/* The same of values in any order, which it shuffles: far quicker than sorting them. */
+double sd_select_quantile(double *values, size_t count, double q);
 /* Sorts `values`. */
 double sd_median(double *values, size_t count);
 double sd_mean(const double *values, size_t count);

@@ -7,13 +7,18 @@ enum { FEWEST_CALLS_OF_A_SITE = 4 };
 #define FLOOR_SHARE_OF_LATENCY 2e-5
 #define LOWEST_FLOOR_NS 1000.0
 
+/* What one call is measured against; 0 and NAN if unknown. */
+struct yardstick {
+    double usual, critical_a;
+};
+
 /* A site as one side finds it. Each side has a thread, so they number their sites apart. */
 struct found_site {
     uint32_t node;
     sd_str callee;
     struct sd_call_sums sums;
     uint32_t site, operation; /* in the result */
-    double usual, critical_a; /* for one call; 0 and NAN if unknown */
+    struct yardstick yardstick;
 };
 typedef SD_VEC(struct found_site) found_sites;
 
@@ -23,6 +28,7 @@ struct gathering {
     struct sd_operations *out;
     found_sites found[SD_SIDES];
     struct sd_call_sums *types[SD_SIDES]; /* of whole requests, by tree node */
+    struct yardstick *of_type;            /* likewise */
 };
 
 /* Where the input names no kinds, an inner span with one child elsewhere is taken for a client. */
@@ -198,8 +204,8 @@ static void describe_site(const struct gathering *g, struct found_site *found)
                                  : own[SD_A].calls >= FEWEST_CALLS_OF_A_SITE;
     const struct sd_call_sums *sums = enough ? own : pooled;
     found->operation = site->operation;
-    found->usual = enough || !g->group[SD_B] ? usual_time(&sums[SD_A], &sums[SD_B]) : 0;
-    found->critical_a = own[SD_A].calls > 0 ? own[SD_A].critical / own[SD_A].calls : NAN;
+    found->yardstick.usual = enough || !g->group[SD_B] ? usual_time(&sums[SD_A], &sums[SD_B]) : 0;
+    found->yardstick.critical_a = own[SD_A].calls > 0 ? own[SD_A].critical / own[SD_A].calls : NAN;
 }
 
 static void learn_what_is_usual(struct gathering *g)
@@ -219,20 +225,28 @@ static void learn_what_is_usual(struct gathering *g)
             add_sums(&out->latency.side[side], &g->types[side][node]);
 }
 
-static void visit_latency(const struct gathering *g, size_t side, uint32_t request,
-                          sd_visits *visits)
+/* What whole requests of a type are measured against. */
+static struct yardstick yardstick_of(const struct gathering *g, size_t type)
 {
-    const struct sd_spans *spans = &g->group[side]->incident->spans;
-    uint32_t root = spans->requests.at[request].root, type = g->group[side]->node[root];
     const struct sd_call_sums *all = g->out->latency.side;
     const struct sd_call_sums *a = g->out->types_shared ? &g->types[SD_A][type] : &all[SD_A];
     const struct sd_call_sums *b = g->out->types_shared ? &g->types[SD_B][type] : &all[SD_B];
     if (a->calls == 0 || (g->group[SD_B] && b->calls == 0))
-        return;
+        return (struct yardstick){0, NAN};
+    return (struct yardstick){usual_time(a, b), a->self / a->calls};
+}
+
+static void visit_latency(const struct gathering *g, size_t side, uint32_t request,
+                          sd_visits *visits)
+{
+    const struct sd_spans *spans = &g->group[side]->incident->spans;
+    uint32_t root = spans->requests.at[request].root;
+    struct yardstick type = g->of_type[g->group[side]->node[root]];
     double duration = (double)spans->duration_ns[root];
-    SD_PUSH(*visits, (struct sd_visit){request, root,
-                                       (float)((duration + g->out->floor_ns) / usual_time(a, b)),
-                                       (float)duration, (float)(duration - a->self / a->calls)});
+    if (!isnan(type.critical_a))
+        SD_PUSH(*visits, (struct sd_visit){request, root,
+                                           (float)((duration + g->out->floor_ns) / type.usual),
+                                           (float)duration, (float)(duration - type.critical_a)});
 }
 
 /* An operation's running sums for the request at hand. */
@@ -260,12 +274,12 @@ static void tally_request(const struct gathering *g, size_t side, uint32_t reque
         }
         tally->longest = self > tally->longest_ns ? row : tally->longest;
         tally->longest_ns = SD_MAX(self, tally->longest_ns);
-        if (found->usual > 0)
+        if (found->yardstick.usual > 0)
             tally->time += (double)self + g->out->floor_ns;
-        tally->usual += found->usual;
+        tally->usual += found->yardstick.usual;
         tally->critical += critical;
-        if (!isnan(found->critical_a))
-            tally->excess += critical - found->critical_a;
+        if (!isnan(found->yardstick.critical_a))
+            tally->excess += critical - found->yardstick.critical_a;
     }
 }
 
@@ -326,6 +340,10 @@ void sd_operations_gather(const struct sd_group *const group[SD_SIDES], const st
     if (group[SD_B])
         follow_moved_calls(&g);
     learn_what_is_usual(&g);
+    SD_SCOPED struct yardstick *of_type = g.of_type = SD_NEW(struct yardstick, tree->nodes.count);
+    for (size_t node = 0; node < tree->nodes.count; node++)
+        if (tree->nodes.at[node].parent == SD_NONE)
+            of_type[node] = yardstick_of(&g, node);
     sd_parallel(sides, visit_side, &g);
     for (int side = 0; side < SD_SIDES; side++) {
         SD_FREE(g.found[side]);

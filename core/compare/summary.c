@@ -148,10 +148,9 @@ static void add_figures(const struct sd_group *group, struct sd_summary *summary
     figures->mean_ns = total / summary->weight;
     figures->rate = rate_of(group, summary->weight);
     if (even) {
-        sd_sort_numbers(durations, count);
-        figures->p50_ns = sd_quantile(durations, count, 0.5);
-        figures->p95_ns = sd_quantile(durations, count, 0.95);
-        figures->p99_ns = sd_quantile(durations, count, 0.99);
+        figures->p50_ns = sd_select_quantile(durations, count, 0.5);
+        figures->p95_ns = sd_select_quantile(durations, count, 0.95);
+        figures->p99_ns = sd_select_quantile(durations, count, 0.99);
     } else {
         weighted_quantiles(group, durations, summary->weight, figures);
     }

@@ -1,17 +1,27 @@
 #include "core/trace/layout.h"
-#include "core/base/order.h"
 #include "core/trace/weight.h"
 
+/* The rows of one request in the layout. */
 struct run {
     int64_t start_ns;
-    struct sd_trace_id trace;
-    uint32_t first, count;
+    uint32_t first, trace;
 };
 
-/* Logs come nearly in order, so each stretch that is in its place as a whole is sorted alone. */
-static void sort_runs(struct run *runs, size_t count)
+static int by_start(const void *left, const void *right, void *context)
 {
-    int64_t *earliest_after = sd_resize(NULL, count, sizeof *earliest_after);
+    const struct run *a = left, *b = right;
+    if (a->start_ns != b->start_ns)
+        return SD_ORDER(a->start_ns, b->start_ns);
+    const struct sd_trace_id *ids = context, *x = &ids[a->trace], *y = &ids[b->trace];
+    return x->high != y->high ? SD_ORDER(x->high, y->high)
+           : x->low != y->low ? SD_ORDER(x->low, y->low)
+                              : SD_ORDER(a->first, b->first);
+}
+
+/* Logs come nearly in order, so each stretch that is in its place as a whole is sorted alone. */
+static void sort_runs(struct run *runs, size_t count, struct sd_trace_id *ids)
+{
+    SD_SCOPED int64_t *earliest_after = sd_resize(NULL, count, sizeof *earliest_after);
     int64_t earliest = INT64_MAX, latest = INT64_MIN;
     for (size_t i = count; i-- > 0;) {
         earliest_after[i] = earliest;
@@ -20,12 +30,10 @@ static void sort_runs(struct run *runs, size_t count)
     for (size_t first = 0, i = 0; i < count; i++) {
         latest = SD_MAX(latest, runs[i].start_ns);
         if (latest < earliest_after[i]) {
-            SD_SORT_ARRAY_BY(runs + first, i + 1 - first, SD_RISING(start_ns),
-                             SD_RISING(trace.high), SD_RISING(trace.low), SD_RISING(first));
+            sd_sort(runs + first, i + 1 - first, sizeof *runs, by_start, ids);
             first = i + 1;
         }
     }
-    free(earliest_after);
 }
 
 static void find_subtrees(struct sd_spans *spans)
@@ -46,23 +54,23 @@ void sd_layout_apply(struct sd_layout *layout, struct sd_spans *spans)
 {
     uint32_t count = (uint32_t)layout->rows.count, placed = 0;
     SD_VEC(struct run) runs = {0};
+    const uint32_t *distance = layout->parent_distance.at;
+    SD_RESERVE(runs, spans->trace_ids.count);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t row = layout->rows.at[i];
-        if (!layout->parent_distance.at[i] || !runs.count)
-            SD_PUSH(runs, (struct run){spans->start_ns[row], spans->trace_ids.at[spans->trace[row]],
-                                       i, 0});
-        SD_LAST(runs).count++;
+        if (!i || !distance[i])
+            SD_PUSH(runs, (struct run){spans->start_ns[row], i, spans->trace[row]});
     }
-    sort_runs(runs.at, runs.count);
+    sort_runs(runs.at, runs.count, spans->trace_ids.at);
 
     uint32_t *order = sd_resize(NULL, count, sizeof *order);
     uint32_t *parent = sd_resize(NULL, count, sizeof *parent);
-    SD_EACH (run, runs) {
-        for (uint32_t i = run->first; i < run->first + run->count; i++, placed++) {
+    SD_EACH (run, runs)
+        for (uint32_t i = run->first; i == run->first || (i < count && distance[i]);
+             i++, placed++) {
             order[placed] = layout->rows.at[i];
-            parent[placed] = i == run->first ? SD_NONE : placed - layout->parent_distance.at[i];
+            parent[placed] = i == run->first ? SD_NONE : placed - distance[i];
         }
-    }
     SD_FREE(runs);
     SD_FREE(layout->rows);
     SD_FREE(layout->parent_distance);

@@ -261,19 +261,25 @@ struct reordering {
     size_t threads;
 };
 
-/* Each thread takes its share of the columns. */
+static bool all_equal(const void *values, size_t count, size_t size)
+{
+    return !memcmp(values, (const char *)values + size, (count - 1) * size);
+}
+
+/* Each thread takes its share of the columns. Many inputs have one value throughout some. */
 static void reorder_columns(void *context, size_t thread)
 {
     const struct reordering *r = context;
     const uint32_t *order = r->order, count = r->count;
     void *scratch = sd_resize(NULL, count, sizeof(uint64_t));
     size_t place = 0;
-#define GATHER(type, column)                           \
-    if (count && place++ % r->threads == thread) {     \
-        type *values = r->spans->column;               \
-        for (uint32_t i = 0; i < count; i++)           \
-            ((type *)scratch)[i] = values[order[i]];   \
-        memcpy(values, scratch, count * sizeof(type)); \
+#define GATHER(type, column)                                           \
+    if (count && place++ % r->threads == thread &&                     \
+        !all_equal(r->spans->column, r->spans->count, sizeof(type))) { \
+        type *values = r->spans->column;                               \
+        for (uint32_t i = 0; i < count; i++)                           \
+            ((type *)scratch)[i] = values[order[i]];                   \
+        memcpy(values, scratch, count * sizeof(type));                 \
     }
     SD_READ_COLUMNS(GATHER)
 #undef GATHER

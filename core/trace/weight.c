@@ -50,6 +50,7 @@ void sd_weigh_requests(struct sd_spans *spans)
         sd_str stated = sd_span_attribute(spans, request->root, weight_key);
         sd_str state = sd_span_attribute(spans, request->root, state_key);
         request->weight =
-            (float)(stated_weight(stated) * sd_weight_of_trace_state(sd_chars_of(sd_text(state))));
+            (float)((stated ? stated_weight(stated) : 1) *
+                    (state ? sd_weight_of_trace_state(sd_chars_of(sd_text(state))) : 1));
     }
 }

@@ -102,11 +102,11 @@ static void add_upstreams(const struct sd_access_entry *entry, struct sd_request
         uint16_t flags = sd_request_log_status(log, own_status);
         struct sd_logged_span upstream = sd_request_log_child(
             log, root,
-            (struct sd_span_record){.name = sd_intern_chars(SD_CHARS("upstream")),
-                                    .start_ns = root->filled_ns,
-                                    .duration_ns = unanswered ? entry->duration_ns : ns,
-                                    .kind = SD_KIND_CLIENT,
-                                    .flags = unanswered ? SD_SPAN_ERROR : flags});
+            &(struct sd_span_record){.name = sd_intern_chars(SD_CHARS("upstream")),
+                                     .start_ns = root->filled_ns,
+                                     .duration_ns = unanswered ? entry->duration_ns : ns,
+                                     .kind = SD_KIND_CLIENT,
+                                     .flags = unanswered ? SD_SPAN_ERROR : flags});
         sd_request_log_part(log, &upstream, "connect", connect_ns);
     } while (times.length);
 }
@@ -127,11 +127,11 @@ void sd_access_entry_add(const struct sd_access_entry *entry, struct sd_request_
     SD_EACH (attribute, entry->attributes)
         sd_request_log_attribute(log, attribute->key, attribute->value);
     struct sd_logged_span root =
-        sd_request_log_root(log, (struct sd_span_record){.name = name,
-                                                         .start_ns = entry->start_ns,
-                                                         .duration_ns = entry->duration_ns,
-                                                         .kind = SD_KIND_SERVER,
-                                                         .flags = flags});
+        sd_request_log_root(log, &(struct sd_span_record){.name = name,
+                                                          .start_ns = entry->start_ns,
+                                                          .duration_ns = entry->duration_ns,
+                                                          .kind = SD_KIND_SERVER,
+                                                          .flags = flags});
     sd_request_log_part(log, &root, "read request", length_of(entry, SD_ACCESS_READ_TIME));
     sd_request_log_part(log, &root, "queue", length_of(entry, SD_ACCESS_QUEUE_TIME));
     if (timed_upstream)

@@ -110,7 +110,7 @@ static bool add_entry(struct reading *reading)
     for (int field = 0; field < FIELDS; field++)
         if (places[field].attribute && !SD_IS(fields[field], "-1"))
             sd_request_log_attribute(log, places[field].attribute, fields[field]);
-    struct sd_logged_span root = sd_request_log_root(log, span);
+    struct sd_logged_span root = sd_request_log_root(log, &span);
     add_steps(log, &root, fields);
     return true;
 }

@@ -52,7 +52,7 @@ static struct sd_logged_span add_sample(struct sd_request_log *log, const struct
     for (int field = FIRST_ATTRIBUTE; field < FIELDS; field++)
         sd_request_log_attribute(log, names[field].attribute, fields[field]);
     struct sd_logged_span added =
-        parent ? sd_request_log_child(log, parent, span) : sd_request_log_root(log, span);
+        parent ? sd_request_log_child(log, parent, &span) : sd_request_log_root(log, &span);
     added.filled_ns = SD_MIN(span.start_ns, added.end_ns);
     return added;
 }

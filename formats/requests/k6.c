@@ -66,7 +66,7 @@ static bool add_request(struct reading *reading, int64_t duration_ns, bool is_ht
             sd_chars_equal_any_case(field_of(reading, EXPECTED), "false") ? SD_SPAN_ERROR : 0;
     SD_EACH (tag, reading->tags)
         sd_spans_add_attribute(log->spans, tag->key, tag->value);
-    reading->request = sd_request_log_root(log, span);
+    reading->request = sd_request_log_root(log, &span);
     return true;
 }
 

@@ -40,13 +40,13 @@ static void end_entry(struct reading *reading)
         if (!entry->has_schema)
             sd_request_log_attribute(log, "db.namespace", sd_chars_in(&reading->database));
         struct sd_logged_span root = sd_request_log_root(
-            log, (struct sd_span_record){.name = sd_intern(name, length),
-                                         .start_ns = entry->end_ns < 0
-                                                         ? entry->start_ns
-                                                         : entry->end_ns - entry->duration_ns,
-                                         .duration_ns = entry->duration_ns,
-                                         .kind = SD_KIND_SERVER,
-                                         .flags = entry->failed ? SD_SPAN_ERROR : 0});
+            log, &(struct sd_span_record){.name = sd_intern(name, length),
+                                          .start_ns = entry->end_ns < 0
+                                                          ? entry->start_ns
+                                                          : entry->end_ns - entry->duration_ns,
+                                          .duration_ns = entry->duration_ns,
+                                          .kind = SD_KIND_SERVER,
+                                          .flags = entry->failed ? SD_SPAN_ERROR : 0});
         sd_request_log_part(log, &root, "lock wait", entry->lock_ns);
     }
     begin_entry(entry);

@@ -115,10 +115,10 @@ static void add_statement(struct reading *reading, struct session *session,
     add_attribute(log, "client.address", statement->client);
     add_attribute(log, "application_name", statement->application);
     struct sd_logged_span root =
-        sd_request_log_root(log, (struct sd_span_record){.name = statement->name,
-                                                         .start_ns = start_ns,
-                                                         .duration_ns = statement->duration_ns,
-                                                         .kind = SD_KIND_SERVER});
+        sd_request_log_root(log, &(struct sd_span_record){.name = statement->name,
+                                                          .start_ns = start_ns,
+                                                          .duration_ns = statement->duration_ns,
+                                                          .kind = SD_KIND_SERVER});
     /* An earlier wait was of a statement that failed, or was too quick to be logged. */
     if (session->lock_ns && session->locked_at_ns >= start_ns - start_ns % SD_SECOND &&
         session->locked_at_ns <= statement->end_ns) {

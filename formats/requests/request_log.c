@@ -176,24 +176,24 @@ static struct sd_logged_span add(struct sd_request_log *log, struct sd_span_reco
     return (struct sd_logged_span){span->id, span->start_ns, span->start_ns + span->duration_ns};
 }
 
-struct sd_logged_span sd_request_log_root(struct sd_request_log *log, struct sd_span_record span)
+struct sd_logged_span sd_request_log_root(struct sd_request_log *log, struct sd_span_record *span)
 {
     log->requests++;
     log->last_span_id = 0;
     if (sd_sample_keeps(log->spans, trace_of(log)))
         SD_PUSH(log->spans->trace_ids, trace_of(log));
-    return add(log, &span);
+    return add(log, span);
 }
 
 struct sd_logged_span sd_request_log_child(struct sd_request_log *log,
                                            struct sd_logged_span *parent,
-                                           struct sd_span_record span)
+                                           struct sd_span_record *span)
 {
-    span.parent_id = parent->id;
-    span.start_ns = SD_MIN(span.start_ns, parent->end_ns);
-    span.duration_ns = SD_MIN(span.duration_ns, parent->end_ns - span.start_ns);
-    parent->filled_ns = span.start_ns + span.duration_ns;
-    return add(log, &span);
+    span->parent_id = parent->id;
+    span->start_ns = SD_MIN(span->start_ns, parent->end_ns);
+    span->duration_ns = SD_MIN(span->duration_ns, parent->end_ns - span->start_ns);
+    parent->filled_ns = span->start_ns + span->duration_ns;
+    return add(log, span);
 }
 
 void sd_request_log_part(struct sd_request_log *log, struct sd_logged_span *parent,
@@ -201,7 +201,7 @@ void sd_request_log_part(struct sd_request_log *log, struct sd_logged_span *pare
 {
     if (length_ns >= 0)
         sd_request_log_child(log, parent,
-                             (struct sd_span_record){.name = sd_intern_text(name),
-                                                     .start_ns = parent->filled_ns,
-                                                     .duration_ns = length_ns});
+                             &(struct sd_span_record){.name = sd_intern_text(name),
+                                                      .start_ns = parent->filled_ns,
+                                                      .duration_ns = length_ns});
 }

@@ -2,7 +2,7 @@
  * becomes a request: a root span, and the parts of its time as children.
  *
  *     sd_request_log_attribute(&log, "url.path", path);        belongs to the next span
- *     struct sd_logged_span root = sd_request_log_root(&log, (struct sd_span_record){...});
+ *     struct sd_logged_span root = sd_request_log_root(&log, &(struct sd_span_record){...});
  *     sd_request_log_part(&log, &root, "wait", wait_ns);       parts follow each other
  */
 #pragma once
@@ -55,12 +55,12 @@ sd_str sd_request_log_http(struct sd_request_log *log, struct sd_chars method,
 /* Keeps an HTTP status as an attribute. Returns SD_SPAN_ERROR for 5xx, else 0. */
 uint16_t sd_request_log_status(struct sd_request_log *log, struct sd_chars status);
 
-/* Of `span`, give the name, times, kind and flags. */
-struct sd_logged_span sd_request_log_root(struct sd_request_log *log, struct sd_span_record span);
+/* Of `span`, give the name, times, kind and flags; they fill in the rest. */
+struct sd_logged_span sd_request_log_root(struct sd_request_log *log, struct sd_span_record *span);
 /* It is cut to fit its parent, because logs round each figure by itself. */
 struct sd_logged_span sd_request_log_child(struct sd_request_log *log,
                                            struct sd_logged_span *parent,
-                                           struct sd_span_record span);
+                                           struct sd_span_record *span);
 /* A child that starts where the last one ended. A negative length adds nothing. */
 void sd_request_log_part(struct sd_request_log *log, struct sd_logged_span *parent,
                          const char *name, int64_t length_ns);

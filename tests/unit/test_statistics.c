@@ -132,8 +132,21 @@ SD_TEST(the_five_formulas)
     assert_near(sd_spectrum_score(SD_GOODMAN, s), 7.0 / 17, 1e-12);
 }
 
-SD_SUITE(statistics, cmocka_unit_test(tails_of_distributions),
-         cmocka_unit_test(discoveries_step_up),
+static void a_selected_quantile_is_that_of_the_sorted_values(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 2000; seed++) {
+        double values[40], sorted[40], q = (double)(seed % 21) / 20;
+        size_t count = seed % SD_LENGTH(values);
+        for (size_t i = 0; i < count; i++)
+            values[i] = sorted[i] = (double)(sd_mix(seed * 64 + i) % (1 + seed % 50));
+        sd_sort_numbers(sorted, count);
+        assert_near(sd_select_quantile(values, count, q), sd_quantile(sorted, count, q), 1e-12);
+    }
+}
+
+SD_SUITE(statistics, cmocka_unit_test(a_selected_quantile_is_that_of_the_sorted_values),
+         cmocka_unit_test(tails_of_distributions), cmocka_unit_test(discoveries_step_up),
          cmocka_unit_test(a_bin_is_within_half_a_percent_of_its_values),
          cmocka_unit_test(the_shift_of_a_mean_has_students_error),
          cmocka_unit_test(tests_keep_their_level_and_see_shifts_and_tails),
