@@ -8,29 +8,26 @@ static const struct sd_flag options[] = {
     {0},
 };
 
-struct printer {
-    bool mid_line;
-};
-
+/* The context is a flag that says whether the last line is still open. */
 static void print_lines(void *context, const char *text)
 {
-    struct printer *printer = context;
+    bool *mid_line = context;
     SD_SCOPED sd_buffer safe = {0};
     while (*text) {
         size_t length = strcspn(text, "\n\t");
         sd_append_safe(&safe, text, length);
         sd_append(&safe, text + length, text[length] != '\0');
-        printer->mid_line = text[length] != '\n';
+        *mid_line = text[length] != '\n';
         text += length + (text[length] != '\0');
     }
     fputs(sd_buffer_text(&safe), stdout);
     fflush(stdout);
 }
 
-static void end_line(struct printer *printer)
+static void end_line(bool *mid_line)
 {
-    if (printer->mid_line)
-        print_lines(printer, "\n");
+    if (*mid_line)
+        print_lines(mid_line, "\n");
 }
 
 static void print_notice(void *context, const char *line)
@@ -39,14 +36,14 @@ static void print_notice(void *context, const char *line)
     sd_print(stderr, "spandiff: %s\n", line);
 }
 
-static void print_message(struct printer *printer, const char *role, const json_t *text)
+static void print_message(bool *mid_line, const char *role, const json_t *text)
 {
     printf("[%s]\n", role);
-    print_lines(printer, json_string_value(text));
-    end_line(printer);
+    print_lines(mid_line, json_string_value(text));
+    end_line(mid_line);
 }
 
-static void print_requests(struct printer *printer, const json_t *requests)
+static void print_requests(bool *mid_line, const json_t *requests)
 {
     size_t count = json_array_size(requests);
     for (size_t i = 0; i < count; i++) {
@@ -56,11 +53,11 @@ static void print_requests(struct printer *printer, const json_t *requests)
             printf("%s[request %zu of %zu]\n", i ? "\n" : "", i + 1, count);
         for (size_t at = 0; at < json_array_size(messages); at++) {
             const json_t *message = json_array_get(messages, at);
-            print_message(printer, json_string_value(json_object_get(message, "role")),
+            print_message(mid_line, json_string_value(json_object_get(message, "role")),
                           json_object_get(message, "content"));
         }
         for (size_t at = 0; at < json_array_size(inputs); at++)
-            print_message(printer, "to embed", json_array_get(inputs, at));
+            print_message(mid_line, "to embed", json_array_get(inputs, at));
     }
 }
 
@@ -91,17 +88,17 @@ static void print_json(const struct sd_log_groups *groups, struct sd_answer *ans
 static bool ask(const struct sd_assistant *assistant, const struct sd_log_groups *groups,
                 const char *question, bool as_json, json_t *preview, struct sd_error *err)
 {
-    struct printer printer = {0};
+    bool mid_line = false;
     struct sd_ask_listener listener = {as_json ? NULL : print_lines, preview ? NULL : print_notice,
-                                       &printer, NULL};
+                                       &mid_line, NULL};
     struct sd_answer answer;
     bool done = sd_conversation_ask(assistant->conversation, question, &listener, &answer, err);
-    end_line(&printer);
+    end_line(&mid_line);
     sd_print_warnings(&answer.doubts);
     if (done && as_json) {
         print_json(groups, &answer, preview, assistant->model);
     } else if (done && assistant->model) {
-        print_requests(&printer, preview);
+        print_requests(&mid_line, preview);
         fflush(stdout);
         print_cost(&answer, sd_log_tokens(groups), !preview);
     }
@@ -112,8 +109,7 @@ static bool ask(const struct sd_assistant *assistant, const struct sd_log_groups
 static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
 {
     size_t count = arguments->operands.count;
-    if (count == 0 || (count == 1 && !sd_setting(&arguments->settings, "a")) ||
-        !*arguments->operands.at[0])
+    if (count == 0 || (count == 1 && !sd_has_flag(arguments, "a")) || !*arguments->operands.at[0])
         return sd_exit_of(sd_fail(err, "ask takes a question in quotes, then the logs or traces"));
     const char *question = arguments->operands.at[0];
     memmove(arguments->operands.at, arguments->operands.at + 1,
@@ -121,17 +117,14 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
     SD_OWNED(sd_comparison) *comparison = sd_open_logs(arguments, SD_SPANS | SD_ATTRIBUTES, err);
     if (!comparison)
         return SD_EXIT_ERROR;
-    json_auto_t *preview = sd_setting(&arguments->settings, "show-prompt") ? json_array() : NULL;
-    struct sd_log_groups groups;
-    struct sd_assistant assistant;
+    json_auto_t *preview = sd_has_flag(arguments, "show-prompt") ? json_array() : NULL;
+    SD_SCOPED_BY(sd_log_groups_free) struct sd_log_groups groups = {0};
+    SD_SCOPED_BY(sd_assistant_close) struct sd_assistant assistant = {0};
     sd_log_groups_init(&groups, comparison);
-    bool done =
+    return sd_exit_of(
         sd_assistant_open(&assistant, &groups, &arguments->options.log_filter,
                           &arguments->options.aliases, &arguments->settings, preview, err) &&
-        ask(&assistant, &groups, question, arguments->format == SD_JSON, preview, err);
-    sd_assistant_close(&assistant);
-    sd_log_groups_free(&groups);
-    return sd_exit_of(done);
+        ask(&assistant, &groups, question, arguments->format == SD_JSON, preview, err));
 }
 
 const struct sd_command sd_ask_command = {

@@ -43,7 +43,7 @@ static enum sd_exit run_baseline(struct sd_arguments *arguments, struct sd_error
     if (!sd_setting_integer(&arguments->settings, "most", 0, UINT32_MAX, &most, err) ||
         !sd_atomic_check(path, &sd_baseline_file, err))
         return SD_EXIT_ERROR;
-    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, 0, SD_SPANS | SD_ATTRIBUTES, err);
+    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, SD_SPANS | SD_ATTRIBUTES, err);
     SD_SCOPED sd_rows roots = {0};
     bool ok = incident && sd_filter_roots(terms, &incident->spans, &roots, err);
     if (ok && most)

@@ -35,6 +35,11 @@ struct sd_command {
 extern const struct sd_command *const sd_commands[];
 const struct sd_command *sd_command_named(const char *name); /* or NULL */
 
+static inline bool sd_has_flag(const struct sd_arguments *arguments, const char *name)
+{
+    return sd_setting(&arguments->settings, name);
+}
+
 static inline enum sd_exit sd_exit_of(bool done)
 {
     return done ? SD_EXIT_DONE : SD_EXIT_ERROR;

@@ -35,11 +35,6 @@ static const struct sd_flag options[] = {
     {0},
 };
 
-static bool has_flag(const struct sd_arguments *arguments, const char *name)
-{
-    return sd_setting(&arguments->settings, name) != NULL;
-}
-
 static bool report_overhead(const struct sd_arguments *arguments, struct sd_error *err)
 {
     sd_numbers scores[SD_SIDES] = {0};
@@ -47,7 +42,7 @@ static bool report_overhead(const struct sd_arguments *arguments, struct sd_erro
               sd_fail(err, "--overhead needs two files of scores: UNMONITORED MONITORED");
     for (int side = 0; ok && side < SD_SIDES; side++) {
         ok = sd_read_scores(arguments->operands.at[side], &scores[side], err);
-        if (has_flag(arguments, "times"))
+        if (sd_has_flag(arguments, "times"))
             SD_EACH (score, scores[side])
                 *score = 1 / *score;
     }
@@ -65,12 +60,6 @@ struct inputs {
     sd_notes warnings;
 };
 
-static void keep_warnings(struct inputs *inputs, const sd_notes *warnings)
-{
-    SD_EACH (warning, *warnings)
-        sd_note(&inputs->warnings, "%s", *warning);
-}
-
 static bool check_has_counters(const struct sd_incident *incident, struct sd_error *err)
 {
     if (incident->counters)
@@ -87,8 +76,7 @@ static bool open_workloads(const struct sd_arguments *arguments, struct inputs *
         if (!incident)
             return false;
         SD_PUSH(inputs->incidents, incident);
-        sd_print_warnings(&incident->warnings);
-        keep_warnings(inputs, &incident->warnings);
+        sd_add_warnings(&inputs->warnings, &incident->warnings);
         if (!check_has_counters(incident, err))
             return false;
         sd_study_add(study, incident->counters, incident->name, SD_A, SD_ANY_RANGE);
@@ -99,15 +87,17 @@ static bool open_workloads(const struct sd_arguments *arguments, struct inputs *
 static bool open_inputs(struct sd_arguments *arguments, struct inputs *inputs,
                         struct sd_counter_study *study, struct sd_error *err)
 {
-    if (!sd_has_two_groups(arguments) && !has_flag(arguments, "a") && arguments->operands.count > 1)
+    if (!sd_has_two_groups(arguments) && !sd_has_flag(arguments, "a") &&
+        arguments->operands.count > 1)
         return open_workloads(arguments, inputs, study, err);
     inputs->comparison = sd_open_comparison(arguments, SD_COUNTERS | SD_SPANS, err);
     if (!inputs->comparison || !check_has_counters(inputs->comparison->incident[SD_A], err) ||
         !check_has_counters(inputs->comparison->incident[SD_B], err))
         return false;
-    keep_warnings(inputs, &inputs->comparison->warnings);
+    SD_EACH (warning, inputs->comparison->warnings)
+        sd_note(&inputs->warnings, "%s", *warning);
     sd_study_add_comparison(study, inputs->comparison);
-    return study->two_sided || !has_flag(arguments, "compare") ||
+    return study->two_sided || !sd_has_flag(arguments, "compare") ||
            sd_fail(err, "--compare needs two inputs");
 }
 
@@ -129,8 +119,7 @@ static void warn_of_short_workloads(const struct sd_counter_study *study, struct
             sd_note(&warnings,
                     "%s: with only %zu of its samples left, counters correlate by chance",
                     workload->label, workload->samples.count);
-    sd_print_warnings(&warnings);
-    keep_warnings(inputs, &warnings);
+    sd_add_warnings(&inputs->warnings, &warnings);
 }
 
 static void print_findings(const struct sd_arguments *arguments, const struct inputs *inputs,
@@ -157,11 +146,11 @@ static void print_report(const struct sd_arguments *arguments, const struct inpu
                          struct sd_counter_report *report)
 {
     bool csv = arguments->format == SD_CSV;
-    if (has_flag(arguments, "names"))
+    if (sd_has_flag(arguments, "names"))
         sd_write_selection(stdout, &report->study);
-    else if (has_flag(arguments, "reduced"))
+    else if (sd_has_flag(arguments, "reduced"))
         sd_write_reduced_table(stdout, &report->study);
-    else if ((has_flag(arguments, "list") && arguments->format != SD_JSON) ||
+    else if ((sd_has_flag(arguments, "list") && arguments->format != SD_JSON) ||
              (csv && !report->study.two_sided))
         sd_print_counter_list(&report->study, arguments->format);
     else
@@ -170,14 +159,14 @@ static void print_report(const struct sd_arguments *arguments, const struct inpu
 
 static bool check_flags(const struct sd_arguments *arguments, struct sd_error *err)
 {
-    bool exports = has_flag(arguments, "names") || has_flag(arguments, "reduced");
-    if (has_flag(arguments, "names") + has_flag(arguments, "reduced") +
-            has_flag(arguments, "list") + has_flag(arguments, "overhead") >
+    bool exports = sd_has_flag(arguments, "names") || sd_has_flag(arguments, "reduced");
+    if (sd_has_flag(arguments, "names") + sd_has_flag(arguments, "reduced") +
+            sd_has_flag(arguments, "list") + sd_has_flag(arguments, "overhead") >
         1)
         return sd_fail(err, "give only one of --list, --names, --reduced and --overhead");
     if (exports && arguments->format == SD_JSON)
         return sd_fail(err, "--names and --reduced have no JSON form");
-    return !has_flag(arguments, "times") || has_flag(arguments, "overhead") ||
+    return !sd_has_flag(arguments, "times") || sd_has_flag(arguments, "overhead") ||
            sd_fail(err, "--times goes with --overhead");
 }
 
@@ -187,7 +176,7 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
     struct inputs inputs = {0};
     if (!check_flags(arguments, err))
         return SD_EXIT_ERROR;
-    if (has_flag(arguments, "overhead"))
+    if (sd_has_flag(arguments, "overhead"))
         return sd_exit_of(report_overhead(arguments, err));
     bool ok =
         open_inputs(arguments, &inputs, &report.study, err) && sd_study_build(&report.study, err);

@@ -1,7 +1,6 @@
 /* spandiff demo [NAME]: the terminal interface on recordings that come with the program. */
 #include "cli/open.h"
 #include "io/system/bundled.h"
-#include "tui/shell/tui.h"
 #include <libgen.h>
 #include <string.h>
 
@@ -59,36 +58,26 @@ static bool print_folder(struct sd_error *err)
     return true;
 }
 
-static char *recording_path(const char *name, struct sd_error *err)
-{
-    SD_SCOPED char *file = sd_format("recordings/%s" SUFFIX, name);
-    return sd_bundled_path(file, err);
-}
-
 static enum sd_exit open_demo(const struct demo *demo, struct sd_arguments *arguments,
                               struct sd_error *err)
 {
-    char *paths[SD_SIDES] = {0};
-    bool found = true;
     arguments->operands.count = 0;
-    for (enum sd_side side = 0; found && side < SD_SIDES; side++) {
-        paths[side] = recording_path(demo->inputs[side], err);
-        found = paths[side] != NULL;
-        SD_PUSH(arguments->operands, paths[side]);
+    for (enum sd_side side = 0; side < SD_SIDES; side++) {
+        SD_SCOPED char *path =
+            sd_bundled_path(sd_lasting("recordings/%s" SUFFIX, demo->inputs[side]), err);
+        if (!path)
+            return SD_EXIT_ERROR;
+        SD_PUSH(arguments->operands, sd_lasting("%s", path));
     }
-    enum sd_exit status = found ? sd_open_command.run(arguments, err) : SD_EXIT_ERROR;
-    arguments->operands.count = 0;
-    free(paths[SD_A]);
-    free(paths[SD_B]);
-    return status;
+    return sd_open_command.run(arguments, err);
 }
 
 static enum sd_exit run_demo(struct sd_arguments *arguments, struct sd_error *err)
 {
     const char *name = arguments->operands.count ? arguments->operands.at[0] : demos[0].name;
-    if (sd_setting(&arguments->settings, "list"))
+    if (sd_has_flag(arguments, "list"))
         return sd_exit_of(list_demos(arguments->format, err));
-    if (sd_setting(&arguments->settings, "folder"))
+    if (sd_has_flag(arguments, "folder"))
         return sd_exit_of(print_folder(err));
     if (arguments->operands.count > 1)
         return sd_exit_of(sd_fail(err, "demo takes one name; see spandiff demo --list"));

@@ -19,11 +19,11 @@ static const struct sd_flag flags[] = {
 static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
 {
     /* Spans and states too, since they tie the clocks together. */
-    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, 0, SD_EVENTS | SD_SPANS, err);
+    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, SD_EVENTS | SD_SPANS, err);
     if (!incident)
         return SD_EXIT_ERROR;
     struct sd_event_choice choice = {0};
-    bool counting = sd_setting(&arguments->settings, "count") != NULL;
+    bool counting = sd_has_flag(arguments, "count");
     bool ok = (incident->events ||
                sd_fail(err, "%s has no events: they come from LTTng, perf, ftrace or strace",
                        incident->name)) &&

@@ -32,13 +32,13 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
     const char *path = sd_setting(&arguments->settings, "output");
     if (!path && isatty(STDOUT_FILENO))
         return sd_exit_of(sd_fail(err, "name the file to write with -o FILE"));
-    if (sd_setting(&arguments->settings, "pushdown"))
+    if (sd_has_flag(arguments, "pushdown"))
         return sd_exit_of(sd_fail(err, "fetch saves spans, and --pushdown leaves them on the "
                                        "server; --sample says how many requests to save"));
     if (path && !sd_atomic_check(path, &sd_fetched_file, err))
         return SD_EXIT_ERROR;
     unsigned wanted = SD_SPANS | SD_ATTRIBUTES | SD_EXACT | SD_ORIGINALS;
-    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, 0, wanted, err);
+    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, wanted, err);
     if (!incident)
         return SD_EXIT_ERROR;
     return sd_exit_of(save(&incident->spans, path ? path : "-", err));

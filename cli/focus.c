@@ -47,7 +47,7 @@ static bool open_whole(struct sd_arguments *arguments, unsigned wanted, struct s
     SD_EACH (flag, arguments->settings)
         if (chooses_groups(flag->name))
             return sd_fail(err, "%s%s needs --side", flag->name[1] ? "--" : "-", flag->name);
-    input->incident = sd_open_incident(arguments, 0, wanted | (terms ? SD_ATTRIBUTES : 0), err);
+    input->incident = sd_open_incident(arguments, wanted | (terms ? SD_ATTRIBUTES : 0), err);
     if (!input->incident || !sd_filter_roots(terms, &input->incident->spans, &input->requests, err))
         return false;
     SD_EACH (row, input->requests)
@@ -77,8 +77,7 @@ bool sd_open_side(struct sd_arguments *arguments, unsigned wanted, struct sd_sid
     if (side == BOTH)
         sd_requests_in_view(c, input->side, &input->requests);
     else
-        SD_EACH (request, c->selection[side].group.requests)
-            SD_PUSH(input->requests, *request);
+        SD_PUSH_ALL(input->requests, c->selection[side].group.requests);
     return true;
 }
 

@@ -15,16 +15,14 @@ static const struct sd_flag options[] = {
 static bool print_tree(const struct sd_arguments *arguments, const struct sd_incident *incident,
                        const struct sd_profile *event, struct sd_error *err)
 {
-    struct sd_stacks stacks;
-    bool ok = sd_stacks_open(&stacks, incident, NULL,
-                             &(struct sd_stack_options){sd_text(event->event)}, err);
-    if (ok) {
-        sd_stacks_update(&stacks);
-        SD_SCOPED char *title = sd_stacks_heading(&stacks, SD_A);
-        sd_print_tree(arguments, &stacks.top_down, title);
-    }
-    sd_stacks_free(&stacks);
-    return ok;
+    SD_SCOPED_BY(sd_stacks_free) struct sd_stacks stacks = {0};
+    if (!sd_stacks_open(&stacks, incident, NULL, &(struct sd_stack_options){sd_text(event->event)},
+                        err))
+        return false;
+    sd_stacks_update(&stacks);
+    SD_SCOPED char *title = sd_stacks_heading(&stacks, SD_A);
+    sd_print_tree(arguments, &stacks.top_down, title);
+    return true;
 }
 
 static bool report(const struct sd_arguments *arguments, struct sd_incident *incident,
@@ -36,11 +34,9 @@ static bool report(const struct sd_arguments *arguments, struct sd_incident *inc
     if (!heap->events[by])
         return sd_fail(err, "--by %s: %s does not have that figure", sd_heap_figure_names[by],
                        incident->name);
-    sd_notes caveats = {0};
+    SD_SCOPED_BY(sd_notes_free) sd_notes caveats = {0};
     sd_heap_caveats(heap, &caveats);
-    sd_print_warnings(&caveats);
-    sd_notes_free(&caveats);
-    sd_heap_caveats(heap, &incident->warnings);
+    sd_add_warnings(&incident->warnings, &caveats);
     sd_heap_paths_sort(heap, (enum sd_heap_figure)by);
     if (arguments->format & SD_TREE_FORMATS)
         return print_tree(arguments, incident, heap->events[by], err);
@@ -55,7 +51,7 @@ static bool report(const struct sd_arguments *arguments, struct sd_incident *inc
 
 static enum sd_exit run_heap(struct sd_arguments *arguments, struct sd_error *err)
 {
-    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, 0, SD_PROFILES, err);
+    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, SD_PROFILES, err);
     struct sd_heap_paths heap = {0};
     bool ok = incident && sd_heap_paths_of(incident, &heap, err) &&
               report(arguments, incident, &heap, err);

@@ -5,7 +5,7 @@
 static enum sd_exit run_info(struct sd_arguments *arguments, struct sd_error *err)
 {
     unsigned wanted = SD_EVERYTHING & ~(unsigned)(SD_ATTRIBUTES | SD_EVENTS);
-    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, 0, wanted, err);
+    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, wanted, err);
     if (incident)
         sd_print_info(incident, arguments->format);
     return sd_exit_of(incident);

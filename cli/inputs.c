@@ -6,12 +6,19 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-typedef SD_VEC(const char *) input_list;
-
 void sd_print_warnings(const sd_notes *warnings)
 {
     SD_EACH (warning, *warnings)
         sd_print(stderr, "spandiff: warning: %s\n", *warning);
+}
+
+void sd_add_warnings(sd_notes *kept, const sd_notes *more)
+{
+    size_t printed = kept->count;
+    SD_EACH (warning, *more)
+        sd_note(kept, "%s", *warning);
+    if (kept->count > printed)
+        sd_print_warnings(&(sd_notes){kept->at + printed, kept->count - printed});
 }
 
 static bool fail_usage(const struct sd_command *command, const char *problem, struct sd_error *err)
@@ -32,16 +39,16 @@ static void name_functions(const struct sd_arguments *arguments, struct sd_incid
         sd_unify_functions(incident->profiles, &arguments->options.compare.naming);
 }
 
-struct sd_incident *sd_open_incident(struct sd_arguments *arguments, size_t first, unsigned wanted,
+struct sd_incident *sd_open_incident(struct sd_arguments *arguments, unsigned wanted,
                                      struct sd_error *err)
 {
-    if (arguments->operands.count <= first) {
+    if (!arguments->operands.count) {
         fail_usage(arguments->command, "no input given", err);
         return NULL;
     }
     struct sd_incident *incident =
-        sd_load(arguments->operands.at + first, arguments->operands.count - first,
-                with_kernel_for_spans(wanted), &arguments->settings, err);
+        sd_load(arguments->operands.at, arguments->operands.count, with_kernel_for_spans(wanted),
+                &arguments->settings, err);
     name_functions(arguments, incident);
     if (incident)
         sd_print_warnings(&incident->warnings);
@@ -49,7 +56,7 @@ struct sd_incident *sd_open_incident(struct sd_arguments *arguments, size_t firs
 }
 
 /* Operands fill the sides that -a and -b left empty. */
-static bool list_inputs(const struct sd_arguments *arguments, input_list inputs[SD_SIDES],
+static bool list_inputs(const struct sd_arguments *arguments, sd_texts inputs[SD_SIDES],
                         struct sd_error *err)
 {
     size_t operand = 0, pipes = 0;
@@ -75,7 +82,7 @@ static bool list_inputs(const struct sd_arguments *arguments, input_list inputs[
 
 /* "old/traces.json" and "new/traces.json" differ only in their folders. */
 static void tell_names_apart(struct sd_incident *incident[SD_SIDES],
-                             const input_list inputs[SD_SIDES])
+                             const sd_texts inputs[SD_SIDES])
 {
     if (strcmp(incident[SD_A]->name, incident[SD_B]->name) != 0 ||
         strstr(inputs[SD_A].at[0], "://"))
@@ -90,7 +97,7 @@ static void tell_names_apart(struct sd_incident *incident[SD_SIDES],
     }
 }
 
-static bool load_sides(const input_list inputs[SD_SIDES], unsigned wanted,
+static bool load_sides(const sd_texts inputs[SD_SIDES], unsigned wanted,
                        const sd_settings *settings, struct sd_incident *incident[SD_SIDES],
                        struct sd_error *err)
 {
@@ -107,7 +114,7 @@ static bool load_sides(const input_list inputs[SD_SIDES], unsigned wanted,
 bool sd_open_groups(struct sd_arguments *arguments, unsigned wanted,
                     struct sd_incident *incident[SD_SIDES], struct sd_error *err)
 {
-    input_list inputs[SD_SIDES] = {0};
+    sd_texts inputs[SD_SIDES] = {0};
     bool ok = list_inputs(arguments, inputs, err);
     incident[SD_A] = incident[SD_B] = NULL;
     if (wanted & SD_SPANS)

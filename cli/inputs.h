@@ -4,8 +4,8 @@
 #include "cli/command.h"
 #include "core/compare/comparison.h"
 
-/* The operands from `first` on, as one incident. */
-struct sd_incident *sd_open_incident(struct sd_arguments *arguments, size_t first, unsigned wanted,
+/* The operands, as one incident. */
+struct sd_incident *sd_open_incident(struct sd_arguments *arguments, unsigned wanted,
                                      struct sd_error *err);
 /* A [B], or -a and -b. incident[SD_B] is NULL for one group. Prints no warnings. */
 bool sd_open_groups(struct sd_arguments *arguments, unsigned wanted,
@@ -16,6 +16,8 @@ struct sd_comparison *sd_open_comparison(struct sd_arguments *arguments, unsigne
 /* Fails, naming the input, if a side has no spans but something else. */
 bool sd_check_has_spans(const struct sd_comparison *comparison, struct sd_error *err);
 void sd_print_warnings(const sd_notes *warnings);
+/* Prints those that are new, and keeps them for JSON. */
+void sd_add_warnings(sd_notes *kept, const sd_notes *more);
 
 /* Whether standard output takes colour, by --color, NO_COLOR and the terminal. */
 bool sd_output_has_colour(const struct sd_arguments *arguments);

@@ -1,5 +1,6 @@
 /* spandiff live: records a server for some seconds, and opens on what is slow in it. */
 #include "cli/inputs.h"
+#include "cli/open.h"
 #include "cli/options.h"
 #include "cli/recorder_process.h"
 #include "cli/server_choice.h"
@@ -7,14 +8,12 @@
 #include "cli/why_report.h"
 #include "core/base/text.h"
 #include "core/watch/tally.h"
-#include "io/system/progress.h"
 #include "io/system/scratch.h"
 #include "io/system/waiting.h"
 #include "record/archive.h"
 #include "record/live/rounds.h"
 #include "record/pids.h"
 #include "record/session.h"
-#include "tui/shell/tui.h"
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -30,7 +29,7 @@ struct live_run {
     struct sd_arguments *arguments; /* its operands are the recordings so far: A, and perhaps B */
     int64_t duration_ns;
     sd_buffer servers, status;
-    char *paths[SD_SIDES], *next_path;
+    const char *paths[SD_SIDES], *next_path;
     sd_notes saved_paths; /* these may be replaced */
 
     struct sd_channel channel;
@@ -47,10 +46,7 @@ struct live_run {
 static bool save_recording(struct live_run *self, const char *from, const char *to,
                            struct sd_error *err)
 {
-    bool is_ours = false;
-    SD_EACH (path, self->saved_paths)
-        is_ours |= !strcmp(*path, to);
-    if (is_ours)
+    if (SD_FIND(path, self->saved_paths, !strcmp(*path, to)))
         unlink(to);
     else if (access(to, F_OK) == 0)
         return sd_fail(err, "%s exists: choose another name", to);
@@ -101,8 +97,7 @@ static void begin_round(struct sd_live *live)
         fail_round(self);
         return;
     }
-    free(self->next_path);
-    self->next_path = sd_format("%s/%s", folder, self->paths[SD_A] ? "again" : "first");
+    self->next_path = sd_lasting("%s/%s", folder, self->paths[SD_A] ? "again" : "first");
     memset(&self->tally, 0, sizeof self->tally);
     self->tracer = (struct sd_label){""};
     self->asked = false;
@@ -133,8 +128,7 @@ static void open_round(struct live_run *self)
     enum sd_side side = self->paths[SD_A] ? SD_B : SD_A;
     if (self->paths[side])
         unlink(self->paths[side]);
-    free(self->paths[side]);
-    self->paths[side] = sd_strdup(self->next_path);
+    self->paths[side] = self->next_path;
     arguments->operands.count = side;
     SD_PUSH(arguments->operands, self->paths[side]);
     self->live.recording = false;
@@ -236,16 +230,10 @@ static bool poll_round(struct sd_live *live)
 
 static bool show_screens(struct live_run *self, struct sd_error *err)
 {
-    struct sd_tui_setup setup = {
-        .settings = &self->arguments->settings,
-        .options = &self->arguments->options,
-        .spell_choices = sd_spell_choices,
-        .is_choice = sd_is_choice,
-        .save = save,
-        .save_context = self,
-        .colour = sd_output_has_colour(self->arguments),
-        .live = &self->live,
-    };
+    struct sd_tui_setup setup = sd_screens_setup(self->arguments);
+    setup.save = save;
+    setup.save_context = self;
+    setup.live = &self->live;
     self->live.poll = poll_round;
     poll_round(&self->live);
     return sd_tui_run(&setup, err);
@@ -271,8 +259,6 @@ static void record_rounds(const void *context, struct sd_channel *channel)
 
 static bool record_and_show(struct live_run *self, bool screens, struct sd_error *err)
 {
-    sd_progress_show_with(NULL);
-    sd_catch_stop_signals();
     pid_t pid = sd_start_recorder(record_rounds, self, &self->channel, err);
     if (pid < 0)
         return false;
@@ -293,7 +279,7 @@ static bool choose_servers(struct live_run *self, struct sd_error *err)
     SD_EACH (operand, arguments->operands)
         sd_settings_add(&arguments->settings, "pid", *operand);
     arguments->operands.count = 0;
-    if (!sd_setting(&arguments->settings, "pid")) {
+    if (!sd_has_flag(arguments, "pid")) {
         SD_SCOPED char *picked = sd_pick_server(arguments, err);
         if (!picked)
             return false;
@@ -314,12 +300,6 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
     const sd_settings *settings = &arguments->settings;
     bool screens =
         sd_tui_is_possible() && !sd_setting(settings, "format") && !sd_setting(settings, "save");
-    if (!sd_tui_check_settings(settings, err))
-        return SD_EXIT_ERROR;
-    if (sd_setting(settings, "list-keys")) {
-        sd_tui_list_keys(settings, stdout);
-        return SD_EXIT_DONE;
-    }
     if (!arguments->operands.count && !sd_setting(settings, "pid") && !sd_tui_is_possible())
         return sd_exit_of(sd_print_servers(err));
     SD_SCOPED struct live_run *self = SD_NEW(struct live_run, 1);
@@ -332,9 +312,6 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
     bool done = sd_setting_period(settings, "duration", &self->duration_ns, err) &&
                 choose_servers(self, err) && record_and_show(self, screens, err);
     sd_comparison_free(self->live.fresh);
-    free(self->paths[SD_A]);
-    free(self->paths[SD_B]);
-    free(self->next_path);
     sd_notes_free(&self->saved_paths);
     SD_FREE(self->message.body);
     SD_FREE(self->servers);

@@ -21,9 +21,9 @@ static bool print_library(struct sd_error *err)
 
 static enum sd_exit run_locks(struct sd_arguments *arguments, struct sd_error *err)
 {
-    if (sd_setting(&arguments->settings, "library"))
+    if (sd_has_flag(arguments, "library"))
         return sd_exit_of(print_library(err));
-    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, 0, SD_PROFILES, err);
+    SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, SD_PROFILES, err);
     bool ok = sd_locks_of(incident);
     if (incident && !ok)
         sd_fail(err,

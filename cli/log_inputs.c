@@ -41,14 +41,14 @@ const struct sd_flag sd_alias_flags[] = {
 
 bool sd_has_two_groups(const struct sd_arguments *arguments)
 {
-    return sd_setting(&arguments->settings, "compare") || sd_setting(&arguments->settings, "b");
+    return sd_has_flag(arguments, "compare") || sd_has_flag(arguments, "b");
 }
 
 struct sd_comparison *sd_open_logs(struct sd_arguments *arguments, unsigned wanted,
                                    struct sd_error *err)
 {
-    if (sd_setting(&arguments->settings, "compare") && arguments->operands.count == 1 &&
-        !sd_setting(&arguments->settings, "a") && !sd_setting(&arguments->settings, "b")) {
+    if (sd_has_flag(arguments, "compare") && arguments->operands.count == 1 &&
+        !sd_has_flag(arguments, "a") && !sd_has_flag(arguments, "b")) {
         sd_fail(err, "--compare needs two inputs");
         return NULL;
     }

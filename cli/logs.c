@@ -28,41 +28,36 @@ struct job {
     struct sd_log_output output;
     struct sd_error *err;
 
+    enum sd_side side; /* of the records being written */
     struct sd_aliases *aliases;
     struct sd_listing_writer table;
     struct sd_json_rows rows;
     sd_buffer text, hidden;
 };
 
-static bool has_flag(const struct job *job, const char *name)
-{
-    return sd_setting(&job->arguments->settings, name) != NULL;
-}
-
-typedef void record_writer(struct job *job, enum sd_side side, struct sd_log_scan *scan);
+typedef void record_writer(struct job *job, struct sd_log_scan *scan);
 
 static bool write_records(struct job *job, bool file_order, record_writer *write_one)
 {
-    for (enum sd_side side = SD_A; side < SD_SIDES; side++) {
+    for (job->side = SD_A; job->side < SD_SIDES; job->side++) {
         struct sd_log_scan scan;
-        if (!sd_log_scan_begin(&scan, &job->groups, side, &job->arguments->options.log_filter,
+        if (!sd_log_scan_begin(&scan, &job->groups, job->side, &job->arguments->options.log_filter,
                                job->err))
             return false;
         scan.cursor.file_order = file_order;
         while (!ferror(stdout) && sd_log_scan_next(&scan))
-            write_one(job, side, &scan);
+            write_one(job, &scan);
         sd_log_scan_end(&scan);
     }
     return true;
 }
 
-static void write_template_id(struct job *job, enum sd_side side, struct sd_log_scan *scan)
+static void write_template_id(struct job *job, struct sd_log_scan *scan)
 {
-    (void)side;
     sd_json_row(&job->rows, json_integer(scan->template_row + 1));
 }
 
-static void write_csv_record(struct job *job, enum sd_side side, struct sd_log_scan *scan)
+static void write_csv_record(struct job *job, struct sd_log_scan *scan)
 {
     const struct sd_log_record *record = &scan->cursor.record;
     job->text.count = 0;
@@ -70,7 +65,7 @@ static void write_csv_record(struct job *job, enum sd_side side, struct sd_log_s
     sd_listing_add(
         &job->table,
         &(struct sd_record_row){
-            .group = side == SD_A ? "A" : "B",
+            .group = job->side == SD_A ? "A" : "B",
             .file = scan->cursor.logs->files.at[record->file].name,
             .line = record->line,
             .time = record->time_ns == SD_NO_TIME ? NULL : sd_rfc3339(record->time_ns).text,
@@ -93,12 +88,12 @@ static void print_escaped(sd_buffer *text, const char *indent)
         sd_print(stdout, "%s%s\n", lead, line);
 }
 
-static void write_text_record(struct job *job, enum sd_side side, struct sd_log_scan *scan)
+static void write_text_record(struct job *job, struct sd_log_scan *scan)
 {
     const struct sd_log_record *record = &scan->cursor.record;
     job->text.count = 0;
     if (job->groups.two_sided)
-        sd_append_text(&job->text, side == SD_A ? "A " : "B ");
+        sd_append_text(&job->text, job->side == SD_A ? "A " : "B ");
     sd_append_format(&job->text, "%s:%u %s ",
                      scan->cursor.logs->files.at[record->file].name + job->groups.folder_length,
                      record->line, sd_template_name(scan->template_row).text);
@@ -106,9 +101,8 @@ static void write_text_record(struct job *job, enum sd_side side, struct sd_log_
     print_escaped(&job->text, "    ");
 }
 
-static void write_aliased_record(struct job *job, enum sd_side side, struct sd_log_scan *scan)
+static void write_aliased_record(struct job *job, struct sd_log_scan *scan)
 {
-    (void)side;
     job->text.count = job->hidden.count = 0;
     if (scan->cursor.record.raw_length)
         sd_append_chars(&job->text, sd_log_raw(&scan->cursor));
@@ -151,7 +145,7 @@ static bool list_records(struct job *job)
 static bool print_json(struct job *job)
 {
     const sd_notes *warnings = &job->groups.comparison->warnings;
-    if (!has_flag(job, "lines")) {
+    if (!sd_has_flag(job->arguments, "lines")) {
         sd_json_report(stdout, warnings, sd_log_report_json(&job->output));
         return true;
     }
@@ -182,7 +176,7 @@ static void print_clues(const struct sd_comparison *comparison)
 
 static void print_text(struct job *job)
 {
-    bool digest = has_flag(job, "digest");
+    bool digest = sd_has_flag(job->arguments, "digest");
     sd_print_log_totals(&job->output);
     if (job->output.report->templates.count == 0)
         return;
@@ -207,7 +201,7 @@ static bool print_report(struct job *job)
                              job->output.window_ns, job->err))
         return false;
     job->output.report = &report;
-    if (format == SD_CSV && has_flag(job, "digest"))
+    if (format == SD_CSV && sd_has_flag(job->arguments, "digest"))
         sd_print_sequences_csv(&job->output);
     else if (format == SD_CSV)
         sd_print_listing(stdout, sd_template_listing(&job->output), SD_CSV, SIZE_MAX);
@@ -226,9 +220,9 @@ static bool print_logs(struct job *job)
 {
     if (!job->groups.logs[SD_A] && !job->groups.logs[SD_B])
         return sd_fail(job->err, "the input holds no log records");
-    if (has_flag(job, "anonymise"))
+    if (sd_has_flag(job->arguments, "anonymise"))
         return anonymise(job);
-    if (has_flag(job, "lines") && (job->arguments->format & (SD_TEXT | SD_CSV)))
+    if (sd_has_flag(job->arguments, "lines") && (job->arguments->format & (SD_TEXT | SD_CSV)))
         return list_records(job);
     return print_report(job);
 }
@@ -242,9 +236,8 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
                                .top = arguments->options.most_rows,
                                .columns = isatty(STDOUT_FILENO) ? sd_output_columns() : INT_MAX};
     /* Two groups' counts are set against their requests, if they have any. */
-    unsigned wanted = sd_has_two_groups(arguments) ? SD_SPANS : 0;
-    SD_EACH (flag, arguments->settings)
-        wanted |= sd_is_choice(flag->name) ? SD_SPANS : 0;
+    bool has_choices = SD_FIND(flag, arguments->settings, sd_is_choice(flag->name));
+    unsigned wanted = has_choices || sd_has_two_groups(arguments) ? SD_SPANS : 0;
     SD_OWNED(sd_comparison) *comparison = sd_open_logs(arguments, wanted, err);
     if (!comparison)
         return SD_EXIT_ERROR;

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "io/system/scratch.h"
 #include "io/text/json_out.h"
+#include "tui/shell/tui.h"
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
@@ -44,6 +45,19 @@ static bool apply_general_flags(const struct sd_arguments *arguments, struct sd_
     return true;
 }
 
+static enum sd_exit run_command(struct sd_arguments *arguments, struct sd_error *err)
+{
+    bool has_screens = sd_command_option(arguments->command, "list-keys");
+    if (!sd_add_stored_flags(arguments, err) || !sd_read_options(arguments, err) ||
+        !apply_general_flags(arguments, err) ||
+        (has_screens && !sd_tui_check_settings(&arguments->settings, err)))
+        return SD_EXIT_ERROR;
+    if (!sd_has_flag(arguments, "list-keys"))
+        return arguments->command->run(arguments, err);
+    sd_tui_list_keys(&arguments->settings, stdout);
+    return SD_EXIT_DONE;
+}
+
 static enum sd_exit run(char **words, struct sd_arguments *arguments, struct sd_error *err)
 {
     bool named;
@@ -53,13 +67,10 @@ static enum sd_exit run(char **words, struct sd_arguments *arguments, struct sd_
     }
     if (!sd_parse_arguments(words, arguments, &named, err))
         return SD_EXIT_ERROR;
-    if (sd_setting(&arguments->settings, "version"))
+    if (sd_has_flag(arguments, "version"))
         puts("spandiff " PACKAGE_VERSION);
-    else if (!sd_setting(&arguments->settings, "help"))
-        return sd_add_stored_flags(arguments, err) && sd_read_options(arguments, err) &&
-                       apply_general_flags(arguments, err)
-                   ? arguments->command->run(arguments, err)
-                   : SD_EXIT_ERROR;
+    else if (!sd_has_flag(arguments, "help"))
+        return run_command(arguments, err);
     else if (named)
         sd_print_command_help(stdout, arguments->command);
     else

@@ -1,6 +1,5 @@
 /* spandiff A [B]: the terminal interface, or `diff` when there is no terminal. */
 #include "cli/open.h"
-#include "cli/diff_report.h"
 #include "cli/gate.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
@@ -8,27 +7,35 @@
 #include "cli/stored.h"
 #include "io/system/progress.h"
 #include "remote/model/assistant.h"
-#include "tui/shell/tui.h"
 #include <string.h>
 
 extern const struct sd_command sd_diff_command;
+
+struct sd_tui_setup sd_screens_setup(const struct sd_arguments *arguments)
+{
+    return (struct sd_tui_setup){
+        .settings = &arguments->settings,
+        .options = &arguments->options,
+        .spell_choices = sd_spell_choices,
+        .is_choice = sd_is_choice,
+        .colour = sd_output_has_colour(arguments),
+    };
+}
 
 /* Lets the user pick one of the services that an error lists, as if --service had been given. */
 static bool pick_service(struct sd_arguments *arguments, const struct sd_tui_setup *setup,
                          struct sd_error *err)
 {
-    if (!err->services || sd_setting(&arguments->settings, "service"))
+    if (!err->services || sd_has_flag(arguments, "service"))
         return false;
-    char *lines = sd_strdup(err->services), *rest = lines,
-         *title = sd_format("Services of %s", err->file);
+    SD_SCOPED char *lines = sd_strdup(err->services),
+                   *title = sd_format("Services of %s", err->file);
     SD_SCOPED sd_texts services = {0};
-    while (rest)
+    for (char *rest = lines; rest;)
         SD_PUSH(services, strsep(&rest, "\n"));
     uint32_t choice = sd_tui_choose(setup, title, services.at, services.count);
     if (choice != SD_NONE)
         sd_settings_add(&arguments->settings, "service", services.at[choice]);
-    free(title);
-    free(lines);
     return choice != SD_NONE || sd_fail(err, "no service was chosen");
 }
 
@@ -45,28 +52,15 @@ static bool save(const void *arguments, const sd_settings *choices, const char *
 
 static enum sd_exit run_open(struct sd_arguments *arguments, struct sd_error *err)
 {
-    const sd_settings *settings = &arguments->settings;
-    struct sd_incident *incident[SD_SIDES];
-    if (!sd_tui_check_settings(settings, err))
-        return SD_EXIT_ERROR;
-    if (sd_setting(settings, "list-keys")) {
-        sd_tui_list_keys(settings, stdout);
-        return SD_EXIT_DONE;
-    }
-    if (!sd_tui_is_possible() || sd_setting(settings, "format"))
+    if (!sd_tui_is_possible() || sd_has_flag(arguments, "format"))
         return sd_diff_command.run(arguments, err);
-    struct sd_tui_setup setup = {
-        .settings = settings,
-        .options = &arguments->options,
-        .operands = arguments->operands.at,
-        .operand_count = arguments->operands.count,
-        .spell_choices = sd_spell_choices,
-        .is_choice = sd_is_choice,
-        .takes = command_takes,
-        .save = save,
-        .save_context = arguments,
-        .colour = sd_output_has_colour(arguments),
-    };
+    struct sd_incident *incident[SD_SIDES];
+    struct sd_tui_setup setup = sd_screens_setup(arguments);
+    setup.operands = arguments->operands.at;
+    setup.operand_count = arguments->operands.count;
+    setup.takes = command_takes;
+    setup.save = save;
+    setup.save_context = arguments;
     while (!sd_open_groups(arguments, SD_EVERYTHING, incident, err))
         if (!pick_service(arguments, &setup, err))
             return SD_EXIT_ERROR;

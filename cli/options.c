@@ -26,13 +26,9 @@ static const struct sd_flag general_options[] = {
 
 static void add_flags(sd_option_uses *uses, const struct sd_flag *options, const char *heading)
 {
-    for (; options && options->name; options++) {
-        bool known = false;
-        SD_EACH (use, *uses)
-            known |= !strcmp(use->option->name, options->name);
-        if (!known)
+    for (; options && options->name; options++)
+        if (!SD_FIND(use, *uses, !strcmp(use->option->name, options->name)))
             SD_PUSH(*uses, (struct sd_option_use){options, heading});
-    }
 }
 
 sd_option_uses sd_command_options(const struct sd_command *command)
@@ -59,11 +55,9 @@ sd_option_uses sd_command_options(const struct sd_command *command)
 
 const struct sd_flag *sd_command_option(const struct sd_command *command, const char *name)
 {
-    const struct sd_flag *found = NULL;
     SD_SCOPED sd_option_uses uses = sd_command_options(command);
-    SD_EACH (use, uses)
-        found = strcmp(use->option->name, name) ? found : use->option;
-    return found;
+    const struct sd_option_use *found = SD_FIND(use, uses, !strcmp(use->option->name, name));
+    return found ? found->option : NULL;
 }
 
 static struct sd_flag_value value_in(struct sd_options *options, const struct sd_flag *flag)

@@ -27,7 +27,8 @@ const struct sd_flag sd_stacks_options[] = {
 static const struct sd_flag options[] = {
     {"view", "NAME", "flat (default), top-down, bottom-up or graph", 0},
     {"function", "PATTERN", "show the call graph around this function", 0},
-    {"top", "N", "at most this many rows as text or Graphviz (default 30; 0 for all)", 0},
+    {"top", "N", "at most this many rows as text or Graphviz (default 30; 0 for all)",
+     SD_ROWS_IN(most_rows)},
     {"a", "IN", "an input of profile A; may be repeated", 'a'},
     {"b", "IN", "an input of profile B; may be repeated", 'b'},
     {0},
@@ -80,45 +81,42 @@ static void print_report(const struct sd_arguments *arguments,
         print_text(arguments, report);
 }
 
-static bool print_view(const struct sd_arguments *arguments, struct sd_profile_report report,
-                       struct sd_stacks *stacks, int view, struct sd_error *err)
-{
-    const char *function = sd_setting(&arguments->settings, "function");
-    const struct sd_stack_group *a = &stacks->group[SD_A];
-    struct sd_diff bottom_up = {0};
-    if (arguments->format == SD_FOLDED && view == TOP_DOWN && !sd_stacks_compared(stacks) &&
-        sd_range_is_any(a->time)) {
-        sd_write_folded_profile(stdout, &a->incident->profiles->tree, a->profile);
-        return true;
-    }
-    sd_stacks_update(stacks);
-    if (function && !sd_stacks_find_function(stacks, function, &report.function, err))
-        return false;
-    if (view == BOTTOM_UP)
-        sd_stacks_bottom_up(stacks, &bottom_up);
-    report.tree = view == TOP_DOWN ? &stacks->top_down : view == BOTTOM_UP ? &bottom_up : NULL;
-    report.bottom_up = view == BOTTOM_UP;
-    report.graph = view == GRAPH;
-    print_report(arguments, &report);
-    sd_diff_free(&bottom_up);
-    return true;
-}
-
 bool sd_report_profiles(const struct sd_arguments *arguments,
                         struct sd_incident *const incident[SD_SIDES], const sd_notes *warnings,
                         struct sd_error *err)
 {
-    const sd_settings *settings = &arguments->settings;
     SD_SCOPED_BY(sd_stacks_free) struct sd_stacks stacks = {0};
-    struct sd_profile_report report = {arguments->format, warnings, &stacks, .function = SD_NONE};
+    SD_SCOPED_BY(sd_diff_free) struct sd_diff bottom_up = {0};
+    const struct sd_stack_group *a = &stacks.group[SD_A];
+    const char *function = sd_setting(&arguments->settings, "function");
     int view = FLAT;
-    int64_t top = DEFAULT_ROWS;
-    bool ok =
-        choose_view(arguments, &view, err) &&
-        sd_setting_integer(settings, "top", 0, UINT32_MAX, &top, err) &&
-        sd_stacks_open(&stacks, incident[SD_A], incident[SD_B], &arguments->options.stacks, err);
-    report.most_rows = top ? (size_t)top : SIZE_MAX;
-    return ok && print_view(arguments, report, &stacks, view, err);
+    if (!choose_view(arguments, &view, err) ||
+        !sd_stacks_open(&stacks, incident[SD_A], incident[SD_B], &arguments->options.stacks, err))
+        return false;
+    if (arguments->format == SD_FOLDED && view == TOP_DOWN && !sd_stacks_compared(&stacks) &&
+        sd_range_is_any(a->time)) {
+        sd_write_folded_profile(stdout, &a->incident->profiles->tree, a->profile);
+        return true;
+    }
+    struct sd_profile_report report = {
+        .format = arguments->format,
+        .warnings = warnings,
+        .stacks = &stacks,
+        .tree = view == TOP_DOWN    ? &stacks.top_down
+                : view == BOTTOM_UP ? &bottom_up
+                                    : NULL,
+        .bottom_up = view == BOTTOM_UP,
+        .graph = view == GRAPH,
+        .function = SD_NONE,
+        .most_rows = sd_has_flag(arguments, "top") ? arguments->options.most_rows : DEFAULT_ROWS,
+    };
+    sd_stacks_update(&stacks);
+    if (function && !sd_stacks_find_function(&stacks, function, &report.function, err))
+        return false;
+    if (view == BOTTOM_UP)
+        sd_stacks_bottom_up(&stacks, &bottom_up);
+    print_report(arguments, &report);
+    return true;
 }
 
 static enum sd_exit run_profile(struct sd_arguments *arguments, struct sd_error *err)
@@ -128,9 +126,7 @@ static enum sd_exit run_profile(struct sd_arguments *arguments, struct sd_error 
     if (!sd_open_groups(arguments, SD_PROFILES, incident, err))
         return SD_EXIT_ERROR;
     for (int side = 0; side < SD_SIDES && incident[side]; side++)
-        SD_EACH (warning, incident[side]->warnings)
-            sd_note(&warnings, "%s", *warning);
-    sd_print_warnings(&warnings);
+        sd_add_warnings(&warnings, &incident[side]->warnings);
     bool ok = sd_report_profiles(arguments, incident, &warnings, err);
     sd_incident_free(incident[SD_A]);
     sd_incident_free(incident[SD_B]);

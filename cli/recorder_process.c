@@ -1,4 +1,6 @@
 #include "cli/recorder_process.h"
+#include "io/system/progress.h"
+#include "io/system/waiting.h"
 #include <errno.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -8,6 +10,8 @@ pid_t sd_start_recorder(sd_recorder_work *work, const void *context, struct sd_c
                         struct sd_error *err)
 {
     struct sd_channel far_end;
+    sd_progress_show_with(NULL);
+    sd_catch_stop_signals();
     if (!sd_channel_pair(channel, &far_end, err))
         return -1;
     pid_t pid = fork();

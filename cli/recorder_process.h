@@ -6,7 +6,8 @@
 
 typedef void sd_recorder_work(const void *context, struct sd_channel *channel);
 
-/* Opens `channel`, and returns the process's id or -1. */
+/* Opens `channel`, and returns the process's id or -1. From then on, Ctrl-C only asks for a stop,
+ * and no load shows its progress. */
 pid_t sd_start_recorder(sd_recorder_work *work, const void *context, struct sd_channel *channel,
                         struct sd_error *err);
 /* Fails if it ended badly. */

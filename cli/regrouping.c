@@ -1,5 +1,6 @@
 #include "cli/regrouping.h"
 #include "cli/options.h"
+#include "core/base/letters.h"
 #include "formats/load/load.h"
 #include <string.h>
 
@@ -46,32 +47,16 @@ static struct sd_incident *load(struct sd_holdings *holdings, const char *path,
     return input.incident;
 }
 
-static const struct sd_held_input *held_as(const struct sd_holdings *holdings,
-                                           const struct sd_incident *incident)
-{
-    SD_EACH (input, holdings->inputs)
-        if (input->incident == incident)
-            return input;
-    return NULL;
-}
-
-static bool is_outdated(const char *flag)
-{
-    static const char *const flags[] = {"a", "b", "types", "screen", "cursor", "cursor-span"};
-    for (size_t i = 0; i < SD_LENGTH(flags); i++)
-        if (!strcmp(flag, flags[i]))
-            return true;
-    return sd_is_choice(flag);
-}
-
 static void rewrite_arguments(struct sd_holdings *holdings,
                               const struct sd_held_input *const input[SD_SIDES], const char *types)
 {
     struct sd_arguments *arguments = holdings->arguments;
+    static const char *const outdated[] = {"a",      "b",           "types", "screen",
+                                           "cursor", "cursor-span", NULL};
     bool by_flags = input[SD_A]->paths.count > 1 || (input[SD_B] && input[SD_B]->paths.count > 1);
     sd_settings now = {0};
     SD_EACH (flag, arguments->settings)
-        if (!is_outdated(flag->name))
+        if (!sd_is_one_of(flag->name, outdated) && !sd_is_choice(flag->name))
             sd_settings_add(&now, flag->name, flag->value);
     if (types)
         sd_settings_add(&now, "types", types);
@@ -114,8 +99,9 @@ struct sd_comparison *sd_regroup(void *context, const struct sd_regrouping *wish
         if (wish->path[side] &&
             !(incident[side] = load(holdings, wish->path[side], incident[!side], err)))
             return NULL;
-    const struct sd_held_input *input[] = {held_as(holdings, incident[SD_A]),
-                                           held_as(holdings, incident[SD_B])};
+    const struct sd_held_input *input[SD_SIDES];
+    for (int side = 0; side < SD_SIDES; side++)
+        input[side] = SD_FIND(held, holdings->inputs, held->incident == incident[side]);
     if (!incident[SD_A]->spans.count && !(incident[SD_B] && incident[SD_B]->spans.count)) {
         sd_fail(err, "neither group would have spans");
         return NULL;

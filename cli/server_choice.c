@@ -1,8 +1,6 @@
 #include "cli/server_choice.h"
-#include "cli/inputs.h"
+#include "cli/open.h"
 #include "record/live/servers.h"
-#include "report/write/table.h"
-#include "tui/shell/tui.h"
 #include <string.h>
 #include <unistd.h>
 
@@ -40,9 +38,7 @@ char *sd_pick_server(const struct sd_arguments *arguments, struct sd_error *err)
     SD_SCOPED_BY(sd_notes_free) sd_notes lines = {0};
     if (!describe_servers(&servers, &lines, err))
         return NULL;
-    struct sd_tui_setup setup = {.settings = &arguments->settings,
-                                 .options = &arguments->options,
-                                 .colour = sd_output_has_colour(arguments)};
+    struct sd_tui_setup setup = sd_screens_setup(arguments);
     uint32_t choice =
         sd_tui_choose(&setup, "Which server?", (const char *const *)lines.at, lines.count);
     if (choice != SD_NONE)

@@ -15,8 +15,7 @@ static bool list_roots(const struct sd_arguments *arguments, const struct sd_sid
 {
     const struct sd_spans *spans = &input->incident->spans;
     struct sd_focus focus = {.node = SD_NONE};
-    if (sd_setting(&arguments->settings, "node") &&
-        !sd_find_focus(arguments, input->comparison, &focus, err))
+    if (sd_has_flag(arguments, "node") && !sd_find_focus(arguments, input->comparison, &focus, err))
         return false;
     SD_EACH (request, input->requests) {
         uint32_t root = spans->requests.at[*request].root;

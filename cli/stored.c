@@ -16,6 +16,7 @@ const struct sd_flag sd_save_options[] = {
     {0},
 };
 
+static const char *const side_flags[] = {"a", "b", NULL};
 static const char *const of_the_view[] = {"screen", "cursor", "cursor-span", NULL};
 
 /* Puts `earlier`, which it takes, before the flags that are there. */
@@ -25,14 +26,6 @@ static void prepend(struct sd_arguments *arguments, sd_settings *earlier)
         sd_settings_add(earlier, flag->name, flag->value);
     sd_settings_free(&arguments->settings);
     arguments->settings = *earlier;
-}
-
-static bool has_flag(const sd_settings *flags, const char *name, const char *value)
-{
-    SD_EACH (flag, *flags)
-        if (!strcmp(flag->name, name) && !strcmp(flag->value, value))
-            return true;
-    return false;
 }
 
 static const struct sd_flag *any_option_named(const char *name, struct sd_nearest *nearest)
@@ -118,12 +111,17 @@ static bool may_be_set(const struct sd_arguments *arguments, const struct sd_set
     return false;
 }
 
-static bool take_setting(const struct sd_arguments *arguments, const struct sd_settings_line *line,
+static bool take_setting(struct sd_arguments *arguments, const struct sd_settings_line *line,
                          const char *path, sd_settings *flags, struct sd_error *err)
 {
     /* These would change what a script's command reads, writes or returns. */
     static const char *const of_one_run[] = {"a",    "b",         "format", "output",      "save",
                                              "help", "fail-over", "list",   "no-settings", NULL};
+    if (*line->name == '@') {
+        sd_settings_add(&arguments->servers, line->name + 1, line->value);
+        return sd_is_url(line->value) ||
+               sd_fail_line(err, line->number, "write a server as %s = URL", line->name);
+    }
     const struct sd_flag *option = sd_command_option(arguments->command, line->name);
     struct sd_nearest nearest = {.typed = line->name};
     if (sd_is_one_of(line->name, of_one_run))
@@ -142,8 +140,9 @@ static bool take_setting(const struct sd_arguments *arguments, const struct sd_s
         !sd_is_one_of(line->value, (const char *const[]){"", "yes", "true", "on", NULL}))
         return sd_fail_line(err, line->number, "%s is yes or no, not '%s'", line->name,
                             line->value);
-    if (!has_flag(&arguments->settings, line->name, line->value) &&
-        may_be_set(arguments, line, path))
+    bool is_typed = SD_FIND(flag, arguments->settings,
+                            !strcmp(flag->name, line->name) && !strcmp(flag->value, line->value));
+    if (!is_typed && may_be_set(arguments, line, path))
         sd_settings_add(flags, line->name, option->value ? line->value : "");
     return true;
 }
@@ -160,7 +159,7 @@ static void name_servers(struct sd_arguments *arguments)
     SD_EACH (operand, arguments->operands)
         *operand = server_for(*operand, &arguments->servers);
     SD_EACH (flag, arguments->settings) {
-        if (!sd_is_one_of(flag->name, (const char *const[]){"a", "b", NULL}))
+        if (!sd_is_one_of(flag->name, side_flags))
             continue;
         char *input = sd_strdup(server_for(flag->value, &arguments->servers));
         free(flag->value);
@@ -174,15 +173,8 @@ static bool add_settings(struct sd_arguments *arguments, struct sd_error *err)
     SD_SCOPED sd_settings_lines lines = {0};
     sd_settings flags = {0};
     bool ok = sd_read_settings_file(path, &lines, err);
-    for (const struct sd_settings_line *line = lines.at;
-         ok && line && line < lines.at + lines.count; line++) {
-        if (*line->name != '@')
-            ok = take_setting(arguments, line, path, &flags, err);
-        else if (sd_is_url(line->value))
-            sd_settings_add(&arguments->servers, line->name + 1, line->value);
-        else
-            ok = sd_fail_line(err, line->number, "write a server as %s = URL", line->name);
-    }
+    SD_EACH (line, lines)
+        ok = ok && take_setting(arguments, line, path, &flags, err);
     prepend(arguments, &flags);
     name_servers(arguments);
     return ok || sd_fail_in(err, path);
@@ -206,29 +198,25 @@ static bool belongs_to_comparison(const char *name)
 static bool take_saved_flag(const struct sd_arguments *arguments, const struct sd_setting *flag,
                             sd_settings *flags, struct sd_error *err)
 {
-    bool is_input = sd_is_one_of(flag->name, (const char *const[]){"a", "b", NULL});
-    SD_SCOPED char *lacking = is_input ? sd_url_hidden_parameter(flag->value, true) : NULL;
-    bool ok = !lacking || sd_setting(&arguments->settings, flag->name);
-    if (!ok)
-        sd_fail(err, "the value of '%s' was not saved; add -%s URL, with the whole of %s", lacking,
-                flag->name, flag->value);
+    if (!belongs_to_comparison(flag->name))
+        return sd_fail(err, "has the flag '%s', which is no part of a comparison", flag->name);
+    if (!sd_command_option(arguments->command, flag->name))
+        return true;
+    SD_SCOPED char *lacking =
+        sd_is_one_of(flag->name, side_flags) ? sd_url_hidden_parameter(flag->value, true) : NULL;
     if (!lacking)
         sd_settings_add(flags, flag->name, flag->value);
-    return ok;
+    return !lacking || sd_has_flag(arguments, flag->name) ||
+           sd_fail(err, "the value of '%s' was not saved; add -%s URL, with the whole of %s",
+                   lacking, flag->name, flag->value);
 }
 
 static bool open_saved(struct sd_arguments *arguments, const char *path, struct sd_error *err)
 {
     sd_settings saved = {0}, flags = {0};
     bool ok = sd_read_saved_comparison(path, &saved, err);
-    for (const struct sd_setting *flag = saved.at; ok && flag && flag < saved.at + saved.count;
-         flag++) {
-        if (!belongs_to_comparison(flag->name))
-            ok = sd_fail(err, "has the flag '%s', which is no part of a comparison", flag->name) ||
-                 sd_fail_in(err, path);
-        else if (sd_command_option(arguments->command, flag->name))
-            ok = take_saved_flag(arguments, flag, &flags, err) || sd_fail_in(err, path);
-    }
+    SD_EACH (flag, saved)
+        ok = ok && (take_saved_flag(arguments, flag, &flags, err) || sd_fail_in(err, path));
     prepend(arguments, &flags);
     arguments->operands.count = 0;
     sd_settings_free(&saved);
@@ -244,7 +232,7 @@ bool sd_add_stored_flags(struct sd_arguments *arguments, struct sd_error *err)
     if (only && arguments->command->compares && sd_is_saved_comparison(only) &&
         !open_saved(arguments, only, err))
         return false;
-    return sd_setting(&arguments->settings, "no-settings") || add_settings(arguments, err);
+    return sd_has_flag(arguments, "no-settings") || add_settings(arguments, err);
 }
 
 /* "-2h" must mean the same hours tomorrow. */
@@ -271,7 +259,7 @@ bool sd_save_choices(const struct sd_arguments *arguments, const sd_settings *ch
 {
     SD_SCOPED_BY(sd_settings_free) sd_settings flags = {0};
     size_t operand = 0;
-    for (const char *const *side = (const char *const[]){"a", "b", NULL}; *side; side++)
+    for (const char *const *side = side_flags; *side; side++)
         if (!sd_setting(&arguments->settings, *side) && operand < arguments->operands.count)
             sd_settings_add(&flags, *side, arguments->operands.at[operand++]);
     SD_EACH (flag, arguments->settings)

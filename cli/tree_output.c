@@ -69,7 +69,7 @@ bool sd_print_comparison_tree(const struct sd_arguments *arguments, const struct
 {
     SD_SCOPED char *title = sd_format("%s against %s", c->label[SD_B], c->label[SD_A]);
     SD_SCOPED_BY(sd_why_free) struct sd_why why = {0};
-    bool explained = !sd_setting(&arguments->settings, "no-why"), ok = true;
+    bool explained = !sd_has_flag(arguments, "no-why"), ok = true;
     if (arguments->format != SD_HTML)
         sd_print_tree(arguments, diff, title);
     else if ((ok = !explained || sd_explain(c, &arguments->options.why, &why, err)))

@@ -1,17 +1,15 @@
 /* spandiff watch: starts the watcher, and shows what it reports as text or on the live screens. */
 #include "cli/inputs.h"
-#include "cli/options.h"
+#include "cli/open.h"
 #include "cli/recorder_process.h"
 #include "cli/why_report.h"
 #include "core/base/text.h"
 #include "core/watch/report.h"
 #include "formats/load/load.h"
-#include "io/system/progress.h"
 #include "io/system/waiting.h"
 #include "record/watch/store.h"
 #include "record/watch/watcher.h"
 #include "remote/receive/receiver.h"
-#include "tui/shell/tui.h"
 #include <string.h>
 #include <unistd.h>
 
@@ -93,8 +91,7 @@ static void show_incident(struct display *self, const char *folder)
         self->live->fresh = comparison;
         comparison = unseen;
     }
-    if (comparison)
-        sd_comparison_free(comparison);
+    sd_comparison_free(comparison);
 }
 
 /* Returns whether there is something new to see. */
@@ -177,14 +174,8 @@ static bool poll_watcher(struct sd_live *live)
 static bool show_screens(struct display *self, struct sd_error *err)
 {
     struct sd_live live = {.poll = poll_watcher, .context = self, .report = &self->report};
-    struct sd_tui_setup setup = {
-        .settings = &self->arguments->settings,
-        .options = &self->arguments->options,
-        .spell_choices = sd_spell_choices,
-        .is_choice = sd_is_choice,
-        .colour = sd_output_has_colour(self->arguments),
-        .live = &live,
-    };
+    struct sd_tui_setup setup = sd_screens_setup(self->arguments);
+    setup.live = &live;
     self->live = &live;
     poll_watcher(&live);
     bool shown = sd_tui_run(&setup, err);
@@ -192,8 +183,7 @@ static bool show_screens(struct display *self, struct sd_error *err)
     size_t count = self->report.events.count;
     for (size_t i = count - SD_MIN(count, self->unprinted); i < count; i++)
         print_event(&self->report.events.at[i]);
-    if (live.fresh)
-        sd_comparison_free(live.fresh);
+    sd_comparison_free(live.fresh);
     sd_channel_hang_up(&self->channel);
     return shown;
 }
@@ -207,10 +197,7 @@ static void run_watcher(const void *context, struct sd_channel *channel)
 
 static bool watch(struct display *self, struct sd_error *err)
 {
-    bool screens = sd_tui_is_possible() && !sd_setting(&self->arguments->settings, "format"),
-         shown = true;
-    sd_progress_show_with(NULL);
-    sd_catch_stop_signals();
+    bool screens = sd_tui_is_possible() && !sd_has_flag(self->arguments, "format"), shown = true;
     pid_t pid = sd_start_recorder(run_watcher, self->arguments, &self->channel, err);
     if (pid < 0)
         return false;
@@ -232,12 +219,6 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
     if (arguments->operands.count > 1)
         return sd_exit_of(
             sd_fail(err, "watch follows one file, and was given %zu", arguments->operands.count));
-    if (!sd_tui_check_settings(&arguments->settings, err))
-        return SD_EXIT_ERROR;
-    if (sd_setting(&arguments->settings, "list-keys")) {
-        sd_tui_list_keys(&arguments->settings, stdout);
-        return SD_EXIT_DONE;
-    }
     SD_SCOPED struct display *self = SD_NEW(struct display, 1);
     self->arguments = arguments;
     bool done = watch(self, err);

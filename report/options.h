@@ -11,17 +11,12 @@
 #include "core/profile/stacks.h"
 #include "report/layout/palette.h"
 
-struct sd_diff_options {
-    bool flat;
-    int64_t top; /* rows of text; 0 for all */
-};
-
 struct sd_options {
     enum sd_palette theme;
     size_t most_rows; /* of a table for people */
     struct sd_compare_options compare;
     struct sd_why_options why;
-    struct sd_diff_options diff;
+    bool flat; /* of a diff */
     sd_limits gate;
     struct sd_stack_options stacks;
     struct sd_sliced_map_options sliced_map;
