@@ -1,6 +1,8 @@
 """Access logs, slow logs and load tests. The files named after a server were written by it."""
+import csv
 import json
 import random
+from xml.etree import ElementTree
 
 import pytest
 
@@ -329,6 +331,21 @@ def test_jmeter_csv_with_or_without_its_header(read):
     bare = read(text.split("\n", 1)[1])
     assert bare["times"] == [("pay", 800), ("cart", 120)] * 3
     assert [span["error"] for span in bare["spans"]].count(True) == 1
+
+
+@pytest.mark.parametrize("form", ["default", "header", "dated", "xml"])
+def test_files_that_jmeter_wrote(read, form):
+    path = LOGS / f"jmeter-2.13-{form}.jtl"
+    if form == "xml":
+        samples = [(s.get("lb"), s.get("t"), s.get("s")) for s in ElementTree.parse(path).getroot()]
+    else:
+        rows = csv.reader(path.read_text().splitlines(), delimiter="|" if form == "dated" else ",")
+        samples = [(row[2], row[1], row[7]) for row in rows if row[0] != "timeStamp"]
+    report = read(path)
+    assert len(samples) > 8 and not report["warned"]
+    assert sorted((span["name"], span["duration_ns"], span["error"])
+                  for span in report["spans"] if not span["parent_id"]) == sorted(
+        (label, int(ms) * MS, success == "false") for label, ms, success in samples)
 
 
 def test_jmeter_xml_nests_and_need_not_be_closed(read):
