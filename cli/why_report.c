@@ -88,7 +88,7 @@ bool sd_report_why(const struct sd_arguments *arguments, struct sd_comparison *c
                    struct sd_error *err)
 {
     SD_SCOPED_BY(sd_why_free) struct sd_why why = {0};
-    SD_SCOPED_BY(sd_why_lines_free) sd_why_lines lines = {0};
+    SD_SCOPED sd_why_lines lines = {0};
     if (!sd_explain(comparison, &arguments->options.why, &why, err))
         return false;
     sd_why_to_lines(&why, comparison, &lines);

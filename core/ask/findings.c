@@ -15,7 +15,7 @@ bool sd_trace_findings(const struct sd_comparison *comparison, char **text, stru
     SD_SCOPED_BY(sd_why_free) struct sd_why why = {0};
     bool done = sd_explain(comparison, &(struct sd_why_options){0}, &why, err);
     if (done) {
-        SD_SCOPED_BY(sd_why_lines_free) sd_why_lines lines = {0};
+        SD_SCOPED sd_why_lines lines = {0};
         sd_buffer out = {0};
         sd_why_to_lines(&why, comparison, &lines);
         SD_EACH (line, lines)

@@ -6,14 +6,11 @@
 static bool is_bare(const struct sd_analysis *a)
 {
     const struct sd_cause *first = a->why->causes.at;
-    if (!a->why->causes.count || first->kind != SD_CAUSE_UNKNOWN)
-        return false;
-    SD_EACH (clue, first->clues)
-        if (clue->kind != SD_CLUE_SELF_TIME && clue->kind != SD_CLUE_AROUND &&
-            clue->kind != SD_CLUE_SAME_SERVICE && clue->kind != SD_CLUE_SLOW_FEW &&
-            clue->kind != SD_CLUE_STRETCH)
-            return false;
-    return true;
+    return a->why->causes.count && first->kind == SD_CAUSE_UNKNOWN &&
+           !SD_FIND(clue, first->clues,
+                    clue->kind != SD_CLUE_SELF_TIME && clue->kind != SD_CLUE_AROUND &&
+                        clue->kind != SD_CLUE_SAME_SERVICE && clue->kind != SD_CLUE_SLOW_FEW &&
+                        clue->kind != SD_CLUE_STRETCH);
 }
 
 static void advise_on_kernel(struct sd_analysis *a)

@@ -2,13 +2,11 @@
 #pragma once
 #include "core/cause/remarks.h"
 #include "core/cause/why.h"
-#include "core/compare/operation_text.h"
 
 /* A cause in the making. */
 struct sd_suspect {
     struct sd_cause cause;
     const struct sd_change *change; /* that it began as; NULL for errors */
-    sd_rows operations;             /* whose self time it accounts for */
     uint32_t type;                  /* the one request type that it slows, or SD_NONE */
     sd_str peer;                    /* the untraced server that its calls go to, or 0 */
     double growth;                  /* of each call's time, or of their number: 0.5 is +50% */
@@ -57,7 +55,8 @@ static inline const struct sd_operation *sd_suspect_operation(const struct sd_an
                : NULL;
 }
 
-void sd_cause_free(struct sd_cause *cause);
+/* A cause at the place of one of B's spans, with no figures yet. */
+struct sd_cause sd_cause_at(const struct sd_analysis *a, uint32_t row, enum sd_cause_kind kind);
 /* "service name", in the pool. */
 sd_str sd_place(sd_str service, sd_str name);
 
@@ -71,9 +70,6 @@ bool sd_compare_programs(struct sd_analysis *a);
 
 /* suspects.c: adds a suspect for each change of the judgement that matters, gains too. */
 void sd_list_suspects(struct sd_analysis *a);
-/* Appends, of an operation's calls in B, those that show its growth best. */
-void sd_pick_examples(const struct sd_analysis *a, uint32_t operation, uint32_t type,
-                      sd_rows *examples);
 /* The calls that a suspect is about, or an even sample of them; to be freed. */
 sd_rows sd_suspect_calls(const struct sd_analysis *a, const struct sd_suspect *s, int side);
 /* Gives `into` the time and the clues of `other`. */
@@ -89,6 +85,10 @@ void sd_find_errors(struct sd_analysis *a);
 void sd_note_failed_requests(struct sd_analysis *a);
 /* sequences.c: calls that stop early. */
 void sd_find_cut_sequences(struct sd_analysis *a);
+/* Notes that an operation does `what` in more of its calls. The example is a row in B. */
+void sd_note_mishap(struct sd_analysis *a, uint32_t operation, const char *what,
+                    const uint64_t count[SD_SIDES], const uint64_t chances[SD_SIDES], double p,
+                    uint32_t example);
 /* steps.c: spans whose events and log lines take another course. */
 void sd_find_new_steps(struct sd_analysis *a);
 /* kinds.c: names a suspect's kind and culprit from kernel states and samples. */
@@ -120,8 +120,8 @@ void sd_find_attributes(struct sd_analysis *a);
 /* by_spectrum.c: the published method, in place of the steps above. */
 void sd_explain_by_spectrum(struct sd_analysis *a, const struct sd_why_options *options);
 
-/* wording.c, kernel_wording.c, headline.c and advice.c make the sentences. */
-char *sd_kernel_sentence(const struct sd_clue *clue);
+/* wording.c, kernel_wording.c, headline.c and advice.c make the sentences, in the pool. */
+const char *sd_kernel_sentence(const struct sd_clue *clue);
 /* The first line of a message, in quotes. */
 const char *sd_quoted(sd_str text);
 /* "2 → 5 ms", or only B's if A's is NAN. */

@@ -1,4 +1,5 @@
 /* Attribute values that set some requests apart from others of the same type. */
+#include "core/base/letters.h"
 #include "core/base/stats.h"
 #include "core/cause/analysis.h"
 #include "core/trace/conventions.h"
@@ -32,8 +33,7 @@ static void count_value(struct contrast *c, size_t member, double chance, struct
 {
     uint32_t row = sd_map_get(&c->value_rows, pair.key, pair.value);
     if (row == SD_NONE) {
-        uint32_t *values = sd_map_slot(&c->values_of_key, pair.key, 0);
-        if (++*values >= MOST_VALUES_OF_A_KEY) /* an id; SD_NONE wraps round to 0 */
+        if (sd_map_count(&c->values_of_key, pair.key, 0) > MOST_VALUES_OF_A_KEY) /* an id */
             return;
         row = *sd_map_slot(&c->value_rows, pair.key, pair.value) = (uint32_t)c->values.count;
         SD_PUSH(c->values, (struct value){.clue = {.key = pair.key, .value = pair.value}});
@@ -72,7 +72,8 @@ static void count_member(struct contrast *c, size_t member, double chance)
 /* Types with only marked requests, or none, say nothing. */
 static void count_members(struct contrast *c, uint64_t requests[2])
 {
-    double(*of_type)[2] = sd_alloc(c->analysis->comparison->tree.nodes.count, sizeof *of_type);
+    SD_SCOPED double(*of_type)[2] =
+        sd_alloc(c->analysis->comparison->tree.nodes.count, sizeof *of_type);
     SD_EACH (member, c->members)
         of_type[member->type][member->marked]++;
     for (size_t i = 0; i < c->members.count && !c->analysis->comparison->cancel; i++) {
@@ -82,7 +83,6 @@ static void count_members(struct contrast *c, uint64_t requests[2])
         requests[c->members.at[i].marked]++;
         count_member(c, i, counts[1] / (counts[0] + counts[1]));
     }
-    free(of_type);
 }
 
 /* Numbers are mostly ids of processes and threads, which any restart changes. */
@@ -108,13 +108,9 @@ static int by_strength(const void *left, const void *right, void *context)
 static bool is_of_a_run(sd_str key)
 {
     static const char *const keys[] = {
-        "thread.id", "thread.name", "process.pid",         "process.parent_pid", "pid",
-        "tid",       "client-uuid", "service.instance.id", "container.id",       "k8s.pod.uid",
-    };
-    for (size_t i = 0; i < SD_LENGTH(keys); i++)
-        if (key == sd_intern_text(keys[i]))
-            return true;
-    return false;
+        "thread.id",   "thread.name",         "process.pid",  "process.parent_pid", "pid", "tid",
+        "client-uuid", "service.instance.id", "container.id", "k8s.pod.uid",        NULL};
+    return sd_is_one_of(sd_text(key), keys);
 }
 
 /* What a baseline does not hold is unknown, not absent. */
@@ -133,8 +129,7 @@ static bool is_news(const struct sd_why *why, const struct sd_attribute_clue *cl
     SD_EACH (cause, why->causes)
         if (cause->details.count || cause->kind == SD_CAUSE_ERRORS || cause->kind == SD_CAUSE_MIX)
             return false;
-    enum sd_key_meaning meaning = sd_meaning_of_key(clue->key);
-    return meaning != SD_KEY_INCIDENTAL &&
+    return sd_meaning_of_key(clue->key) != SD_KEY_INCIDENTAL &&
            strcmp(sd_text(clue->key), "otel.status_description") != 0;
 }
 
@@ -142,17 +137,14 @@ static void add_clues(struct contrast *c, bool within_b)
 {
     struct sd_why *why = c->analysis->why;
     uint64_t requests[2] = {0};
-    sd_numbers tests = {0};
+    SD_SCOPED sd_numbers tests = {0};
     count_members(c, requests);
     SD_EACH (value, c->values) {
         struct sd_attribute_clue *clue = &value->clue;
         double surplus = (double)clue->with[1] - value->expected;
-        *clue = (struct sd_attribute_clue){clue->key,
-                                           clue->value,
-                                           within_b,
-                                           {clue->with[0], clue->with[1]},
-                                           {requests[0], requests[1]},
-                                           1};
+        clue->within_b = within_b;
+        memcpy(clue->requests, requests, sizeof requests);
+        clue->p = 1;
         value->difference = (double)clue->with[1] / (double)requests[1] -
                             (double)clue->with[0] / (double)requests[0];
         if (value->difference >= SD_PART_THAT_EXPLAINS && surplus > 2 * sqrt(value->variance))
@@ -161,14 +153,11 @@ static void add_clues(struct contrast *c, bool within_b)
             SD_PUSH(tests, clue->p);
     }
     double limit = sd_discovery_limit(tests.at, tests.count, SD_DISCOVERY_RATE);
-    size_t kept = 0;
-    SD_EACH (value, c->values)
-        if (value->clue.p <= limit && !is_of_a_run(value->clue.key) &&
-            (within_b || is_known_to_a(c, value->clue.key)))
-            c->values.at[kept++] = *value;
-    c->values.count = kept;
+    SD_KEEP(value, c->values,
+            value->clue.p <= limit && !is_of_a_run(value->clue.key) &&
+                (within_b || is_known_to_a(c, value->clue.key)));
     SD_SORT(c->values, by_strength, NULL);
-    for (size_t i = 0; i < SD_MIN(kept, MOST_CLUES); i++) {
+    for (size_t i = 0; i < SD_MIN(c->values.count, MOST_CLUES); i++) {
         const struct sd_attribute_clue *clue = &c->values.at[i].clue;
         SD_PUSH(why->attributes, *clue);
         if (i < CLUES_IN_WORDS && is_news(why, clue))
@@ -179,7 +168,6 @@ static void add_clues(struct contrast *c, bool within_b)
                     sd_percent((double)clue->with[0] / (double)requests[0]).text,
                     within_b ? "its others" : "A's");
     }
-    SD_FREE(tests);
 }
 
 static void add_member(struct contrast *c, int side, uint32_t request, bool marked)
@@ -193,7 +181,7 @@ static void add_member(struct contrast *c, int side, uint32_t request, bool mark
 /* The requests of B in which an operation is slower than in nearly all of A. */
 static void mark_slow_in_b(struct contrast *c, const struct sd_operation *operation)
 {
-    sd_numbers ratios = {0};
+    SD_SCOPED sd_numbers ratios = {0};
     SD_EACH (visit, operation->visits[SD_A])
         if (visit->ratio > 0)
             SD_PUSH(ratios, visit->ratio);
@@ -202,7 +190,6 @@ static void mark_slow_in_b(struct contrast *c, const struct sd_operation *operat
     SD_EACH (visit, operation->visits[SD_B])
         if (visit->ratio > 0)
             add_member(c, SD_B, visit->request, visit->ratio > limit);
-    SD_FREE(ratios);
 }
 
 static void finish(struct contrast *c, bool within_b)

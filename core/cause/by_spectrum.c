@@ -1,4 +1,5 @@
 /* Ekhlasi's critical-path method, as published. */
+#include "core/base/order.h"
 #include "core/cause/analysis.h"
 #include "core/cause/spectrum.h"
 #include <math.h>
@@ -47,15 +48,12 @@ static void learn(struct method *m, int side, uint32_t root)
     uint64_t keys[] = {path_key(m, side, root), 0};
     for (uint32_t row = root; row < spans->subtree_end[root]; row++)
         for (int k = 0; k < 2 && spans->flags[row] & SD_SPAN_CRITICAL; k++) {
-            uint32_t *index = sd_map_slot(&m->moment_rows, keys[k], operation_at(m, side, row));
-            if (*index == SD_NONE) {
-                *index = (uint32_t)m->moments.count;
-                SD_PUSH(m->moments, (struct moments){0});
-            }
+            struct moments *of = SD_ITEM_OF(m->moments, &m->moment_rows, keys[k],
+                                            operation_at(m, side, row), (struct moments){0});
             double self = (double)spans->self_ns[row];
-            m->moments.at[*index].count++;
-            m->moments.at[*index].sum += self;
-            m->moments.at[*index].squares += self * self;
+            of->count++;
+            of->sum += self;
+            of->squares += self * self;
         }
 }
 
@@ -84,25 +82,24 @@ static void classify(struct method *m, int side, uint32_t request)
     uint32_t root = spans->requests.at[request].root;
     bool abnormal = is_abnormal(m, side, root);
     struct verdict *v = &m->verdicts[abnormal];
-    struct sd_map used = {0};
+    SD_SCOPED_BY(sd_map_free) struct sd_map used = {0};
     if (abnormal)
         SD_PUSH(m->analysis->why->abnormal, request);
     for (uint32_t row = root; row < spans->subtree_end[root]; row++) {
         uint32_t operation = operation_at(m, side, row);
         if (!(spans->flags[row] & SD_SPAN_CRITICAL))
             continue;
-        if (!++*sd_map_slot(&used, operation, 0)) { /* SD_NONE wraps round to 0 */
+        if (sd_map_is_new(&used, operation, 0)) {
             SD_PUSH(v->coverage.uses, (struct sd_spectrum_edge){v->coverage.requests, operation});
             v->with[operation]++;
             if (abnormal && m->examples[operation].count < EXAMPLES)
                 SD_PUSH(m->examples[operation], row);
         }
         uint32_t caller = row == root ? SD_NONE : operation_at(m, side, spans->parent[row]);
-        if (row != root && !++*sd_map_slot(&v->known_calls, caller, operation))
+        if (row != root && sd_map_is_new(&v->known_calls, caller, operation))
             SD_PUSH(v->coverage.calls, (struct sd_spectrum_edge){caller, operation});
     }
     v->coverage.requests++;
-    sd_map_free(&used);
 }
 
 /* Two groups learn from A and judge B. One group does both with all its requests. */
@@ -123,34 +120,17 @@ static void judge_requests(struct method *m)
             }
 }
 
-static int by_falling_score(const void *left, const void *right, void *context)
-{
-    const double *scores = context;
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return scores[a] != scores[b] ? SD_ORDER(scores[b], scores[a]) : SD_ORDER(a, b);
-}
-
 static void add_cause(struct method *m, uint32_t index, double score)
 {
     struct sd_analysis *a = m->analysis;
     const struct sd_operation *operation = &a->operations.list.at[index];
-    uint32_t row = m->examples[index].at[0];
-    const struct sd_spans *spans = sd_side_spans(a, SD_B);
-    struct sd_cause cause = {
-        operation->service,
-        operation->name,
-        a->group[SD_B].node[row],
-        1,
-        NAN,
-        NAN,
-        NAN,
-        NAN,
-        .summary = sd_format("scores %.4g by %s", score, sd_formula_names[m->options->formula]),
-        .score = score,
-        .examples = m->examples[index],
-        .from_ns = spans->start_ns[row],
-        .to_ns = sd_span_end(spans, row),
-    };
+    struct sd_cause cause = sd_cause_at(a, m->examples[index].at[0], SD_CAUSE_UNKNOWN);
+    cause.service = operation->service;
+    cause.name = operation->name;
+    cause.delta_ns = NAN;
+    cause.summary = sd_lasting("scores %.4g by %s", score, sd_formula_names[m->options->formula]);
+    cause.score = score;
+    cause.examples = m->examples[index];
     m->examples[index] = (sd_rows){0};
     sd_note(&cause.evidence,
             "on the critical path of %.0f of %u abnormal and %.0f of %u normal requests",
@@ -163,10 +143,10 @@ static void rank_operations(struct method *m)
 {
     struct sd_analysis *a = m->analysis;
     const struct verdict *normal = &m->verdicts[NORMAL], *abnormal = &m->verdicts[ABNORMAL];
-    double *f = sd_page_rank(&abnormal->coverage, m->options->damping, m->options->omega);
-    double *p = sd_page_rank(&normal->coverage, m->options->damping, m->options->omega);
-    double *scores = SD_NEW(double, a->operations.list.count);
-    sd_rows order = {0};
+    SD_SCOPED double *f = sd_page_rank(&abnormal->coverage, m->options->damping, m->options->omega);
+    SD_SCOPED double *p = sd_page_rank(&normal->coverage, m->options->damping, m->options->omega);
+    SD_SCOPED double *scores = SD_NEW(double, a->operations.list.count);
+    SD_SCOPED sd_rows order = {0};
     for (uint32_t i = 0; i < a->operations.list.count; i++) {
         struct sd_spectrum spectrum = {
             f[i] * abnormal->with[i], f[i] * (abnormal->coverage.requests - abnormal->with[i]),
@@ -174,18 +154,14 @@ static void rank_operations(struct method *m)
         scores[i] = sd_spectrum_score(m->options->formula, spectrum);
         SD_PUSH(order, i);
     }
-    SD_SORT(order, by_falling_score, scores);
+    sd_order_by_number(order.at, scores, order.count, true);
     SD_EACH (index, order) {
         sd_str service = a->operations.list.at[*index].service;
-        if (!++*sd_map_slot(&a->service_rows, service, 0))
+        if (sd_map_is_new(&a->service_rows, service, 0))
             SD_PUSH(a->why->services, (struct sd_service_score){service, scores[*index]});
         if (m->examples[*index].count && a->why->causes.count < MOST_CAUSES)
             add_cause(m, *index, scores[*index]);
     }
-    SD_FREE(order);
-    free(scores);
-    free(f);
-    free(p);
 }
 
 void sd_explain_by_spectrum(struct sd_analysis *a, const struct sd_why_options *options)
@@ -202,7 +178,7 @@ void sd_explain_by_spectrum(struct sd_analysis *a, const struct sd_why_options *
     a->why->changed = abnormal;
     a->why->verdict = abnormal ? SD_IS_SLOWER : SD_IS_SAME;
     a->why->delta_ns = a->why->mix_ns = a->why->unexplained_ns = NAN;
-    a->why->headline = sd_format(
+    a->why->headline = sd_lasting(
         "%s of %s successful requests %s beyond the mean plus %g deviations.",
         sd_count(abnormal).text, sd_count(abnormal + m.verdicts[NORMAL].coverage.requests).text,
         abnormal == 1 ? "is" : "are", options->deviations);

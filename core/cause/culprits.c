@@ -75,7 +75,7 @@ static struct sd_label name_waker(struct sd_kind_naming *n, enum sd_cause_kind k
     struct sd_label who = accuse(n, sd_largest_part(&waits->wakers), waits->ns[kind]);
     n->cause->victim = waits->on_spans_ns > waits->ns[kind] / 2;
     if (*who.text && kind == SD_CAUSE_UNKNOWN)
-        n->cause->summary = sd_format("waits for %s", who.text);
+        n->cause->summary = sd_lasting("waits for %s", who.text);
     if (*who.text)
         SD_ADD_CLUE(n, SD_CLUE_WAKER, sd_intern_text(who.text), .b = n->cause->culprit.share);
     return who;
@@ -93,15 +93,12 @@ static void note_other_requests(struct sd_kind_naming *n, enum sd_cause_kind kin
      */
     n->cause->busy_with = sd_kernel_infers_requests(n->incident) ? other->name : 0;
     n->cause->victim = !n->cause->busy_with;
-    if (!other->name) {
-        n->cause->summary = sd_strdup("waits while its thread is busy with other work");
-        return;
-    }
-    char *place = sd_operation_text(other->process, other->name);
     n->cause->summary =
-        sd_format("waits while %s is busy with %s",
-                  sd_kernel_infers_requests(n->incident) ? "its thread" : "the event loop", place);
-    free(place);
+        !other->name
+            ? "waits while its thread is busy with other work"
+            : sd_lasting("waits while %s is busy with %s",
+                         sd_kernel_infers_requests(n->incident) ? "its thread" : "the event loop",
+                         sd_text(sd_place(other->process, other->name)));
 }
 
 /* ---- The path ---- */
@@ -137,25 +134,23 @@ static void summarise_path(struct sd_kind_naming *n, const struct sd_part *end, 
         joint = " held by ";
     else if (cause->kind == SD_CAUSE_CPU_WAIT)
         joint = " taken by ";
-    free(cause->summary);
-    cause->summary = sd_format("waits for %s, which %s%s%s", sd_text(end->name),
-                               sd_kind_phrases[cause->kind], *who ? joint : "", who);
+    cause->summary = sd_lasting("waits for %s, which %s%s%s", sd_text(end->name),
+                                sd_kind_phrases[cause->kind], *who ? joint : "", who);
 }
 
 static void add_path(struct sd_kind_naming *n, const struct sd_trail *trail, bool ends_in_culprit,
                      const char *who)
 {
     struct sd_cause *cause = n->cause;
-    sd_buffer text = {0};
+    SD_SCOPED sd_buffer text = {0};
     for (uint32_t i = 0; i < trail->length - ends_in_culprit; i++) {
         cause->path[cause->path_length++] = thread_as_culprit(n, trail->threads[i]);
         sd_append_format(&text, "%s → ", label_of(n, trail->threads[i]).text);
     }
     cause->path[cause->path_length++] = cause->culprit;
+    sd_append_text(&text, who);
     if (trail->length > 1)
-        SD_ADD_CLUE(n, SD_CLUE_PATH,
-                    .subject = sd_intern_text(sd_lasting("%s%s", sd_buffer_text(&text), who)));
-    SD_FREE(text);
+        SD_ADD_CLUE(n, SD_CLUE_PATH, .subject = sd_intern(text.at, text.count));
 }
 
 void sd_name_culprit(struct sd_kind_naming *n, enum sd_cause_kind kind)

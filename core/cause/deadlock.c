@@ -24,16 +24,14 @@ struct search {
 
 static double usual_duration(const struct sd_analysis *a)
 {
-    sd_numbers durations = {0};
+    SD_SCOPED sd_numbers durations = {0};
     for (int side = 0; side < SD_SIDES; side++)
         SD_EACH (request, a->group[side].requests) {
             const struct sd_request *r = &sd_side_spans(a, side)->requests.at[*request];
             if (!(r->flags & SD_SPAN_UNFINISHED))
                 SD_PUSH(durations, (double)sd_side_spans(a, side)->duration_ns[r->root]);
         }
-    double usual = sd_median(durations.at, durations.count);
-    SD_FREE(durations);
-    return usual;
+    return sd_median(durations.at, durations.count);
 }
 
 static bool hangs(const struct search *s, uint32_t row)
@@ -48,8 +46,8 @@ static bool hangs(const struct search *s, uint32_t row)
 /* False if the kernel shows that it is busy rather than waiting. */
 static bool look_at_wait(const struct search *s, struct waiter *waiter)
 {
-    uint32_t thread = s->incident->kernel ? sd_span_thread(s->incident, waiter->row) : SD_NONE;
-    sd_intervals intervals = {0};
+    uint32_t thread = sd_span_thread(s->incident, waiter->row);
+    SD_SCOPED sd_intervals intervals = {0};
     if (thread != SD_NONE)
         sd_thread_intervals(s->incident->kernel, thread, s->spans->start_ns[waiter->row],
                             sd_span_end(s->spans, waiter->row), &intervals);
@@ -57,7 +55,6 @@ static bool look_at_wait(const struct search *s, struct waiter *waiter)
     SD_EACH (interval, intervals)
         if (interval->end_ns - interval->start_ns > waiter->wait.end_ns - waiter->wait.start_ns)
             waiter->wait = *interval;
-    SD_FREE(intervals);
     waiter->on_lock = waiter->wait.state == SD_BLOCKED && waiter->wait.reason == SD_FOR_LOCK;
     return waiter->wait.state == SD_UNKNOWN ||
            (waiter->wait.state == SD_BLOCKED &&
@@ -66,9 +63,8 @@ static bool look_at_wait(const struct search *s, struct waiter *waiter)
 
 static bool add_waiters(struct search *s, uint32_t request)
 {
-    uint32_t root = s->spans->requests.at[request].root;
     bool any = false;
-    for (uint32_t row = root; row < s->spans->subtree_end[root]; row++) {
+    SD_EACH_SPAN (row, s->spans, request) {
         struct waiter waiter = {.row = row};
         bool innermost = hangs(s, row);
         any |= innermost;
@@ -129,7 +125,7 @@ static sd_rows ring_through(const struct search *s, uint32_t start)
 
 static sd_str span_text(const struct search *s, uint32_t row)
 {
-    uint32_t thread = s->incident->kernel ? sd_span_thread(s->incident, row) : SD_NONE;
+    uint32_t thread = sd_span_thread(s->incident, row);
     sd_str place = sd_place(sd_span_service(s->spans, row), s->spans->name[row]);
     return thread == SD_NONE
                ? place
@@ -148,7 +144,7 @@ static void describe_link(const struct search *s, const struct waiter *waiter,
     if (cause->examples.count < EXAMPLES)
         SD_PUSH(cause->examples, waiter->row);
     sd_blame_service(s->analysis, sd_span_service(s->spans, waiter->row), 10);
-    uint32_t thread = s->incident->kernel ? sd_span_thread(s->incident, holder) : SD_NONE;
+    uint32_t thread = sd_span_thread(s->incident, holder);
     if (cause->culprit.span)
         return;
     cause->culprit = (struct sd_culprit){.span = s->spans->name[holder], .share = 1};
@@ -164,23 +160,11 @@ static void add_cause(const struct search *s, const sd_rows *ring, const sd_rows
 {
     struct sd_analysis *a = s->analysis;
     const struct waiter *first = &s->waiters.at[SD_LAST(*ring)];
-    uint32_t node = a->group[SD_B].node[first->row];
-    struct sd_cause cause = {
-        .service = a->comparison->tree.nodes.at[node].service,
-        .name = a->comparison->tree.nodes.at[node].name,
-        .tree_node = node,
-        .places = 1,
-        .low_ns = NAN,
-        .high_ns = NAN,
-        .share = NAN,
-        .kind = SD_CAUSE_DEADLOCK,
-        .syscall = first->wait.syscall,
-        .summary =
-            sd_format("is in a deadlock; %s request%s never end%s", sd_count(hung->count).text,
-                      sd_plural(hung->count), hung->count == 1 ? "s" : ""),
-        .from_ns = s->spans->start_ns[first->row],
-        .to_ns = sd_span_end(s->spans, first->row),
-    };
+    struct sd_cause cause = sd_cause_at(a, first->row, SD_CAUSE_DEADLOCK);
+    cause.syscall = first->wait.syscall;
+    cause.summary =
+        sd_lasting("is in a deadlock; %s request%s never end%s", sd_count(hung->count).text,
+                   sd_plural(hung->count), hung->count == 1 ? "s" : "");
     SD_EACH (request, *hung)
         cause.delta_ns += (double)s->spans->duration_ns[s->spans->requests.at[*request].root] /
                           (double)a->group[SD_B].requests.count;
@@ -208,7 +192,7 @@ static void note_hanging(const struct search *s, size_t count)
 void sd_find_deadlock(struct sd_analysis *a)
 {
     struct search s = {a, a->group[SD_B].incident, sd_side_spans(a, SD_B), .hanging_ns = NAN};
-    sd_rows hung = {0}, others = {0}, ring = {0};
+    SD_SCOPED sd_rows hung = {0}, others = {0}, ring = {0};
     SD_EACH (request, a->group[SD_B].requests) {
         bool unfinished = s.spans->requests.at[*request].flags & SD_SPAN_UNFINISHED;
         if (unfinished && isnan(s.hanging_ns))
@@ -221,13 +205,9 @@ void sd_find_deadlock(struct sd_analysis *a)
     if (ring.count) {
         add_cause(&s, &ring, &hung);
         a->group[SD_B].requests.count = 0;
-        SD_EACH (request, others)
-            SD_PUSH(a->group[SD_B].requests, *request);
+        SD_PUSH_ALL(a->group[SD_B].requests, others);
     } else if (s.waiters.count && s.hanging_ns > 0) {
         note_hanging(&s, hung.count);
     }
     SD_FREE(s.waiters);
-    SD_FREE(hung);
-    SD_FREE(others);
-    SD_FREE(ring);
 }

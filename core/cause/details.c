@@ -52,13 +52,10 @@ static bool holds_change(const struct sd_breakdown *all, struct lead *lead)
         SD_FALSE_ALARM_RATE)
         return false;
     if (mix > SD_MOST_OF_IT * change && part > part_of(all, share, SD_A)) {
-        lead->clue = (struct sd_clue){SD_CLUE_MORE_OF,
-                                      lead->dimension->key,
-                                      share->value,
-                                      part_of(all, share, SD_A),
-                                      part,
-                                      share->mean_ns[SD_B],
-                                      .p = lead->clue.p};
+        lead->clue.kind = SD_CLUE_MORE_OF;
+        lead->clue.a = part_of(all, share, SD_A);
+        lead->clue.b = part;
+        lead->clue.other = share->mean_ns[SD_B];
         return true;
     }
     double others = (change - mix - share->rate_ns) / (1 - part);
@@ -199,7 +196,7 @@ static enum sd_key_meaning add_failing_value(const struct sd_analysis *a,
 void sd_look_at_attributes(const struct sd_analysis *a, struct sd_suspect *s,
                            const sd_rows calls[SD_SIDES])
 {
-    struct sd_breakdown all;
+    SD_SCOPED_BY(sd_breakdown_free) struct sd_breakdown all = {0};
     bool of_own_time = sd_suspect_operation(a, s);
     sd_break_down((const struct sd_group *[]){&a->group[SD_A], &a->group[SD_B]}, calls,
                   of_own_time ? SD_SELF : SD_DURATION, &all);
@@ -222,5 +219,4 @@ void sd_look_at_attributes(const struct sd_analysis *a, struct sd_suspect *s,
         add_subject(a, &all, &s->cause);
     if (told != SD_KEY_VERSION)
         add_version(a, &all, &s->cause);
-    sd_breakdown_free(&all);
 }

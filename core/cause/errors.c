@@ -1,5 +1,6 @@
 /* The outcome lens: where more calls begin to fail, and what that costs. Retries, backoff and the
  * wait for a timeout all count against the call that failed. */
+#include "core/base/order.h"
 #include "core/base/stats.h"
 #include "core/cause/analysis.h"
 #include "core/trace/conventions.h"
@@ -41,30 +42,23 @@ static bool has_failed(const struct sd_analysis *a, int side, uint32_t row)
 
 static void list_strands(struct failures *f)
 {
-    struct sd_map rows = {0};
-    SD_SCOPED_BY(sd_map_free) struct sd_map by_name = {0};
+    SD_SCOPED_BY(sd_map_free) struct sd_map rows = {0}, by_name = {0};
     SD_EACH (site, f->a->operations.sites) {
         uint32_t type = sd_node_at(f->a, site->node)->root;
         const struct sd_operation *named = &f->a->operations.list.at[site->operation];
         uint32_t *operation = sd_map_slot(&by_name, named->service, named->name);
         *operation = *operation == SD_NONE ? site->operation : *operation;
-        uint32_t *row = sd_map_slot(&rows, *operation, type);
-        if (*row == SD_NONE) {
-            *row = (uint32_t)f->strands.count;
-            SD_PUSH(f->strands, (struct outcomes){*operation, .type = type});
-        }
-        f->strand_of_site[site - f->a->operations.sites.at] = *row;
+        f->strand_of_site[site - f->a->operations.sites.at] = SD_ROW_OF(
+            f->strands, &rows, *operation, type, (struct outcomes){*operation, .type = type});
     }
-    sd_map_free(&rows);
 }
 
 static void count_side(struct failures *f, int side)
 {
     const struct sd_spans *spans = sd_side_spans(f->a, side);
     SD_EACH (request, f->a->group[side].requests) {
-        uint32_t root = spans->requests.at[*request].root;
         double weight = f->a->operations.standing[side][*request].weight;
-        for (uint32_t row = root; row < spans->subtree_end[root]; row++) {
+        SD_EACH_SPAN (row, spans, *request) {
             struct outcomes *o = outcomes_at(f, side, row);
             o->calls[side]++;
             o->weight[side] += weight;
@@ -116,7 +110,7 @@ static void test_strands(struct failures *f)
 static void find_origins(struct failures *f)
 {
     const struct sd_spans *spans = sd_side_spans(f->a, SD_B);
-    struct sd_map rows = {0};
+    SD_SCOPED_BY(sd_map_free) struct sd_map rows = {0};
     SD_EACH (request, f->a->group[SD_B].requests) {
         uint32_t root = spans->requests.at[*request].root, next_failure = SD_NONE;
         for (uint32_t row = spans->subtree_end[root]; row-- > root;) {
@@ -127,15 +121,11 @@ static void find_origins(struct failures *f)
             if (passes_it_on)
                 continue;
             uint32_t operation = outcomes_at(f, SD_B, row)->operation;
-            uint32_t *origin = sd_map_slot(&rows, operation, 0);
-            if (*origin == SD_NONE) {
-                *origin = (uint32_t)f->origins.count;
-                SD_PUSH(f->origins, (struct origin){.operation = operation});
-            }
-            SD_PUSH(f->origins.at[*origin].rows, row);
+            struct origin *origin = SD_ITEM_OF(f->origins, &rows, operation, 0,
+                                               (struct origin){.operation = operation});
+            SD_PUSH(origin->rows, row);
         }
     }
-    sd_map_free(&rows);
 }
 
 static sd_str last_complaint(const struct sd_analysis *a, uint32_t row)
@@ -169,13 +159,13 @@ static void add_message(const struct sd_analysis *a, const struct origin *origin
                         struct sd_cause *cause)
 {
     enum { MOST_READ = 2000 };
-    struct sd_map counts = {0};
+    SD_SCOPED_BY(sd_map_free) struct sd_map counts = {0};
     sd_str commonest = 0;
     uint32_t most = 0;
     size_t read = SD_MIN(origin->rows.count, MOST_READ);
     for (size_t i = 0; i < read; i++) {
         sd_str form = sd_template_of(message_of(a, origin->rows.at[i]));
-        uint32_t count = ++*sd_map_slot(&counts, form, 0) + 1; /* SD_NONE wraps round to 0 */
+        uint32_t count = sd_map_count(&counts, form, 0);
         commonest = count > most ? form : commonest;
         most = SD_MAX(most, count);
     }
@@ -186,7 +176,6 @@ static void add_message(const struct sd_analysis *a, const struct origin *origin
         SD_PUSH(cause->clues,
                 (struct sd_clue){SD_CLUE_MESSAGE, message_of(a, cause->examples.at[0]),
                                  .a = most / (double)read});
-    sd_map_free(&counts);
 }
 
 static struct sd_clue rate_clue(const struct failures *f, const struct origin *origin)
@@ -274,7 +263,7 @@ static void add_suspect(struct failures *f, const struct origin *origin)
     struct sd_suspect s = {
         .cause = {.places = 1 + (uint32_t)origin->others.count, .kind = SD_CAUSE_ERRORS}};
     struct sd_clue rate = rate_clue(f, origin);
-    bool *has_error = SD_NEW(bool, spans->requests.count);
+    SD_SCOPED bool *has_error = SD_NEW(bool, spans->requests.count);
     add_message(a, origin, &s.cause);
     uint32_t example = s.cause.examples.at[0];
     const struct sd_operation *operation =
@@ -303,7 +292,6 @@ static void add_suspect(struct failures *f, const struct origin *origin)
         rate.object = operation->callee;
     SD_PUSH(s.cause.clues, rate);
     absorb_consequences(a, &s, has_error);
-    free(has_error);
     sd_blame_service(a, s.cause.at_fault ? s.cause.at_fault : operation->service,
                      SD_MISHAP_WEIGHT * sqrt(fmax(rate.b - rate.a, 0)));
     if (!s.fails_requests && s.cause.overall_ns <= 0 && rate.p <= SD_FALSE_ALARM_RATE) {
@@ -312,14 +300,6 @@ static void add_suspect(struct failures *f, const struct origin *origin)
         a->behaves_otherwise = true;
     }
     SD_PUSH(a->suspects, s);
-}
-
-static int by_falling_count(const void *left, const void *right, void *context)
-{
-    const struct origin *a = left, *b = right;
-    (void)context;
-    return a->rows.count != b->rows.count ? SD_ORDER(b->rows.count, a->rows.count)
-                                          : SD_ORDER(a->operation, b->operation);
 }
 
 /* Operations of one service that fail with one message, at one server, have one fault. */
@@ -339,8 +319,7 @@ static void join_origins(struct failures *f)
             continue;
         }
         SD_PUSH(f->origins.at[*first].others, origin->operation);
-        SD_EACH (failure, origin->rows)
-            SD_PUSH(f->origins.at[*first].rows, *failure);
+        SD_PUSH_ALL(f->origins.at[*first].rows, origin->rows);
         SD_FREE(origin->rows);
     }
     f->origins.count = kept;
@@ -348,10 +327,9 @@ static void join_origins(struct failures *f)
 
 static bool has_errors(const struct sd_analysis *a)
 {
-    SD_EACH (request, a->group[SD_B].requests)
-        if (sd_side_spans(a, SD_B)->requests.at[*request].flags & SD_SPAN_ERROR)
-            return true;
-    return a->judgement->all.failed[SD_B];
+    const struct sd_request *requests = sd_side_spans(a, SD_B)->requests.at;
+    return a->judgement->all.failed[SD_B] ||
+           SD_FIND(request, a->group[SD_B].requests, requests[*request].flags & SD_SPAN_ERROR);
 }
 
 void sd_find_errors(struct sd_analysis *a)
@@ -364,9 +342,9 @@ void sd_find_errors(struct sd_analysis *a)
         count_side(&f, side);
     test_strands(&f);
     find_origins(&f);
-    SD_SORT(f.origins, by_falling_count, NULL);
+    SD_SORT_BY(f.origins, SD_FALLING(rows.count), SD_RISING(operation));
     join_origins(&f);
-    SD_SORT(f.origins, by_falling_count, NULL);
+    SD_SORT_BY(f.origins, SD_FALLING(rows.count), SD_RISING(operation));
     SD_EACH (origin, f.origins) {
         if (origin < f.origins.at + MOST_ORIGINS)
             add_suspect(&f, origin);

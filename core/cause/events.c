@@ -24,12 +24,8 @@ static void count_call(const struct sd_analysis *a, struct sayings *all, int sid
     const struct sd_remark *remarks;
     size_t count = sd_span_remarks(&a->remarks, side, row, &remarks);
     for (size_t i = 0; i < count; i++) {
-        uint32_t *index = sd_map_slot(&all->rows, remarks[i].text, 0);
-        if (*index == SD_NONE) {
-            *index = (uint32_t)all->list.count;
-            SD_PUSH(all->list, (struct saying){.text = remarks[i].text});
-        }
-        struct saying *saying = &all->list.at[*index];
+        struct saying *saying = SD_ITEM_OF(all->list, &all->rows, remarks[i].text, 0,
+                                           (struct saying){.text = remarks[i].text});
         int64_t next = i + 1 < count ? remarks[i + 1].time_ns : sd_span_end(spans, row);
         saying->after_ns[side] += fmax((double)next - (double)remarks[i].time_ns, 0);
         if (saying->last_call[side] == row + 1)

@@ -25,9 +25,7 @@ void sd_note_failed_requests(struct sd_analysis *a)
             if (!sd_request_failed(spans, *request))
                 continue;
             uint32_t root = spans->requests.at[*request].root, row = origin_of(spans, root);
-            /* SD_NONE wraps round to 0. */
-            uint32_t count =
-                ++*sd_map_slot(&counts, sd_span_service(spans, row), spans->name[row]) + 1;
+            uint32_t count = sd_map_count(&counts, sd_span_service(spans, row), spans->name[row]);
             commonest = count > most ? row : commonest;
             most = SD_MAX(most, count);
             first_ns = SD_MIN(first_ns, spans->start_ns[root]);

@@ -32,16 +32,14 @@ static struct subject subject_of(const struct sd_analysis *a)
 static double quantile_of(const struct sd_analysis *a, int side, double q)
 {
     const struct sd_spans *spans = sd_side_spans(a, side);
-    sd_numbers times = {0};
+    SD_SCOPED sd_numbers times = {0};
     SD_EACH (request, a->group[side].requests) {
         uint32_t root = spans->requests.at[*request].root;
         if (a->subject->node == SD_NONE || a->group[side].node[root] == a->subject->node)
             SD_PUSH(times, (double)spans->duration_ns[root]);
     }
     sd_sort_numbers(times.at, times.count);
-    double value = sd_quantile(times.at, times.count, q);
-    SD_FREE(times);
-    return value;
+    return sd_quantile(times.at, times.count, q);
 }
 
 /* "; p99 20 → 500 ms", if the tail grew far more than the mean. */
@@ -65,7 +63,7 @@ static const char *figures_of(const struct sd_analysis *a, const struct subject 
                       sd_count(s->requests[SD_B]).text, tail_of(a, s));
 }
 
-static char *one_group_headline(const struct sd_analysis *a, const struct subject *s)
+static const char *one_group_headline(const struct sd_analysis *a, const struct subject *s)
 {
     const struct sd_abnormal *abnormal = &a->comparison->abnormal;
     size_t slow = a->group[SD_B].requests.count, all = slow + a->group[SD_A].requests.count;
@@ -73,22 +71,22 @@ static char *one_group_headline(const struct sd_analysis *a, const struct subjec
                                     : sd_lasting(" %s of the %s failed.", sd_count(a->failed).text,
                                                  sd_count(all).text);
     if (!abnormal->found)
-        return sd_format("None of the %s requests stands out%s.%s", sd_count(all).text,
-                         a->failed ? " in time" : "", failed);
+        return sd_lasting("None of the %s requests stands out%s.%s", sd_count(all).text,
+                          a->failed ? " in time" : "", failed);
     struct sd_label when = {""};
     if (abnormal->by_change && abnormal->recovery_ns == INT64_MAX)
         when = sd_label_of(" from %s on", sd_clock(abnormal->change_ns, 0).text);
     else if (abnormal->by_change || abnormal->hiccup)
         when = sd_label_of(" from %s to %s", sd_clock(abnormal->change_ns, 0).text,
                            sd_clock(abnormal->recovery_ns, 0).text);
-    return sd_format("%s of %s requests %s abnormal%s (%s%s%s).%s%s", sd_count(slow).text,
-                     sd_count(all).text, slow == 1 ? "is" : "are", when.text,
-                     s->plural ? "" : s->name, s->plural ? "" : " ",
-                     sd_duration_pair(s->type->mean_ns[SD_A], s->type->mean_ns[SD_B]).text,
-                     abnormal->by_change ? ""
-                     : abnormal->hiccup  ? " That was one hiccup, and it passed."
-                                         : " They did not begin at any one time.",
-                     failed);
+    return sd_lasting("%s of %s requests %s abnormal%s (%s%s%s).%s%s", sd_count(slow).text,
+                      sd_count(all).text, slow == 1 ? "is" : "are", when.text,
+                      s->plural ? "" : s->name, s->plural ? "" : " ",
+                      sd_duration_pair(s->type->mean_ns[SD_A], s->type->mean_ns[SD_B]).text,
+                      abnormal->by_change ? ""
+                      : abnormal->hiccup  ? " That was one hiccup, and it passed."
+                                          : " They did not begin at any one time.",
+                      failed);
 }
 
 static const char *failures_of(const struct sd_type_verdict *type, int side)
@@ -117,11 +115,11 @@ static const struct sd_type_verdict *worst_failing(const struct sd_judgement *ju
     return added_failures(worst) < SD_PART_THAT_EXPLAINS * added_failures(all) ? all : worst;
 }
 
-static char *failing_headline(const struct sd_analysis *a)
+static const char *failing_headline(const struct sd_analysis *a)
 {
     const struct sd_type_verdict *type = worst_failing(a->judgement);
     bool all = type->node == SD_NONE;
-    return sd_format(
+    return sd_lasting(
         "%s fail%s in %s of cases (%s, against %s in A)%s.",
         all ? "Requests" : sd_text(sd_node_at(a, type->node)->name), all ? "" : "s",
         sd_percent((double)type->failed[SD_B] / (double)type->requests[SD_B]).text,
@@ -145,24 +143,24 @@ static const char *largest_gain(const struct sd_analysis *a)
                       sd_text(sd_place(node->service, node->name)));
 }
 
-static char *changed_headline(const struct sd_analysis *a, const struct subject *s)
+static const char *changed_headline(const struct sd_analysis *a, const struct subject *s)
 {
     double plain = s->mean_ns[SD_B] - s->mean_ns[SD_A], alike = a->why->delta_ns;
     bool mix_matters = fabs(plain - alike) > SD_PART_OF_IT * fabs(alike);
     if (!s->type->sign)
-        return sd_format("%s %s (%s), but a part grew.", s->name,
-                         s->type->verdict == SD_IS_SAME
-                             ? (s->plural ? "take about as long" : "takes about as long")
-                         : s->plural ? "are not proven slower as a whole"
-                                     : "is not proven slower as a whole",
-                         figures_of(a, s));
-    return sd_format("%s %s %s %s%s (%s%s)%s.%s", s->name, s->plural ? "are" : "is",
-                     sd_duration(fabs(mix_matters ? alike : plain)).text,
-                     s->type->sign > 0 ? "slower" : "faster",
-                     mix_matters ? " for the same mix" : "", mix_matters ? "in all " : "",
-                     figures_of(a, s),
-                     s->type->sign < 0 && a->behaves_otherwise ? ", but calls go wrong" : "",
-                     s->type->sign < 0 ? largest_gain(a) : "");
+        return sd_lasting("%s %s (%s), but a part grew.", s->name,
+                          s->type->verdict == SD_IS_SAME
+                              ? (s->plural ? "take about as long" : "takes about as long")
+                          : s->plural ? "are not proven slower as a whole"
+                                      : "is not proven slower as a whole",
+                          figures_of(a, s));
+    return sd_lasting("%s %s %s %s%s (%s%s)%s.%s", s->name, s->plural ? "are" : "is",
+                      sd_duration(fabs(mix_matters ? alike : plain)).text,
+                      s->type->sign > 0 ? "slower" : "faster",
+                      mix_matters ? " for the same mix" : "", mix_matters ? "in all " : "",
+                      figures_of(a, s),
+                      s->type->sign < 0 && a->behaves_otherwise ? ", but calls go wrong" : "",
+                      s->type->sign < 0 ? largest_gain(a) : "");
 }
 
 /* Roughly how many requests a side would prove the shift that is seen, or rule out one that
@@ -200,52 +198,52 @@ static const char *doubt_of(const struct sd_analysis *a, const struct subject *s
                    : "more requests would not help, since the runs differ a little in everything");
 }
 
-static char *unproven_headline(const struct sd_analysis *a, const struct subject *s)
+static const char *unproven_headline(const struct sd_analysis *a, const struct subject *s)
 {
     double shared = sd_shared_traffic(a->judgement, SD_B);
     double rise = log(s->type->mean_ns[SD_B] / s->type->mean_ns[SD_A]);
     bool moved = fabs(rise) > log1p(a->why->causes.count ? SD_SAME_WITHIN : 1 - SD_MOST_OF_IT);
     if (shared < 0.5)
-        return sd_format("Unproven: %s of B's requests are of types that A lacks (%s).",
-                         sd_percent(1 - shared).text, figures_of(a, s));
+        return sd_lasting("Unproven: %s of B's requests are of types that A lacks (%s).",
+                          sd_percent(1 - shared).text, figures_of(a, s));
     if (moved)
-        return sd_format("%s may be %s, but that is unproven (%s). %s.", s->name,
-                         rise > 0 ? "slower" : "faster", figures_of(a, s), doubt_of(a, s, moved));
-    return sd_format("No change is proven (%s). %s.", figures_of(a, s), doubt_of(a, s, moved));
+        return sd_lasting("%s may be %s, but that is unproven (%s). %s.", s->name,
+                          rise > 0 ? "slower" : "faster", figures_of(a, s), doubt_of(a, s, moved));
+    return sd_lasting("No change is proven (%s). %s.", figures_of(a, s), doubt_of(a, s, moved));
 }
 
-static char *mix_headline(const struct sd_analysis *a, const struct sd_cause *mix)
+static const char *mix_headline(const struct sd_analysis *a, const struct sd_cause *mix)
 {
     const struct sd_group_figures *group = a->comparison->diff.group;
     const struct sd_clue *clue = mix->clues.at;
     if (clue->object == sd_outcome_key())
-        return sd_format("The mean rose (%s) because more requests succeed (%s → %s), and failing "
-                         "was quicker. Nothing is proven slower.",
-                         sd_duration_pair(group[SD_A].mean_ns, group[SD_B].mean_ns).text,
-                         sd_percent(clue->a).text, sd_percent(clue->b).text);
-    return sd_format("The mean %s (%s) because %s%s%s went from %s to %s of the traffic. Nothing "
-                     "is proven slower.",
-                     mix->delta_ns > 0 ? "rose" : "fell",
-                     sd_duration_pair(group[SD_A].mean_ns, group[SD_B].mean_ns).text,
-                     sd_text(clue->object), clue->object ? "=" : "", sd_text(clue->subject),
-                     sd_percent(clue->a).text, sd_percent(clue->b).text);
+        return sd_lasting("The mean rose (%s) because more requests succeed (%s → %s), and failing "
+                          "was quicker. Nothing is proven slower.",
+                          sd_duration_pair(group[SD_A].mean_ns, group[SD_B].mean_ns).text,
+                          sd_percent(clue->a).text, sd_percent(clue->b).text);
+    return sd_lasting("The mean %s (%s) because %s%s%s went from %s to %s of the traffic. Nothing "
+                      "is proven slower.",
+                      mix->delta_ns > 0 ? "rose" : "fell",
+                      sd_duration_pair(group[SD_A].mean_ns, group[SD_B].mean_ns).text,
+                      sd_text(clue->object), clue->object ? "=" : "", sd_text(clue->subject),
+                      sd_percent(clue->a).text, sd_percent(clue->b).text);
 }
 
-static char *headline_of(const struct sd_analysis *a)
+static const char *headline_of(const struct sd_analysis *a)
 {
     const struct sd_why *why = a->why;
     size_t in_a = a->group[SD_A].requests.count, in_b = a->group[SD_B].requests.count;
     if (a->hung)
-        return sd_format(
+        return sd_lasting(
             "%s of %s requests never end%s.", sd_count(a->hung).text,
             sd_count(a->hung + in_b + (a->comparison->diff.picked_slow ? in_a : 0)).text,
             a->hung == 1 ? "s" : "");
     if (!in_a || !in_b)
-        return sd_strdup(in_a + in_b == 0 ? "There are no requests."
-                         : a->comparison->diff.one_sided
-                             ? "There are too few requests to set slow ones apart."
-                         : in_a ? "B has no requests."
-                                : "A has no requests.");
+        return in_a + in_b == 0 ? "There are no requests."
+               : a->comparison->diff.one_sided
+                   ? "There are too few requests to set slow ones apart."
+               : in_a ? "B has no requests."
+                      : "A has no requests.";
     struct subject s = subject_of(a);
     if (a->comparison->grouping == SD_SLOW_AND_REST)
         return one_group_headline(a, &s);
@@ -256,14 +254,14 @@ static char *headline_of(const struct sd_analysis *a)
     if (why->causes.count && why->causes.at->kind == SD_CAUSE_MIX)
         return mix_headline(a, why->causes.at);
     if (a->backlog && !why->causes.count)
-        return sd_format("%s %s not proven slower, but %s.", s.name, s.plural ? "are" : "is",
-                         a->backlog);
+        return sd_lasting("%s %s not proven slower, but %s.", s.name, s.plural ? "are" : "is",
+                          a->backlog);
     if (why->verdict == SD_IS_UNPROVEN && (!a->behaves_otherwise || why->causes.count))
         return unproven_headline(a, &s);
     if (a->behaves_otherwise)
-        return sd_format("%s %s not proven slower (%s), but calls go wrong.", s.name,
-                         s.plural ? "are" : "is", figures_of(a, &s));
-    return sd_format("Nothing changed beyond noise (%s).", figures_of(a, &s));
+        return sd_lasting("%s %s not proven slower (%s), but calls go wrong.", s.name,
+                          s.plural ? "are" : "is", figures_of(a, &s));
+    return sd_lasting("Nothing changed beyond noise (%s).", figures_of(a, &s));
 }
 
 static void describe_other_types(const struct sd_analysis *a, sd_buffer *text)
@@ -291,10 +289,10 @@ static void describe_other_types(const struct sd_analysis *a, sd_buffer *text)
         sd_append_text(text, "No other request type is slower. ");
 }
 
-static char *context_of(const struct sd_analysis *a)
+static const char *context_of(const struct sd_analysis *a)
 {
     const struct sd_group_figures *group = a->comparison->diff.group;
-    sd_buffer text = {0};
+    SD_SCOPED sd_buffer text = {0};
     if (!a->why->changed || a->hung || a->comparison->grouping == SD_SLOW_AND_REST)
         return NULL;
     describe_other_types(a, &text);
@@ -306,10 +304,7 @@ static char *context_of(const struct sd_analysis *a)
             &text, "Failed: %s → %s. ",
             sd_percent((double)group[SD_A].errors / (double)group[SD_A].requests).text,
             sd_percent((double)group[SD_B].errors / (double)group[SD_B].requests).text);
-    if (!text.count)
-        return NULL;
-    text.count--;
-    return sd_buffer_text(&text);
+    return text.count ? sd_text(sd_intern(text.at, text.count - 1)) : NULL;
 }
 
 void sd_write_headline(struct sd_analysis *a)
@@ -319,9 +314,6 @@ void sd_write_headline(struct sd_analysis *a)
         why->headline = headline_of(a);
         why->context = context_of(a);
     }
-    if (!why->causes.count)
-        return;
-    char *place = sd_cause_place(why->causes.at);
-    why->brief = sd_format("%s: %s", place, why->causes.at->summary);
-    free(place);
+    if (why->causes.count)
+        why->brief = sd_lasting("%s: %s", sd_cause_place(why->causes.at), why->causes.at->summary);
 }

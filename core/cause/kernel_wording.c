@@ -30,60 +30,60 @@ const char *const sd_kind_phrases[SD_WAIT_KINDS] = {
     [SD_CAUSE_SYSCALL] = "spends longer in the kernel",
 };
 
-char *sd_kernel_sentence(const struct sd_clue *clue)
+const char *sd_kernel_sentence(const struct sd_clue *clue)
 {
     const char *subject = sd_text(clue->subject), *object = sd_text(clue->object);
     const char *in = clue->object ? " in " : "", *times = sd_clue_times(clue);
     struct sd_label share = sd_percent(clue->b);
     switch (clue->kind) {
     case SD_CLUE_STATE:
-        return sd_format("%s%s%s: %s", sd_activities[clue->activity], in, object, times);
+        return sd_lasting("%s%s%s: %s", sd_activities[clue->activity], in, object, times);
     case SD_CLUE_SECOND_STATE:
-        return sd_format("also %s: %s", sd_activities[clue->activity], times);
+        return sd_lasting("also %s: %s", sd_activities[clue->activity], times);
     case SD_CLUE_SYSCALL:
-        return sd_format("in %s: %s", subject, times);
+        return sd_lasting("in %s: %s", subject, times);
     case SD_CLUE_MORE_SYSCALLS:
-        return sd_format("%s is called %s → %s times", subject, sd_number(clue->a).text,
-                         sd_number(clue->b).text);
+        return sd_lasting("%s is called %s → %s times", subject, sd_number(clue->a).text,
+                          sd_number(clue->b).text);
     case SD_CLUE_BETWEEN_SYSCALLS:
-        return sd_format("between system calls, running or waiting for a CPU: %s", times);
+        return sd_lasting("between system calls, running or waiting for a CPU: %s", times);
     case SD_CLUE_PAGE_FAULTS:
-        return sd_format("page faults: %s → %s a call", sd_number(clue->a).text,
-                         sd_number(clue->b).text);
+        return sd_lasting("page faults: %s → %s a call", sd_number(clue->a).text,
+                          sd_number(clue->b).text);
     case SD_CLUE_RECLAIM:
-        return sd_format("reclaiming memory: %s", times);
+        return sd_lasting("reclaiming memory: %s", times);
     case SD_CLUE_SAMPLES:
-        return sd_format("sampled in the function %s: %s → %s a call", subject,
-                         sd_amount(clue->a, object).text, sd_amount(clue->b, object).text);
+        return sd_lasting("sampled in the function %s: %s → %s a call", subject,
+                          sd_amount(clue->a, object).text, sd_amount(clue->b, object).text);
     case SD_CLUE_WAITS_IN:
-        return sd_format("it waits in %s", subject);
+        return sd_lasting("it waits in %s", subject);
     case SD_CLUE_ASLEEP:
-        return sd_format("asleep for %s of its time", share.text);
+        return sd_lasting("asleep for %s of its time", share.text);
     case SD_CLUE_WHOLE_PROCESS:
-        return sd_strdup("these are its whole process's states: the span names no thread");
+        return "these are its whole process's states: the span names no thread";
     case SD_CLUE_HOLDER:
-        return sd_format("held for %s of the wait by %s, mostly %s", share.text, subject,
-                         sd_activities[clue->activity]);
+        return sd_lasting("held for %s of the wait by %s, mostly %s", share.text, subject,
+                          sd_activities[clue->activity]);
     case SD_CLUE_HOLDER_SPAN:
-        return sd_format("the holder is in the span %s", subject);
+        return sd_lasting("the holder is in the span %s", subject);
     case SD_CLUE_RIVAL:
-        return sd_format("%s had the CPU for %s of that", subject, share.text);
+        return sd_lasting("%s had the CPU for %s of that", subject, share.text);
     case SD_CLUE_THROTTLED:
-        return sd_format("its cgroup was throttled for %s of the recording%s", share.text,
-                         clue->subject ? "" : ": a CPU limit, not a rival");
+        return sd_lasting("its cgroup was throttled for %s of the recording%s", share.text,
+                          clue->subject ? "" : ": a CPU limit, not a rival");
     case SD_CLUE_STOLEN:
-        return sd_format("the hypervisor took %s of the CPUs' time", share.text);
+        return sd_lasting("the hypervisor took %s of the CPUs' time", share.text);
     case SD_CLUE_WAKER:
-        return sd_format("%s ends %s of that wait", subject, share.text);
+        return sd_lasting("%s ends %s of that wait", subject, share.text);
     case SD_CLUE_PATH:
-        return sd_format("the wait leads %s", subject);
+        return sd_lasting("the wait leads %s", subject);
     case SD_CLUE_RING_LINK:
-        return sd_format("%s waits%s%s for %s%s%s", subject, in, object, sd_text(clue->earlier),
-                         clue->further ? ", which waits for its call to " : "",
-                         sd_text(clue->further));
+        return sd_lasting("%s waits%s%s for %s%s%s", subject, in, object, sd_text(clue->earlier),
+                          clue->further ? ", which waits for its call to " : "",
+                          sd_text(clue->further));
     case SD_CLUE_RING_INFERRED:
-        return sd_strdup("no trace shows who holds a lock that is never released: the ring is "
-                         "inferred from who waits where");
+        return "no trace shows who holds a lock that is never released: the ring is "
+               "inferred from who waits where";
     default:
         return NULL;
     }

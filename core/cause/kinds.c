@@ -189,14 +189,9 @@ static bool name_from_syscalls(struct sd_kind_naming *n)
     return true;
 }
 
-static void name_function(const struct sd_analysis *a, const sd_rows calls[SD_SIDES],
-                          struct sd_kind_naming *n)
+static void name_function(struct sd_kind_naming *n, const struct sd_span_rows rows[SD_SIDES])
 {
-    struct sd_span_rows rows[SD_SIDES];
     struct sd_span_samples samples;
-    for (int side = 0; side < SD_SIDES; side++)
-        rows[side] =
-            (struct sd_span_rows){a->group[side].incident, calls[side].at, calls[side].count};
     if (!sd_samples_in_spans(rows, &samples))
         return;
     SD_EACH (function, samples.functions)
@@ -209,17 +204,12 @@ static void name_function(const struct sd_analysis *a, const sd_rows calls[SD_SI
     SD_FREE(samples.functions);
 }
 
-static void name_waiting_function(const struct sd_analysis *a, const sd_rows calls[SD_SIDES],
-                                  struct sd_kind_naming *n)
+static void name_waiting_function(struct sd_kind_naming *n,
+                                  const struct sd_span_rows rows[SD_SIDES])
 {
-    struct sd_span_rows rows[SD_SIDES];
-    for (int side = 0; side < SD_SIDES; side++)
-        rows[side] =
-            (struct sd_span_rows){a->group[side].incident, calls[side].at, calls[side].count};
     struct sd_sampled_function function = sd_waiting_function(rows);
-    if (!function.name || function.mean[SD_B] - function.mean[SD_A] < n->growth_ns / 2)
-        return;
-    SD_ADD_CLUE(n, SD_CLUE_WAITS_IN, .subject = function.name);
+    if (function.name && function.mean[SD_B] - function.mean[SD_A] >= n->growth_ns / 2)
+        SD_ADD_CLUE(n, SD_CLUE_WAITS_IN, .subject = function.name);
 }
 
 /* A new step of a command, if all it does is wait for a timer, is best called a sleep. */
@@ -236,7 +226,7 @@ static void name_new_step(const struct sd_analysis *a, struct sd_suspect *suspec
     double asleep_ns = (double)time.blocked_ns[SD_FOR_TIMER];
     if (asleep_ns > whole_ns / 2) {
         suspect->cause.kind = SD_CAUSE_TIMER;
-        suspect->cause.summary = sd_strdup("is a new step, which sleeps");
+        suspect->cause.summary = "is a new step, which sleeps";
         SD_PUSH(suspect->cause.clues, (struct sd_clue){SD_CLUE_ASLEEP, .b = asleep_ns / whole_ns});
     }
     SD_FREE(time.syscalls);
@@ -265,8 +255,11 @@ void sd_name_kind(const struct sd_analysis *a, struct sd_suspect *suspect)
                                .growth_ns = suspect->change->after - suspect->change->before,
                                .doubled = suspect->growth >= 1};
     sd_rows calls[SD_SIDES];
+    struct sd_span_rows rows[SD_SIDES];
     for (int side = 0; side < SD_SIDES; side++) {
         calls[side] = sd_suspect_calls(a, suspect, side);
+        rows[side] =
+            (struct sd_span_rows){a->group[side].incident, calls[side].at, calls[side].count};
         sd_waits_add_all(&n.waits[side], a->group[side].incident, &calls[side]);
     }
     suspect->has_kernel_evidence = name_from_kernel(&n);
@@ -275,9 +268,9 @@ void sd_name_kind(const struct sd_analysis *a, struct sd_suspect *suspect)
         n.waits[SD_B].whole_process_calls > n.waits[SD_B].calls / 2)
         SD_ADD_CLUE(&n, SD_CLUE_WHOLE_PROCESS);
     if (incident->profiles && (n.cause->kind == SD_CAUSE_COMPUTE || !suspect->has_kernel_evidence))
-        name_function(a, calls, &n);
+        name_function(&n, rows);
     else if (incident->profiles)
-        name_waiting_function(a, calls, &n);
+        name_waiting_function(&n, rows);
     for (int side = 0; side < SD_SIDES; side++) {
         sd_waits_free(&n.waits[side]);
         SD_FREE(calls[side]);

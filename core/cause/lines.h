@@ -15,11 +15,11 @@ enum sd_why_role {
 
 struct sd_why_line {
     enum sd_why_role role;
-    char *text;                   /* neither indented, wrapped nor escaped */
+    const char *text;             /* neither indented, wrapped nor escaped */
     const struct sd_cause *cause; /* that it is about, or NULL */
 };
 typedef SD_VEC(struct sd_why_line) sd_why_lines;
 
+/* The texts are in the pool. SD_FREE the lines. */
 void sd_why_to_lines(const struct sd_why *why, const struct sd_comparison *comparison,
                      sd_why_lines *lines);
-void sd_why_lines_free(sd_why_lines *lines);

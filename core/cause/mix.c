@@ -17,7 +17,7 @@ typedef SD_VEC(struct part) parts;
 static parts parts_by(const struct sd_analysis *a, sd_str key)
 {
     parts list = {0};
-    struct sd_map rows = {0};
+    SD_SCOPED_BY(sd_map_free) struct sd_map rows = {0};
     for (int side = SD_B; side >= SD_A; side--) {
         const struct sd_group *group = &a->group[side];
         const struct sd_spans *spans = sd_side_spans(a, side);
@@ -27,12 +27,8 @@ static parts parts_by(const struct sd_analysis *a, sd_str key)
         SD_EACH (request, group->requests) {
             uint32_t root = spans->requests.at[*request].root, node = group->node[root];
             sd_str name = key ? sd_stratum_value(spans, *request, key) : sd_node_at(a, node)->name;
-            uint32_t *row = sd_map_slot(&rows, name, key ? 0 : node);
-            if (*row == SD_NONE) {
-                *row = (uint32_t)list.count;
-                SD_PUSH(list, (struct part){name, .node = node});
-            }
-            struct part *part = &list.at[*row];
+            struct part *part =
+                SD_ITEM_OF(list, &rows, name, key ? 0 : node, (struct part){name, .node = node});
             part->share[side] += sd_request_weight(group, *request) / whole;
             part->ns[side] +=
                 sd_request_weight(group, *request) / whole * (double)spans->duration_ns[root];
@@ -40,7 +36,6 @@ static parts parts_by(const struct sd_analysis *a, sd_str key)
                 SD_PUSH(part->examples, root);
         }
     }
-    sd_map_free(&rows);
     return list;
 }
 
@@ -56,21 +51,9 @@ static double cost_of(const struct part *part)
 
 static void add_cause(struct sd_analysis *a, sd_str key, struct part *part)
 {
-    const struct sd_spans *spans = sd_side_spans(a, SD_B);
-    const struct sd_tree_node *named = sd_node_at(a, part->node);
-    /* Its time is in why->mix_ns, and so not in overall_ns. */
-    struct sd_cause cause = {named->service,
-                             named->name,
-                             part->node,
-                             .places = 1,
-                             .delta_ns = a->judgement->mix_ns,
-                             .low_ns = NAN,
-                             .high_ns = NAN,
-                             .share = NAN,
-                             .kind = SD_CAUSE_MIX,
-                             .examples = part->examples,
-                             .from_ns = spans->start_ns[part->examples.at[0]],
-                             .to_ns = sd_span_end(spans, part->examples.at[0])};
+    struct sd_cause cause = sd_cause_at(a, part->examples.at[0], SD_CAUSE_MIX);
+    cause.delta_ns = a->judgement->mix_ns; /* which is in why->mix_ns, and so not in overall_ns */
+    cause.examples = part->examples;
     part->examples = (sd_rows){0};
     SD_PUSH(cause.clues, (struct sd_clue){SD_CLUE_TRAFFIC, part->name, key, part->share[SD_A],
                                           part->share[SD_B], .other = cost_of(part)});
@@ -87,7 +70,7 @@ void sd_find_mix(struct sd_analysis *a)
     if (fabs(judgement->mix_ns) <= SD_SAME_WITHIN * mean || a->comparison->diff.picked_slow ||
         sd_shared_traffic(judgement, SD_B) < 0.5)
         return;
-    parts list = parts_by(a, judgement->mix_key);
+    SD_SCOPED parts list = parts_by(a, judgement->mix_key);
     struct part *chief = NULL;
     SD_EACH (part, list) {
         double effect =
@@ -104,5 +87,4 @@ void sd_find_mix(struct sd_analysis *a)
         add_cause(a, judgement->mix_key, chief);
     SD_EACH (part, list)
         SD_FREE(part->examples);
-    SD_FREE(list);
 }

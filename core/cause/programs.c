@@ -96,6 +96,7 @@ static int by_rank(const void *left, const void *right, void *context)
 /* The system call whose time or number in a second rose most, in words; empty if none rose much. */
 static const char *syscall_change(struct program program)
 {
+    SD_SCOPED_BY(sd_parts_free)
     sd_parts before = sd_usage_syscalls(program.usage[SD_A]),
              after = sd_usage_syscalls(program.usage[SD_B]);
     const char *text = "";
@@ -112,8 +113,6 @@ static const char *syscall_change(struct program program)
                           sd_duration_pair(earlier->ns, call->ns).text,
                           sd_number(earlier->count).text, sd_number(call->count).text);
     }
-    sd_parts_free(&before);
-    sd_parts_free(&after);
     return text;
 }
 
@@ -153,17 +152,12 @@ static void add_cause(struct sd_analysis *a, const struct change *change)
     if (row == SD_NONE)
         return;
     double reach_ns = sd_estimate_reach(change->shift);
-    struct sd_cause cause = {.service = sd_span_service(&incident->spans, row),
-                             .name = change->program.usage[SD_B]->program,
-                             .tree_node = a->group[SD_B].node[row],
-                             .places = 1,
-                             .delta_ns = change->shift.value,
-                             .low_ns = change->shift.value - reach_ns,
-                             .high_ns = change->shift.value + reach_ns,
-                             .share = NAN,
-                             .kind = change->measure->kind,
-                             .from_ns = incident->spans.start_ns[row],
-                             .to_ns = sd_span_end(&incident->spans, row)};
+    struct sd_cause cause = sd_cause_at(a, row, change->measure->kind);
+    cause.service = sd_span_service(&incident->spans, row);
+    cause.name = change->program.usage[SD_B]->program;
+    cause.delta_ns = change->shift.value;
+    cause.low_ns = cause.delta_ns - reach_ns;
+    cause.high_ns = cause.delta_ns + reach_ns;
     SD_PUSH(cause.examples, row);
     sd_note(&cause.evidence, "%s: %s of each second (%s)", sd_activities[cause.kind],
             sd_duration_pair(change->ns[SD_A], change->ns[SD_B]).text,
@@ -174,8 +168,8 @@ static void add_cause(struct sd_analysis *a, const struct change *change)
     else if (*call && cause.kind != SD_CAUSE_COMPUTE)
         sd_note(&cause.evidence, "%s", call);
     cause.summary =
-        sd_format("%s%s%s", summary_of(change), cause.culprit.thread ? ", taken by " : "",
-                  sd_text(cause.culprit.thread));
+        sd_lasting("%s%s%s", summary_of(change), cause.culprit.thread ? ", taken by " : "",
+                   sd_text(cause.culprit.thread));
     sd_word_cause(&cause);
     SD_PUSH(a->why->causes, cause);
 }
@@ -240,12 +234,12 @@ static void answer(struct sd_analysis *a, const sd_usages usages[SD_SIDES],
     why->verdict = slower ? SD_IS_SLOWER : SD_IS_UNPROVEN;
     why->changed = slower;
     if (why->causes.count) {
-        why->headline = sd_format("There are no requests to compare, but in each second %s %s.",
-                                  sd_text(why->causes.at->name), why->causes.at->summary);
+        why->headline = sd_lasting("There are no requests to compare, but in each second %s %s.",
+                                   sd_text(why->causes.at->name), why->causes.at->summary);
         return;
     }
-    why->headline = sd_strdup(
-        "There are no requests to compare, so this cannot tell whether anything is slower.");
+    why->headline =
+        "There are no requests to compare, so this cannot tell whether anything is slower.";
     note_other_signs(a, usages);
     if (!why->findings.count)
         sd_note(&why->findings,
@@ -259,7 +253,7 @@ static void describe_alone(struct sd_analysis *a, const sd_usages *usages)
     why->verdict = SD_IS_UNPROVEN;
     why->changed = false;
     why->abnormal.count = 0;
-    why->headline = sd_strdup("There are no requests, so none can be called slow.");
+    why->headline = "There are no requests, so none can be called slow.";
     note_throttling(a);
     SD_EACH (usage, *usages)
         for (const struct measure *m = measures; m < measures + SD_LENGTH(measures); m++) {
@@ -294,7 +288,7 @@ bool sd_compare_programs(struct sd_analysis *a)
     const struct sd_incident *before = a->group[SD_A].incident, *after = a->group[SD_B].incident;
     if (!sd_kernel_has_background_runs(after))
         return false;
-    sd_usages usages = sd_find_usages(after->kernel);
+    SD_SCOPED_BY(sd_usages_free) sd_usages usages = sd_find_usages(after->kernel);
     bool went_silent = sd_kernel_infers_requests(before);
     bool is_answer = went_silent || !sd_kernel_has_commands(after) || !commands_work(&usages);
     if (before != after && before->kernel)
@@ -303,6 +297,5 @@ bool sd_compare_programs(struct sd_analysis *a)
         describe_alone(a, &usages);
     if (went_silent)
         sd_note(&a->why->findings, "A's servers answered requests, and B's answered hardly any");
-    sd_usages_free(&usages);
     return is_answer;
 }

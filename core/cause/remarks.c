@@ -1,6 +1,7 @@
 #include "core/cause/remarks.h"
 #include "core/base/bisect.h"
 #include "core/base/fold.h"
+#include "core/base/order.h"
 #include "core/logs/join.h"
 #include <string.h>
 
@@ -46,40 +47,27 @@ static bool add_line(void *context, const struct sd_log_record *record, uint32_t
 static void add_lines(struct sd_remarks *remarks, const struct sd_comparison *c, int inputs)
 {
     const struct sd_logs *logs[SD_SIDES];
-    struct sd_templates templates = {0};
+    SD_SCOPED_BY(sd_templates_free) struct sd_templates templates = {0};
     sd_comparison_logs(c, logs);
     sd_templates_mine(&templates, logs);
-    sd_str *texts = SD_NEW(sd_str, templates.texts.count);
+    SD_SCOPED sd_str *texts = SD_NEW(sd_str, templates.texts.count);
     for (size_t i = 0; i < templates.texts.count; i++)
         texts[i] = sd_intern_text(templates.texts.at[i]);
     for (int side = 0; side < inputs; side++)
         sd_each_line_of_a_span(c->incident[side], add_line,
                                &(struct joining){remarks, side, templates.of_shape[side], texts});
-    free(texts);
-    sd_templates_free(&templates);
 }
 
 /* Lines of one millisecond keep the order in which they were written. */
-static int by_span_and_time(const void *left, const void *right, void *context)
-{
-    const struct sd_remark *remarks = context;
-    const struct sd_remark *a = &remarks[*(const uint32_t *)left],
-                           *b = &remarks[*(const uint32_t *)right];
-    int order = SD_ORDER(a->span, b->span);
-    order = order ? order : SD_ORDER(a->time_ns, b->time_ns);
-    return order ? order : SD_ORDER(a, b);
-}
-
 static void sort_side(struct sd_remarks *remarks, int side)
 {
     sd_remark_list sorted = {0};
-    sd_rows order = {0};
+    SD_SCOPED sd_rows order = {0};
     for (uint32_t i = 0; i < remarks->lines[side].count; i++)
         SD_PUSH(order, i);
-    SD_SORT(order, by_span_and_time, remarks->lines[side].at);
+    SD_SORT_ROWS_BY(order, remarks->lines[side].at, SD_RISING(span), SD_RISING(time_ns));
     SD_EACH (index, order)
         SD_PUSH(sorted, remarks->lines[side].at[*index]);
-    SD_FREE(order);
     SD_FREE(remarks->lines[side]);
     remarks->lines[side] = sorted;
 }

@@ -2,13 +2,9 @@
 
 struct sd_waits *sd_remembered_waits(struct sd_remembered *remembered, sd_str service, sd_str name)
 {
-    uint32_t *row = sd_map_slot(&remembered->rows, service, name);
-    if (*row == SD_NONE) {
-        *row = (uint32_t)remembered->operations.count;
-        SD_PUSH(remembered->operations,
-                (struct sd_remembered_operation){.service = service, .name = name});
-    }
-    return &remembered->operations.at[*row].waits;
+    return &SD_ITEM_OF(remembered->operations, &remembered->rows, service, name,
+                       (struct sd_remembered_operation){.service = service, .name = name})
+                ->waits;
 }
 
 static void add_share(sd_parts *sum, const sd_parts *parts, double calls)

@@ -1,4 +1,5 @@
 /* A fault that need not cost time: sequences of calls that stop early. */
+#include "core/base/order.h"
 #include "core/base/stats.h"
 #include "core/cause/analysis.h"
 #include <math.h>
@@ -26,12 +27,8 @@ struct survey {
 
 static struct mishap *ending_of(struct survey *s, uint32_t operation, uint32_t after)
 {
-    uint32_t *row = sd_map_slot(&s->ending_rows, operation, after);
-    if (*row == SD_NONE) {
-        *row = (uint32_t)s->endings.count;
-        SD_PUSH(s->endings, (struct mishap){.operation = operation, .after = after});
-    }
-    return &s->endings.at[*row];
+    return SD_ITEM_OF(s->endings, &s->ending_rows, operation, after,
+                      (struct mishap){.operation = operation, .after = after});
 }
 
 static void survey_span(struct survey *s, int side, uint32_t row)
@@ -63,20 +60,13 @@ static double rate_of(const struct mishap *mishap, int side)
     return (double)mishap->count[side] / (double)mishap->chances[side];
 }
 
-static int by_p(const void *left, const void *right, void *context)
-{
-    const struct mishap *a = left, *b = right;
-    (void)context;
-    return a->p != b->p ? SD_ORDER(a->p, b->p) : SD_ORDER(a->example, b->example);
-}
-
 /* Those that rose markedly, the surest first; *limit is the p up to which they are beyond noise. */
-static mishap_list risen(const struct mishap *all, size_t count, double *limit)
+static mishap_list risen(const mishap_list *all, double *limit)
 {
     mishap_list list = {0};
-    sd_numbers tests = {0};
-    for (size_t i = 0; i < count; i++) {
-        struct mishap m = all[i];
+    SD_SCOPED sd_numbers tests = {0};
+    SD_EACH (each, *all) {
+        struct mishap m = *each;
         if (!m.chances[SD_A] || !m.chances[SD_B] || !(m.count[SD_A] + m.count[SD_B]) ||
             m.count[SD_A] == m.chances[SD_A])
             continue;
@@ -88,21 +78,20 @@ static mishap_list risen(const struct mishap *all, size_t count, double *limit)
             SD_PUSH(list, m);
     }
     *limit = sd_discovery_limit(tests.at, tests.count, SD_DISCOVERY_RATE);
-    SD_FREE(tests);
-    SD_SORT(list, by_p, NULL);
+    SD_SORT_BY(list, SD_RISING(p), SD_RISING(example));
     return list;
 }
 
-static void note(struct sd_analysis *a, const struct mishap *m, const char *what)
+void sd_note_mishap(struct sd_analysis *a, uint32_t operation, const char *what,
+                    const uint64_t count[SD_SIDES], const uint64_t chances[SD_SIDES], double p,
+                    uint32_t example)
 {
-    const struct sd_operation *operation = &a->operations.list.at[m->operation];
-    char *place = sd_operation_text(operation->service, operation->name);
-    sd_note(&a->why->findings, "%s %s in %s of %s calls, against %s of %s in A (%s); see %s", place,
-            what, sd_count(m->count[SD_B]).text, sd_count(m->chances[SD_B]).text,
-            sd_count(m->count[SD_A]).text, sd_count(m->chances[SD_A]).text, sd_p_value(m->p).text,
-            sd_span_trace_text(sd_side_spans(a, SD_B), m->example).text);
+    const struct sd_operation *named = &a->operations.list.at[operation];
+    sd_note(&a->why->findings, "%s %s in %s of %s calls, against %s of %s in A (%s); see %s",
+            sd_text(sd_place(named->service, named->name)), what, sd_count(count[SD_B]).text,
+            sd_count(chances[SD_B]).text, sd_count(count[SD_A]).text, sd_count(chances[SD_A]).text,
+            sd_p_value(p).text, sd_span_trace_text(sd_side_spans(a, SD_B), example).text);
     a->behaves_otherwise = true;
-    free(place);
 }
 
 /* A caller that stops because its last call stopped early, or failed, only passes that on. */
@@ -173,13 +162,12 @@ static void report_cut(const struct survey *s, const struct mishap *cut, sd_str 
     struct sd_analysis *a = s->analysis;
     sd_str sequel = new_sequel(s, cut);
     sd_blame_service(a, service, SD_MISHAP_WEIGHT * sqrt(cut->rise * (sequel ? 2 : 1)));
-    char *how =
+    SD_SCOPED char *how =
         sd_format("%s%s%s%s", cut->after == SD_NONE ? "makes no calls" : "stops short after ",
                   cut->after == SD_NONE ? "" : sd_text(a->operations.list.at[cut->after].name),
                   sequel ? ", followed by " : "", sd_text(sequel));
     if (sure)
-        note(a, cut, how);
-    free(how);
+        sd_note_mishap(a, cut->operation, how, cut->count, cut->chances, cut->p, cut->example);
 }
 
 /* Spans that are no longer recorded look like calls that are no longer made. */
@@ -195,31 +183,23 @@ static bool is_only_unrecorded(const struct sd_analysis *a, const struct mishap 
 static void report(struct sd_analysis *a, const struct survey *s)
 {
     double cut_limit;
-    mishap_list cuts = risen(s->endings.at, s->endings.count, &cut_limit);
-    size_t noted = 0, kept = 0;
-    SD_EACH (cut, cuts)
-        if (does_less(cut) && !is_only_unrecorded(a, cut))
-            cuts.at[kept++] = *cut;
-    cuts.count = kept;
+    SD_SCOPED mishap_list cuts = risen(&s->endings, &cut_limit);
+    size_t noted = 0;
+    SD_KEEP(cut, cuts, does_less(cut) && !is_only_unrecorded(a, cut));
     SD_EACH (cut, cuts)
         if (!is_passed_on(a, cut, &cuts))
             report_cut(s, cut, service_to_blame(a, cut, &cuts),
                        cut->p <= cut_limit && noted++ < MOST_FINDINGS);
-    SD_FREE(cuts);
 }
 
 void sd_find_cut_sequences(struct sd_analysis *a)
 {
     struct survey s = {.analysis = a};
-    for (int side = 0; side < SD_SIDES; side++) {
-        const struct sd_spans *spans = sd_side_spans(a, side);
-        SD_EACH (request, a->group[side].requests) {
-            uint32_t root = spans->requests.at[*request].root;
-            for (uint32_t row = root; row < spans->subtree_end[root] && !a->comparison->cancel;
-                 row++)
-                survey_span(&s, side, row);
-        }
-    }
+    for (int side = 0; side < SD_SIDES; side++)
+        SD_EACH (request, a->group[side].requests)
+            SD_EACH_SPAN (row, sd_side_spans(a, side), *request)
+                if (!a->comparison->cancel)
+                    survey_span(&s, side, row);
     report(a, &s);
     SD_FREE(s.endings);
     sd_map_free(&s.ending_rows);

@@ -15,12 +15,8 @@ struct evidence {
 
 static uint32_t service_row(struct sd_analysis *a, sd_str service)
 {
-    uint32_t *row = sd_map_slot(&a->service_rows, service, 0);
-    if (*row == SD_NONE) {
-        *row = (uint32_t)a->why->services.count;
-        SD_PUSH(a->why->services, (struct sd_service_score){service, 0});
-    }
-    return *row;
+    return SD_ROW_OF(a->why->services, &a->service_rows, service, 0,
+                     (struct sd_service_score){service, 0});
 }
 
 void sd_blame_service(struct sd_analysis *a, sd_str service, double evidence)
@@ -58,19 +54,14 @@ static void add_to_edge(struct edge *edge, const struct sd_operation *operation)
 
 static void weigh_gaps(struct sd_analysis *a, struct evidence *evidence)
 {
-    SD_VEC(struct edge) edges = {0};
-    struct sd_map edge_rows = {0};
-    SD_EACH (operation, a->operations.list) {
-        if (!operation->callee)
-            continue;
-        uint32_t *row = sd_map_slot(&edge_rows, operation->service, operation->callee);
-        if (*row == SD_NONE) {
-            *row = (uint32_t)edges.count;
-            SD_PUSH(edges,
-                    (struct edge){.caller = operation->service, .callee = operation->callee});
-        }
-        add_to_edge(&edges.at[*row], operation);
-    }
+    SD_SCOPED SD_VEC(struct edge) edges = {0};
+    SD_SCOPED_BY(sd_map_free) struct sd_map edge_rows = {0};
+    SD_EACH (operation, a->operations.list)
+        if (operation->callee)
+            add_to_edge(SD_ITEM_OF(edges, &edge_rows, operation->service, operation->callee,
+                                   (struct edge){.caller = operation->service,
+                                                 .callee = operation->callee}),
+                        operation);
     SD_EACH (edge, edges) {
         sd_str ends[] = {edge->callee, edge->caller};
         for (int end = 0; end < 2 && edge->side[SD_A].calls > 0 && edge->side[SD_B].calls > 0;
@@ -79,15 +70,13 @@ static void weigh_gaps(struct sd_analysis *a, struct evidence *evidence)
             evidence[service_row(a, ends[end])].gap_count[end]++;
         }
     }
-    sd_map_free(&edge_rows);
-    SD_FREE(edges);
 }
 
 void sd_score_services(struct sd_analysis *a)
 {
     SD_EACH (operation, a->operations.list)
         service_row(a, operation->service);
-    struct evidence *evidence = SD_NEW(struct evidence, a->why->services.count);
+    SD_SCOPED struct evidence *evidence = SD_NEW(struct evidence, a->why->services.count);
     SD_EACH (operation, a->operations.list)
         if (!operation->callee && operation->side[SD_A].calls > 0 &&
             operation->side[SD_B].calls > 0)
@@ -100,5 +89,4 @@ void sd_score_services(struct sd_analysis *a)
         double outbound = pow(SD_CALLER_WEIGHT * e->gaps[1], 2) / fmax(e->gap_count[1], 1);
         sd_blame_service(a, a->why->services.at[row].service, sqrt(e->own + inbound + outbound));
     }
-    free(evidence);
 }

@@ -42,8 +42,10 @@ static double step(const struct walk *w, double *rank, double *next)
 double *sd_page_rank(const struct sd_coverage *c, double damping, double omega)
 {
     size_t nodes = (size_t)c->operations + c->requests;
-    struct walk walk = {c, SD_NEW(double, nodes), SD_NEW(double, nodes), damping, omega};
-    double *rank = SD_NEW(double, nodes), *next = SD_NEW(double, nodes);
+    SD_SCOPED double *callees = SD_NEW(double, nodes), *uses = SD_NEW(double, nodes),
+                     *next = SD_NEW(double, nodes);
+    struct walk walk = {c, callees, uses, damping, omega};
+    double *rank = SD_NEW(double, nodes);
     SD_EACH (call, c->calls)
         walk.callees[call->from]++;
     SD_EACH (use, c->uses) {
@@ -55,9 +57,6 @@ double *sd_page_rank(const struct sd_coverage *c, double damping, double omega)
     for (int round = 0; c->uses.count && round < MOST_ROUNDS; round++)
         if (step(&walk, rank, next) < SETTLED)
             break;
-    free(next);
-    free(walk.callees);
-    free(walk.uses);
     return rank;
 }
 

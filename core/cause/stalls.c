@@ -114,7 +114,7 @@ static void hear_witnesses(struct inquiry *q, uint32_t call, struct silence sile
         /* A fixed delay keeps calls that were sent together together. */
         if (since > first->time_ns - margin ||
             (sign->is_start && llabs(since - silence.from_ns) < 2 * margin) ||
-            ++*sd_map_slot(&q->heard, sign->row, 0))
+            !sd_map_is_new(&q->heard, sign->row, 0))
             continue;
         q->waiting++;
         q->together += sign->time_ns - first->time_ns <= margin;
@@ -149,7 +149,7 @@ bool sd_find_pauses(const struct sd_analysis *a, const struct sd_suspect *s, sd_
     SD_EACH (site, a->operations.sites)
         if (site->side[SD_A].calls > 0)
             q.usual_ns[site->node] = site->side[SD_A].self / site->side[SD_A].calls;
-    sd_rows calls = sd_suspect_calls(a, s, SD_B);
+    SD_SCOPED sd_rows calls = sd_suspect_calls(a, s, SD_B);
     SD_EACH (row, calls)
         examine_call(&q, *row, sd_suspect_operation(a, s)->callee, s->change->before);
     bool found = q.pauses.count >= FEWEST_WITNESSES && q.together >= SD_MOST_OF_IT * q.waiting &&
@@ -157,7 +157,6 @@ bool sd_find_pauses(const struct sd_analysis *a, const struct sd_suspect *s, sd_
     *clue = (struct sd_clue){SD_CLUE_PAUSES, service, .a = (double)q.pauses.count,
                              .b = sd_median(q.pauses.at, q.pauses.count)};
     free(q.usual_ns);
-    SD_FREE(calls);
     SD_FREE(q.signs);
     SD_FREE(q.pauses);
     sd_map_free(&q.heard);

@@ -1,5 +1,6 @@
 /* A fault in code need not cost time, but it changes what a span says next. This lists each span's
  * remarks between a start and an end, and finds steps that were rare and have become the rule. */
+#include "core/base/order.h"
 #include "core/base/stats.h"
 #include "core/cause/analysis.h"
 #include <math.h>
@@ -95,16 +96,11 @@ static bool is_in_sample(const struct sd_analysis *a, int side, uint32_t row)
 static void count_spans(const struct sd_analysis *a, struct steps *all,
                         void (*count)(const struct sd_analysis *, struct steps *, int, uint32_t))
 {
-    for (int side = 0; side < SD_SIDES && sd_side_has_remarks(&a->remarks, side); side++) {
-        const struct sd_spans *spans = sd_side_spans(a, side);
-        SD_EACH (request, a->group[side].requests) {
-            uint32_t root = spans->requests.at[*request].root;
-            for (uint32_t row = root; row < spans->subtree_end[root] && !a->comparison->cancel;
-                 row++)
-                if (is_in_sample(a, side, row))
+    for (int side = 0; side < SD_SIDES && sd_side_has_remarks(&a->remarks, side); side++)
+        SD_EACH (request, a->group[side].requests)
+            SD_EACH_SPAN (row, sd_side_spans(a, side), *request)
+                if (!a->comparison->cancel && is_in_sample(a, side, row))
                     count(a, all, side, row);
-        }
-    }
 }
 
 static double p_of(const struct steps *all, const struct step *step)
@@ -131,46 +127,26 @@ static const char *step_text(const struct step *step)
     return sd_lasting("goes from \"%.100s\" to \"%.100s\"", sd_text(step->from), sd_text(step->to));
 }
 
-static void note_step(struct sd_analysis *a, const struct steps *all, const struct step *step)
-{
-    const struct sd_operation *operation = &a->operations.list.at[step->operation];
-    const uint64_t *of = all->list.at[step->origin].spans;
-    sd_note(&a->why->findings, "%s %s in %s of %s calls, against %s of %s in A (%s); see %s",
-            sd_text(sd_place(operation->service, operation->name)), step_text(step),
-            sd_count(step->spans[SD_B]).text, sd_count(of[SD_B]).text,
-            sd_count(step->spans[SD_A]).text, sd_count(of[SD_A]).text, sd_p_value(step->p).text,
-            sd_span_trace_text(sd_side_spans(a, SD_B), step->last_span[SD_B] - 1).text);
-    a->behaves_otherwise = true;
-}
-
-static int by_p(const void *left, const void *right, void *context)
-{
-    const struct step *steps = context;
-    const struct step *a = &steps[*(const uint32_t *)left], *b = &steps[*(const uint32_t *)right];
-    return a->p != b->p ? SD_ORDER(a->p, b->p) : SD_ORDER(a, b);
-}
-
 /* Each service counts once, by its surest step. Where there are suspects, the events lens tells. */
 static void report(struct sd_analysis *a, struct steps *all)
 {
-    sd_rows found = {0};
-    struct sd_map blamed = {0};
+    SD_SCOPED sd_rows found = {0};
+    SD_SCOPED_BY(sd_map_free) struct sd_map blamed = {0};
     size_t noted = 0;
     SD_EACH (step, all->list)
         if ((step->p = p_of(all, step)) <= SD_FALSE_ALARM_RATE)
             SD_PUSH(found, (uint32_t)(step - all->list.at));
-    SD_SORT(found, by_p, all->list.at);
+    SD_SORT_ROWS_BY(found, all->list.at, SD_RISING(p));
     SD_EACH (index, found) {
         const struct step *step = &all->list.at[*index];
         sd_str service = a->operations.list.at[step->operation].service;
-        if (++*sd_map_slot(&blamed, service, 0)) /* SD_NONE wraps round to 0 */
+        if (!sd_map_is_new(&blamed, service, 0))
             continue;
         sd_blame_service(a, service, fmin(-log10(step->p), 2 * SD_MISHAP_WEIGHT));
         if (!a->suspects.count && noted++ < MOST_FINDINGS)
-            note_step(a, all, step);
+            sd_note_mishap(a, step->operation, step_text(step), step->spans,
+                           all->list.at[step->origin].spans, step->p, step->last_span[SD_B] - 1);
     }
-    sd_map_free(&blamed);
-    SD_FREE(found);
 }
 
 void sd_find_new_steps(struct sd_analysis *a)

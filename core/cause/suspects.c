@@ -1,5 +1,6 @@
 /* The judgement's changes, as suspects with examples. */
 #include "core/cause/analysis.h"
+#include "core/compare/operation_text.h"
 #include "core/trace/conventions.h"
 #include <math.h>
 
@@ -7,10 +8,8 @@ enum { EXAMPLES = 3, MOST_SUSPECTS = 1000, MOST_SEARCHED_FOR = 48, MOST_CALLS = 
 
 sd_str sd_place(sd_str service, sd_str name)
 {
-    char *text = sd_operation_text(service, name);
-    sd_str place = sd_intern_text(text);
-    free(text);
-    return place;
+    SD_SCOPED char *text = sd_operation_text(service, name);
+    return sd_intern_text(text);
 }
 
 static int by_falling_excess(const void *left, const void *right, void *context)
@@ -36,8 +35,8 @@ static void pick_typical(sd_visits *visits, sd_rows *examples)
     SD_FREE(*visits);
 }
 
-void sd_pick_examples(const struct sd_analysis *a, uint32_t operation, uint32_t type,
-                      sd_rows *examples)
+static void pick_by_time(const struct sd_analysis *a, uint32_t operation, uint32_t type,
+                         sd_rows *examples)
 {
     sd_visits visits = {0};
     SD_EACH (visit, a->operations.list.at[operation].visits[SD_B])
@@ -87,7 +86,6 @@ static struct sd_suspect suspect_of(const struct sd_analysis *a, const struct sd
                            .p = change->proven ? change->p : NAN, .by_tail = change->by_tail};
     if (change->kind == SD_OWN_TIME) {
         clue.object = a->operations.list.at[change->operation].callee;
-        SD_PUSH(s.operations, change->operation);
     } else {
         const struct sd_tree_node *caller = sd_node_at(a, named->parent);
         clue.kind = change->kind == SD_CALL_OVERLAP ? SD_CLUE_OVERLAP : SD_CLUE_CALLS;
@@ -98,7 +96,7 @@ static struct sd_suspect suspect_of(const struct sd_analysis *a, const struct sd
     }
     SD_PUSH(s.cause.clues, clue);
     if (change->sign > 0 && change->kind == SD_OWN_TIME)
-        sd_pick_examples(a, change->operation, change->type, &s.cause.examples);
+        pick_by_time(a, change->operation, change->type, &s.cause.examples);
     else if (change->sign > 0)
         pick_by_count(a, change, &s.cause.examples);
     if (s.cause.examples.count && !clue.object)
@@ -119,7 +117,7 @@ static int by_falling_size(const void *left, const void *right, void *context)
 void sd_list_suspects(struct sd_analysis *a)
 {
     const struct sd_judgement *judgement = a->judgement;
-    sd_rows order = {0};
+    SD_SCOPED sd_rows order = {0};
     SD_EACH (change, judgement->changes)
         if (change->matters && (change->proven || judgement->verdict == SD_IS_UNPROVEN))
             SD_PUSH(order, (uint32_t)(change - judgement->changes.at));
@@ -131,7 +129,6 @@ void sd_list_suspects(struct sd_analysis *a)
         if (i < MOST_SEARCHED_FOR || (change->kind == SD_OWN_TIME && !b->kernel && !b->profiles))
             SD_PUSH(a->suspects, suspect_of(a, change));
     }
-    SD_FREE(order);
 }
 
 static bool is_about(const struct sd_analysis *a, const struct sd_suspect *s, int side,
@@ -155,11 +152,8 @@ sd_rows sd_suspect_calls(const struct sd_analysis *a, const struct sd_suspect *s
             if (is_about(a, s, side, row))
                 SD_PUSH(rows, row);
     }
-    size_t step = rows.count / MOST_CALLS + 1, kept = 0;
-    for (size_t i = 0; i < rows.count; i++)
-        if (sd_mix(i) % step == 0)
-            rows.at[kept++] = rows.at[i];
-    rows.count = kept;
+    size_t step = rows.count / MOST_CALLS + 1;
+    SD_KEEP(row, rows, sd_mix((uint64_t)(row - rows.at)) % step == 0);
     return rows;
 }
 
@@ -170,8 +164,6 @@ void sd_absorb(struct sd_suspect *into, struct sd_suspect *other, bool same_plac
     /* One fault's parts rise and fall together, so their intervals add up. */
     into->reach_ns += isnan(other->reach_ns) ? fabs(part->overall_ns) : other->reach_ns;
     sum->places += same_place ? 0 : part->places;
-    SD_EACH (operation, other->operations)
-        SD_PUSH(into->operations, *operation);
     SD_EACH (clue, part->clues) {
         SD_PUSH(sum->clues, *clue);
         if (!clue->place &&

@@ -35,12 +35,11 @@ static void add_time(struct sd_waits *waits, enum sd_cause_kind kind, sd_str sys
 static void add_cpu_wait(struct sd_waits *waits, const struct sd_kernel *kernel,
                          const struct sd_interval *wait)
 {
-    sd_intervals rivals = {0};
+    SD_SCOPED sd_intervals rivals = {0};
     add_time(waits, SD_CAUSE_CPU_WAIT, 0, length_of(wait));
     sd_kernel_rivals(kernel, wait, &rivals);
     SD_EACH (rival, rivals)
         sd_add_thread_part(&waits->rivals, kernel, rival->thread, length_of(rival));
-    SD_FREE(rivals);
 }
 
 /* A thread that waits for another that waits for a CPU is short of CPU itself. Returns that time.
@@ -48,7 +47,7 @@ static void add_cpu_wait(struct sd_waits *waits, const struct sd_kernel *kernel,
 static double add_passed_on_cpu_waits(struct sd_waits *waits, const struct sd_kernel *kernel,
                                       const struct sd_interval *wait)
 {
-    sd_intervals path = {0};
+    SD_SCOPED sd_intervals path = {0};
     double starved = 0;
     sd_kernel_wake_path(kernel, wait->thread, wait->start_ns, wait->end_ns, &path);
     SD_EACH (step, path)
@@ -56,7 +55,6 @@ static double add_passed_on_cpu_waits(struct sd_waits *waits, const struct sd_ke
             starved += length_of(step);
             add_cpu_wait(waits, kernel, step);
         }
-    SD_FREE(path);
     return starved;
 }
 
@@ -83,7 +81,7 @@ static bool queues_too(const struct sd_kernel *kernel, const struct sd_interval 
 static void add_holders(struct sd_waits *waits, const struct sd_incident *incident,
                         const struct sd_interval *wait)
 {
-    sd_intervals queue = {0}, meanwhile = {0};
+    SD_SCOPED sd_intervals queue = {0}, meanwhile = {0};
     SD_PUSH(queue, *wait);
     for (size_t next = 0; next < queue.count; next++) {
         struct sd_interval waiting = queue.at[next];
@@ -97,20 +95,15 @@ static void add_holders(struct sd_waits *waits, const struct sd_incident *incide
                 credit_holder(waits, incident, step);
         }
     }
-    SD_FREE(queue);
-    SD_FREE(meanwhile);
 }
 
 static void add_trail(struct sd_waits *waits, const struct sd_kernel *kernel,
                       const struct sd_trail *trail, enum sd_cause_kind kind, double ns)
 {
-    uint32_t *row = sd_map_slot(
-        &waits->trail_rows, sd_hash(trail->threads, trail->length * sizeof *trail->threads), kind);
-    if (*row == SD_NONE) {
-        *row = (uint32_t)waits->trails.count;
-        SD_PUSH(waits->trails, (struct sd_trail_time){*trail, kind, 0});
-    }
-    waits->trails.at[*row].ns += ns;
+    uint64_t hash = sd_hash(trail->threads, trail->length * sizeof *trail->threads);
+    SD_ITEM_OF(waits->trails, &waits->trail_rows, hash, kind,
+               (struct sd_trail_time){*trail, kind, 0})
+        ->ns += ns;
     if (trail->length > 1)
         sd_add_thread_part(&waits->far_ends[kind], kernel, trail->threads[trail->length - 1], ns);
 }
@@ -176,12 +169,11 @@ size_t sd_waits_add(struct sd_waits *waits, const struct sd_incident *incident, 
     /* With strace all states are unknown, and the system calls are all there is. */
     int64_t self = incident->spans.self_ns[row], unknown = time.state_ns[SD_UNKNOWN];
     if (unknown <= self / 4 || (unknown == self && time.syscalls.count)) {
-        sd_legs legs = {0};
+        SD_SCOPED sd_legs legs = {0};
         sd_follow_span(incident, row, &legs);
         SD_EACH (leg, legs)
             add_leg(waits, incident, row, leg);
         followed = legs.count;
-        SD_FREE(legs);
         SD_EACH (call, time.syscalls)
             sd_add_part(&waits->syscalls, call->name, 0, (double)call->ns)->count +=
                 (double)call->count;
@@ -223,13 +215,12 @@ void sd_waits_add_rivals(struct sd_waits *waits, const struct sd_kernel *kernel,
 bool sd_longest_wait(const struct sd_incident *incident, uint32_t row, enum sd_cause_kind kind,
                      struct sd_interval *longest)
 {
-    sd_legs legs = {0};
+    SD_SCOPED sd_legs legs = {0};
     *longest = (struct sd_interval){0};
     sd_follow_span(incident, row, &legs);
     SD_EACH (leg, legs)
         if (kind_of(&leg->interval) == kind && length_of(&leg->interval) > length_of(longest))
             *longest = leg->interval;
-    SD_FREE(legs);
     return length_of(longest) > 0;
 }
 

@@ -1,4 +1,5 @@
 /* The steps of `why`, in order. */
+#include "core/base/order.h"
 #include "core/base/text.h"
 #include "core/cause/analysis.h"
 #include "core/counters/evidence.h"
@@ -13,14 +14,25 @@ const char *const sd_cause_kind_names[] = {
     "memory",  "interrupt",   "syscall", "new_call", "more_calls", "deadlock", "errors",
     "load",    "parallelism", "stall",   "mix",      NULL};
 
-char *sd_cause_place(const struct sd_cause *cause)
+struct sd_cause sd_cause_at(const struct sd_analysis *a, uint32_t row, enum sd_cause_kind kind)
 {
-    char *place = sd_operation_text(cause->service, cause->name);
-    if (cause->places <= 1)
-        return place;
-    char *places = sd_format("%s and %u more", place, cause->places - 1);
-    free(place);
-    return places;
+    uint32_t node = a->group[SD_B].node[row];
+    return (struct sd_cause){sd_node_at(a, node)->service,
+                             sd_node_at(a, node)->name,
+                             node,
+                             .places = 1,
+                             .low_ns = NAN,
+                             .high_ns = NAN,
+                             .share = NAN,
+                             .kind = kind,
+                             .from_ns = sd_side_spans(a, SD_B)->start_ns[row],
+                             .to_ns = sd_span_end(sd_side_spans(a, SD_B), row)};
+}
+
+const char *sd_cause_place(const struct sd_cause *cause)
+{
+    const char *place = sd_text(sd_place(cause->service, cause->name));
+    return cause->places <= 1 ? place : sd_lasting("%s and %u more", place, cause->places - 1);
 }
 
 static bool is_quoted_by_a_cause(const struct sd_why *why, const char *text)
@@ -35,14 +47,13 @@ static bool is_quoted_by_a_cause(const struct sd_why *why, const char *text)
 
 static void cite_logs(struct sd_analysis *a)
 {
-    sd_log_clues clues = {0};
+    SD_SCOPED_BY(sd_log_clues_free) sd_log_clues clues = {0};
     sd_find_log_clues(a->comparison, &clues);
     for (size_t i = 0; i < SD_MIN(clues.count, LOG_CLUES); i++) {
         SD_SCOPED char *text = sd_log_clue_text(a->comparison, &clues.at[i]);
         if (!is_quoted_by_a_cause(a->why, clues.at[i].text))
             sd_note(&a->why->findings, "%s", text);
     }
-    sd_log_clues_free(&clues);
 }
 
 /* Where the time moved most, when no operation is to blame. */
@@ -81,20 +92,18 @@ static void find_causes(struct sd_analysis *a)
     sd_cite_counters(c, &a->why->findings);
 }
 
-static int by_falling_score(const void *left, const void *right, void *context)
+static void free_cause(struct sd_cause *cause)
 {
-    const struct sd_service_score *a = left, *b = right;
-    (void)context;
-    return a->score != b->score ? SD_ORDER(b->score, a->score)
-                                : sd_str_order(a->service, b->service);
+    sd_notes_free(&cause->evidence);
+    SD_FREE(cause->details);
+    SD_FREE(cause->clues);
+    SD_FREE(cause->examples);
 }
 
 static void free_analysis(struct sd_analysis *a)
 {
-    SD_EACH (suspect, a->suspects) {
-        sd_cause_free(&suspect->cause);
-        SD_FREE(suspect->operations);
-    }
+    SD_EACH (suspect, a->suspects)
+        free_cause(&suspect->cause);
     SD_FREE(a->suspects);
     sd_remarks_free(&a->remarks);
     sd_map_free(&a->service_rows);
@@ -108,8 +117,7 @@ static void explain_by_shifts(struct sd_analysis *a)
     struct sd_why *why = a->why;
     bool one_group = c->grouping == SD_SLOW_AND_REST;
     if (one_group && c->abnormal.found)
-        SD_EACH (request, c->selection[SD_B].group.requests)
-            SD_PUSH(why->abnormal, *request);
+        SD_PUSH_ALL(why->abnormal, c->selection[SD_B].group.requests);
     why->verdict = a->hung ? SD_IS_FAILING : sd_comparison_verdict(c);
     why->changed = why->verdict > SD_IS_UNPROVEN;
     sd_score_services(a);
@@ -137,8 +145,7 @@ static struct sd_analysis begin_analysis(const struct sd_comparison *c, struct s
     for (int side = 0; side < SD_SIDES; side++) {
         const struct sd_group *group = &c->selection[side].group;
         a.group[side] = (struct sd_group){group->incident, group->node, .cancel = &c->cancel};
-        SD_EACH (request, group->requests)
-            SD_PUSH(a.group[side].requests, *request);
+        SD_PUSH_ALL(a.group[side].requests, group->requests);
     }
     return a;
 }
@@ -147,7 +154,7 @@ bool sd_explain(const struct sd_comparison *comparison, const struct sd_why_opti
                 struct sd_why *why, struct sd_error *err)
 {
     struct sd_analysis a = begin_analysis(comparison, why);
-    struct sd_judgement without_hung = {0};
+    SD_SCOPED_BY(sd_judgement_free) struct sd_judgement without_hung = {0};
     if (options->method == SD_BY_SHIFT)
         sd_find_deadlock(&a);
     if (a.hung) {
@@ -164,9 +171,8 @@ bool sd_explain(const struct sd_comparison *comparison, const struct sd_why_opti
     bool ok = !comparison->cancel || sd_fail(err, "cancelled");
     if (ok)
         sd_write_headline(&a);
-    SD_SORT(why->services, by_falling_score, NULL);
+    SD_SORT_BY(why->services, SD_FALLING(score), SD_BY_TEXT(service));
     free_analysis(&a);
-    sd_judgement_free(&without_hung);
     return ok;
 }
 
@@ -180,24 +186,12 @@ size_t sd_deadlocked_requests(const struct sd_comparison *comparison)
     return a.hung;
 }
 
-void sd_cause_free(struct sd_cause *cause)
-{
-    free(cause->summary);
-    sd_notes_free(&cause->evidence);
-    SD_FREE(cause->details);
-    SD_FREE(cause->clues);
-    SD_FREE(cause->examples);
-}
-
 void sd_why_free(struct sd_why *why)
 {
-    free(why->headline);
-    free(why->context);
-    free(why->brief);
     SD_EACH (cause, why->causes)
-        sd_cause_free(cause);
+        free_cause(cause);
     SD_EACH (cause, why->off_path)
-        sd_cause_free(cause);
+        free_cause(cause);
     SD_FREE(why->causes);
     SD_FREE(why->off_path);
     SD_FREE(why->services);

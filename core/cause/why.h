@@ -59,9 +59,9 @@ struct sd_cause {
     struct sd_culprit culprit;
     struct sd_culprit path[SD_LONGEST_PATH]; /* whom a wait was followed through, to the culprit */
     uint32_t path_length;
-    char *summary;     /* "waits for a lock" */
-    sd_notes evidence; /* a sentence each */
-    double overall_ns; /* its part of the change in the mean of all requests */
+    const char *summary; /* "waits for a lock"; in the pool, as the three texts of sd_why are */
+    sd_notes evidence;   /* a sentence each */
+    double overall_ns;   /* its part of the change in the mean of all requests */
     SD_VEC(struct sd_detail) details;
     sd_clues clues;
     sd_rows examples;       /* span rows in B: calls that show it, the most typical first */
@@ -84,11 +84,12 @@ struct sd_attribute_clue {
 
 struct sd_why {
     enum sd_verdict verdict;
-    bool changed;   /* slower, faster or failing */
-    char *headline; /* "GET /pay is 4.3 ms slower (9.1 → 13.4 ms, 100 requests against 100)." */
-    char *context;  /* the other types, the load and the errors; or NULL */
-    char *brief;    /* the first cause in a line, or NULL: "auth session-lookup waits for a lock" */
-    double delta_ns; /* in the mean latency of the headline's type, or at B's mix of types */
+    bool changed; /* slower, faster or failing */
+    const char
+        *headline; /* "GET /pay is 4.3 ms slower (9.1 → 13.4 ms, 100 requests against 100)." */
+    const char *context; /* the other types, the load and the errors; or NULL */
+    const char *brief;   /* the first cause, or NULL: "auth session-lookup waits for a lock" */
+    double delta_ns;     /* in the mean latency of the headline's type, or at B's mix of types */
     double mix_ns, unexplained_ns; /* with each overall_ns, the change in the plain mean */
     sd_causes causes;
     sd_causes off_path; /* grew, but delays nobody; delta_ns is of self time */
@@ -120,5 +121,5 @@ void sd_why_free(struct sd_why *why);
 /* How many of B's requests hang in a deadlock. */
 size_t sd_deadlocked_requests(const struct sd_comparison *comparison);
 
-/* "auth session-lookup", or "auth session-lookup and 8 more"; free it. */
-char *sd_cause_place(const struct sd_cause *cause);
+/* "auth session-lookup", or "auth session-lookup and 8 more". */
+const char *sd_cause_place(const struct sd_cause *cause);

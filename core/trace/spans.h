@@ -179,6 +179,11 @@ static inline int64_t sd_span_end(const struct sd_spans *spans, uint32_t row)
     for (uint32_t child = (row) + 1; child < (spans)->subtree_end[row]; \
          child = (spans)->subtree_end[child])
 
+/* The spans of a request, in pre-order. */
+#define SD_EACH_SPAN(row, spans, request)                                                          \
+    for (uint32_t row = (spans)->requests.at[request].root, row##_end = (spans)->subtree_end[row]; \
+         row < row##_end; row++)
+
 /* The span's value for `key`, else its resource's, else 0. */
 sd_str sd_span_attribute(const struct sd_spans *spans, uint32_t row, sd_str key);
 /* The span's events; returns how many. */

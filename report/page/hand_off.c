@@ -65,7 +65,7 @@ static void write_accounts(struct sd_hand_off to, const struct sd_why *why)
         sd_listing_begin(to.out, (struct sd_listing){.columns = account_columns}, to.format);
     double total = why->mix_ns + why->unexplained_ns;
     SD_EACH (cause, why->causes) {
-        SD_SCOPED char *place = sd_cause_place(cause);
+        const char *place = sd_cause_place(cause);
         total += cause->overall_ns;
         if (cause->kind != SD_CAUSE_MIX)
             sd_listing_add(&table, &(struct account){place, cause->overall_ns});

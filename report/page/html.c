@@ -20,7 +20,7 @@ static void write_causes(FILE *out, const struct sd_html_page *page)
         [SD_WHY_EXAMPLES] = "evidence", [SD_WHY_HEADING] = "cause", [SD_WHY_FINDING] = "evidence",
         [SD_WHY_ADVICE] = "note",       [SD_WHY_CONTEXT] = "note",
     };
-    SD_SCOPED_BY(sd_why_lines_free) sd_why_lines lines = {0};
+    SD_SCOPED sd_why_lines lines = {0};
     sd_why_to_lines(page->why, page->comparison, &lines);
     fputs("<section id=\"causes\">\n", out);
     SD_EACH (line, lines) {

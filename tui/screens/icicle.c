@@ -285,7 +285,7 @@ static void draw_causes(const struct sd_tui *tui, struct sd_area area)
             sd_draw_paragraph(&rest, line->role == SD_WHY_CAUSE ? SD_WORSE : SD_PLAIN, line->text);
         sd_cut_top(&area, area.height - rest.height);
     }
-    sd_why_lines_free(&lines);
+    SD_FREE(lines);
 }
 
 static void draw(void *state, struct sd_area area)

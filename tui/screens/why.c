@@ -33,7 +33,7 @@ static void *open_screen(struct sd_tui *tui)
 static void close_screen(void *state)
 {
     struct screen *screen = state;
-    sd_why_lines_free(&screen->lines);
+    SD_FREE(screen->lines);
     sd_page_free(&screen->page);
     sd_state_panel_free(&screen->states);
     free(screen);
@@ -90,8 +90,7 @@ static void update(void *state)
 {
     struct screen *screen = state;
     uint32_t was = sd_page_paragraph(&screen->page);
-    sd_why_lines_free(&screen->lines);
-    screen->lines = (sd_why_lines){0};
+    SD_FREE(screen->lines);
     sd_page_clear(&screen->page);
     if (!sd_tui_settle(screen->tui, true) || !screen->tui->why)
         return;
