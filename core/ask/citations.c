@@ -88,8 +88,3 @@ bool sd_share_citation(const char *a, const char *b)
     }
     return false;
 }
-
-void sd_citations_free(struct sd_citations *citations)
-{
-    sd_map_free(&citations->shown);
-}

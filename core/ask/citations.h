@@ -1,5 +1,5 @@
 /* References to log lines. A model knows a file as log1, log2 and so on, and cites log2:140; the
- * user sees the file's name. All zeros, with `groups` set, is ready. */
+ * user sees the file's name. All zeros, with `groups` set, is ready; free `shown`. */
 #pragma once
 #include "core/logs/scan.h"
 
@@ -18,4 +18,3 @@ void sd_citations_restore(const struct sd_citations *citations, const char *text
                           sd_notes *doubts);
 /* Whether two texts cite a line in common. */
 bool sd_share_citation(const char *a, const char *b);
-void sd_citations_free(struct sd_citations *citations);

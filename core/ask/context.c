@@ -1,5 +1,6 @@
 #include "core/ask/context.h"
 #include "core/ask/writer.h"
+#include "core/base/order.h"
 #include "core/base/text.h"
 
 #define MATCHES_SHOWN 8U
@@ -76,16 +77,10 @@ static bool write_template(struct sd_digest_writer *writer,
 }
 
 /* The report has the changed and the frequent first; after those, the worse the sooner. */
-static int by_importance(const void *left, const void *right, void *context)
+static double importance_of(const struct sd_template_figures *figures, uint32_t row)
 {
-    const struct sd_template_figures *figures = context;
-    const uint32_t rows[] = {*(const uint32_t *)left, *(const uint32_t *)right};
-    int weights[2];
-    for (int i = 0; i < 2; i++)
-        weights[i] = rows[i] < FREQUENT_TEMPLATES || figures[rows[i]].status != SD_AS_FREQUENT
-                         ? SD_LEVELS
-                         : SD_MAX((int)figures[rows[i]].level, SD_LEVEL_INFO);
-    return weights[0] != weights[1] ? SD_ORDER(weights[1], weights[0]) : SD_ORDER(rows[0], rows[1]);
+    bool stays = row < FREQUENT_TEMPLATES || figures[row].status != SD_AS_FREQUENT;
+    return stays ? SD_LEVELS : SD_MAX((int)figures[row].level, SD_LEVEL_INFO);
 }
 
 static void write_templates(struct sd_digest_writer *writer)
@@ -94,9 +89,12 @@ static void write_templates(struct sd_digest_writer *writer)
     size_t count = report->templates.count, written = 0;
     size_t most = writer->request->aliases ? count : SD_MIN(count, USER_TEMPLATES);
     SD_SCOPED uint32_t *order = SD_NEW(uint32_t, count);
-    for (uint32_t i = 0; i < count; i++)
+    SD_SCOPED double *importance = SD_NEW(double, count);
+    for (uint32_t i = 0; i < count; i++) {
         order[i] = i;
-    sd_sort(order, count, sizeof *order, by_importance, report->templates.at);
+        importance[i] = importance_of(report->templates.at, i);
+    }
+    sd_order_by_number(order, importance, count, true);
     sd_append_text(writer->out, "\nTemplates (first line, id, count, times; <*> varies)\n");
     size_t start = writer->out->count;
     for (const struct sd_digest_detail *detail = details;
@@ -278,8 +276,7 @@ static bool spans_days(const struct sd_log_report *report)
 bool sd_context_build(struct sd_context *context, const struct sd_context_request *request,
                       struct sd_error *err)
 {
-    struct sd_log_report report;
-    bool done = true;
+    SD_SCOPED_BY(sd_log_report_free) struct sd_log_report report = {0};
     *context = (struct sd_context){0};
     if (!sd_log_report_build(&report, request->groups, &request->scope->filter, SD_DIGEST_WINDOW_NS,
                              err))
@@ -287,14 +284,12 @@ bool sd_context_build(struct sd_context *context, const struct sd_context_reques
     struct sd_digest_writer writer = {
         request, &report, &context->body, request->most_bytes / 4, details[1], spans_days(&report)};
     write_heading(&context->heading, request, &report);
-    if (report.templates.count > 0) {
-        write_matches(&writer);
-        writer.detail = details[0];
-        done = request->scope->kind == SD_SCOPE_RELEVANT ? write_chunks(&writer, err)
-                                                         : write_digest(&writer, err);
-    }
-    sd_log_report_free(&report);
-    return done;
+    if (!report.templates.count)
+        return true;
+    write_matches(&writer);
+    writer.detail = details[0];
+    return request->scope->kind == SD_SCOPE_RELEVANT ? write_chunks(&writer, err)
+                                                     : write_digest(&writer, err);
 }
 
 void sd_context_free(struct sd_context *context)
@@ -308,7 +303,7 @@ void sd_append_chunk_gist(sd_buffer *out, const struct sd_context_request *reque
 {
     struct sd_log_scan scan;
     struct sd_error unused; /* the search passed this filter already */
-    struct sd_map seen = {0};
+    SD_SCOPED_BY(sd_map_free) struct sd_map seen = {0};
     size_t start = out->count;
     if (!sd_log_scan_begin(&scan, request->groups, chunk->side, &request->scope->filter, &unused))
         return;
@@ -323,5 +318,4 @@ void sd_append_chunk_gist(sd_buffer *out, const struct sd_context_request *reque
         sd_append_text(out, "\n");
     }
     sd_log_scan_end(&scan);
-    sd_map_free(&seen);
 }

@@ -41,7 +41,7 @@ void sd_conversation_free(struct sd_conversation *conversation)
     if (!conversation)
         return;
     forget_turns(conversation);
-    sd_citations_free(&conversation->citations);
+    sd_map_free(&conversation->citations.shown);
     free(conversation->findings);
     free(conversation);
 }
@@ -132,22 +132,21 @@ static bool summarise_if_long(struct sd_model_exchange *exchange)
 {
     struct sd_conversation *conversation = exchange->conversation;
     SD_SCOPED sd_buffer past = {0};
-    bool done = true;
     if (conversation->summary)
         sd_append_format(&past, "%s\n", conversation->summary);
     for (size_t i = 0; i < conversation->turns.count; i++)
         sd_append_format(&past, "%s: %s\n", i % 2 ? "Answer" : "Question",
                          conversation->turns.at[i]);
     size_t limit = conversation->setup.token_budget / 4;
-    if (sd_estimate_tokens(sd_chars_of(sd_buffer_text(&past))) > limit) {
-        sd_exchange_notify(exchange, "summarising the conversation so far");
-        if ((done = send_fitted(exchange, SD_PROMPT_SUMMARY, past.at, ""))) {
-            const char *summary = sd_buffer_text(&exchange->reply);
-            forget_turns(conversation);
-            conversation->summary = sd_strndup(summary, sd_prefix_within(summary, limit / 2));
-        }
-    }
-    return done;
+    if (sd_estimate_tokens(sd_chars_of(sd_buffer_text(&past))) <= limit)
+        return true;
+    sd_exchange_notify(exchange, "summarising the conversation so far");
+    if (!send_fitted(exchange, SD_PROMPT_SUMMARY, past.at, ""))
+        return false;
+    const char *summary = sd_buffer_text(&exchange->reply);
+    forget_turns(conversation);
+    conversation->summary = sd_strndup(summary, sd_prefix_within(summary, limit / 2));
+    return true;
 }
 
 /* Whether a one-word verdict is this word. A model that thinks aloud does so first. */
@@ -229,20 +228,19 @@ static bool ask_in_parts(struct inquiry *inquiry)
         parts++;
     size_t note_room = (sd_exchange_room(exchange, SD_PROMPT_COMBINE, "") - overhead) / parts;
     SD_SCOPED sd_buffer notes = {0};
-    bool done = true;
     sd_append_text(&notes, heading);
-    for (size_t part = 1; done && part <= parts; part++) {
+    for (size_t part = 1; part <= parts; part++) {
         size_t length = sd_prefix_within(body, room);
         SD_SCOPED char *text = sd_format("%s%.*s", heading, (int)length, body);
         body += length;
         sd_exchange_notify(exchange, "reading part %zu of %zu", part, parts);
-        done = sd_exchange_send(exchange, SD_PROMPT_PART, text, "");
+        if (!sd_exchange_send(exchange, SD_PROMPT_PART, text, ""))
+            return false;
         const char *note = sd_buffer_text(&exchange->reply);
         sd_append_format(&notes, "%.*s\n", (int)sd_prefix_within(note, note_room), note);
     }
-    if (done && !inquiry->setup->model->silent)
-        done = send_fitted(exchange, SD_PROMPT_COMBINE, sd_buffer_text(&notes), "");
-    return done;
+    return inquiry->setup->model->silent ||
+           send_fitted(exchange, SD_PROMPT_COMBINE, sd_buffer_text(&notes), "");
 }
 
 static bool attempt(struct inquiry *inquiry)

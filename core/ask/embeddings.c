@@ -1,17 +1,12 @@
 #include "core/ask/embeddings.h"
+#include "core/counters/correlate.h"
 #include <math.h>
 
 #define EMBEDDED_CHUNKS 24U
 
 static double cosine(const double *a, const double *b, size_t length)
 {
-    double product = 0, squares_a = 0, squares_b = 0;
-    for (size_t i = 0; i < length; i++) {
-        product += a[i] * b[i];
-        squares_a += a[i] * a[i];
-        squares_b += b[i] * b[i];
-    }
-    double value = product / sqrt(squares_a * squares_b);
+    double value = sd_dot(a, b, length) / sqrt(sd_dot(a, a, length) * sd_dot(b, b, length));
     return isfinite(value) ? value : 0;
 }
 

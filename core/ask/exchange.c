@@ -47,7 +47,6 @@ static void compose(struct request *request, const struct sd_model_exchange *exc
 {
     const struct sd_conversation *conversation = exchange->conversation;
     char *const *prompts = conversation->setup.prompts->text;
-    *request = (struct request){0};
     if (is_answer(prompt) || prompt == SD_PROMPT_PART) {
         sd_append_text(&request->system, prompts[SD_PROMPT_SYSTEM]);
         if (prompts[SD_PROMPT_EXAMPLES])
@@ -75,13 +74,12 @@ static void free_request(struct request *request)
 size_t sd_exchange_room(const struct sd_model_exchange *exchange, enum sd_prompt prompt,
                         const char *answer)
 {
-    struct request request;
+    SD_SCOPED_BY(free_request) struct request request = {0};
     size_t used = reply_tokens(exchange, prompt),
            budget = exchange->conversation->setup.token_budget;
     compose(&request, exchange, prompt, "", answer);
     SD_EACH (message, request.messages)
         used += sd_estimate_tokens(sd_chars_of(message->text)) + TOKENS_A_MESSAGE;
-    free_request(&request);
     return budget - SD_MIN(used, budget);
 }
 
@@ -132,7 +130,7 @@ bool sd_exchange_send(struct sd_model_exchange *exchange, enum sd_prompt prompt,
                       const char *answer)
 {
     struct sd_model *model = exchange->conversation->setup.model;
-    struct request request;
+    SD_SCOPED_BY(free_request) struct request request = {0};
     compose(&request, exchange, prompt, log, answer);
     struct sd_chat chat = {.messages = request.messages.at,
                            .count = request.messages.count,
@@ -149,20 +147,19 @@ bool sd_exchange_send(struct sd_model_exchange *exchange, enum sd_prompt prompt,
         sd_notes_free(&exchange->answer->doubts);
     }
     bool done = model->chat(model, &chat, exchange->err);
-    if (is_answer(prompt))
-        show(exchange, exchange->reply.count);
-    if (is_answer(prompt) && chat.truncated)
-        sd_note(&exchange->answer->doubts,
-                "the answer was cut at %zu tokens, an eighth of --token-budget", chat.reply_tokens);
-    if (is_answer(prompt) && chat.filtered)
-        sd_note(&exchange->answer->doubts, "the server's content filter cut the answer short");
     exchange->parts_cut += prompt == SD_PROMPT_PART && (chat.truncated || chat.filtered);
-    if (is_answer(prompt) && exchange->parts_cut)
-        sd_note(&exchange->answer->doubts, "the notes on %zu of the log's parts were cut short",
-                exchange->parts_cut);
-    if (is_answer(prompt))
-        exchange->parts_cut = 0;
-    free_request(&request);
+    if (!is_answer(prompt))
+        return done;
+    sd_notes *doubts = &exchange->answer->doubts;
+    show(exchange, exchange->reply.count);
+    if (chat.truncated)
+        sd_note(doubts, "the answer was cut at %zu tokens, an eighth of --token-budget",
+                chat.reply_tokens);
+    if (chat.filtered)
+        sd_note(doubts, "the server's content filter cut the answer short");
+    if (exchange->parts_cut)
+        sd_note(doubts, "the notes on %zu of the log's parts were cut short", exchange->parts_cut);
+    exchange->parts_cut = 0;
     return done;
 }
 

@@ -13,15 +13,14 @@ bool sd_trace_findings(const struct sd_comparison *comparison, char **text, stru
         !comparison->incident[SD_B]->spans.count)
         return true;
     SD_SCOPED_BY(sd_why_free) struct sd_why why = {0};
-    bool done = sd_explain(comparison, &(struct sd_why_options){0}, &why, err);
-    if (done) {
-        SD_SCOPED sd_why_lines lines = {0};
-        sd_buffer out = {0};
-        sd_why_to_lines(&why, comparison, &lines);
-        SD_EACH (line, lines)
-            if (line->role != SD_WHY_ADVICE)
-                sd_append_format(&out, "%*s%s\n", indent_of(line->role), "", line->text);
-        *text = sd_buffer_text(&out);
-    }
-    return done;
+    if (!sd_explain(comparison, &(struct sd_why_options){0}, &why, err))
+        return false;
+    SD_SCOPED sd_why_lines lines = {0};
+    sd_buffer out = {0};
+    sd_why_to_lines(&why, comparison, &lines);
+    SD_EACH (line, lines)
+        if (line->role != SD_WHY_ADVICE)
+            sd_append_format(&out, "%*s%s\n", indent_of(line->role), "", line->text);
+    *text = sd_buffer_text(&out);
+    return true;
 }

@@ -4,42 +4,30 @@
 #include <stdio.h>
 #include <string.h>
 
-SD_PRINTF(4, 0)
-static void set_cause(struct sd_error *err, const char *unit, uint64_t place, const char *format,
-                      va_list values)
+/* Takes `cause`. */
+static bool fail(struct sd_error *err, const char *unit, uint64_t place, char *cause)
 {
-    struct sd_error fresh = {0}; /* the values may point into *err */
-    vsnprintf(fresh.cause, sizeof fresh.cause, format, values);
+    *err = (struct sd_error){0};
+    snprintf(err->cause, sizeof err->cause, "%s", cause);
     if (unit)
-        snprintf(fresh.place, sizeof fresh.place, "%s %" PRIu64, unit, place);
-    *err = fresh;
+        snprintf(err->place, sizeof err->place, "%s %" PRIu64, unit, place);
+    free(cause);
+    return false;
 }
 
 bool sd_fail(struct sd_error *err, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    set_cause(err, NULL, 0, format, values);
-    va_end(values);
-    return false;
+    return fail(err, NULL, 0, SD_FORMATTED(format));
 }
 
 bool sd_fail_line(struct sd_error *err, uint64_t line, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    set_cause(err, "line", line, format, values);
-    va_end(values);
-    return false;
+    return fail(err, "line", line, SD_FORMATTED(format));
 }
 
 bool sd_fail_byte(struct sd_error *err, uint64_t byte, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    set_cause(err, "byte", byte, format, values);
-    va_end(values);
-    return false;
+    return fail(err, "byte", byte, SD_FORMATTED(format));
 }
 
 bool sd_fail_in(struct sd_error *err, const char *file)

@@ -64,7 +64,12 @@ char *sd_format(const char *format, ...)
 void sd_sort(void *items, size_t count, size_t size,
              int (*order)(const void *, const void *, void *context), void *context)
 {
-    if (count > 1)
+    const char *at = items;
+    size_t in_order = 1;
+    while (in_order < count &&
+           order(at + (in_order - 1) * size, at + in_order * size, context) <= 0)
+        in_order++;
+    if (in_order < count) /* much comes in order already */
         qsort_r(items, count, size, order, context);
 }
 

@@ -158,7 +158,8 @@ static void add_leg(struct sd_waits *waits, const struct sd_incident *incident, 
     add_time(waits, kind, interval->syscall, ns);
 }
 
-size_t sd_waits_add(struct sd_waits *waits, const struct sd_incident *incident, uint32_t row)
+/* Returns how many legs it followed. */
+static size_t add_span(struct sd_waits *waits, const struct sd_incident *incident, uint32_t row)
 {
     struct sd_kernel_time time = {0};
     size_t followed = 0;
@@ -199,7 +200,7 @@ void sd_waits_add_all(struct sd_waits *waits, const struct sd_incident *incident
         for (size_t first = 0; first < rows->count; first += passes) {
             /* Not the same place in each group, which could fall in step with a rhythm. */
             size_t place = first + (pass + sd_mix(first) % passes) % passes;
-            followed += place < rows->count ? sd_waits_add(waits, incident, rows->at[place]) : 0;
+            followed += place < rows->count ? add_span(waits, incident, rows->at[place]) : 0;
         }
 }
 

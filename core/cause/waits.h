@@ -32,9 +32,8 @@ struct sd_waits {
     double outside_calls_ns; /* of unknown state, as with strace, and in no system call */
 };
 
-/* Adds a span, unless most of its time is unknown. Returns how many legs it followed. */
-size_t sd_waits_add(struct sd_waits *waits, const struct sd_incident *incident, uint32_t row);
-/* Where the spans are very costly to follow, this adds a sample of a hundred or more. */
+/* Leaves out spans whose time is mostly unknown. Where they are very costly to follow, this adds a
+ * sample of a hundred or more. */
 void sd_waits_add_all(struct sd_waits *waits, const struct sd_incident *incident,
                       const sd_rows *rows);
 /* Adds only the waits for a CPU, of a thread's whole life. */

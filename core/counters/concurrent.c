@@ -86,9 +86,7 @@ static struct sd_series means_of(const struct sd_series *series, const struct st
 
 static sd_str qualified(sd_str name, sd_str owner)
 {
-    SD_SCOPED char *text = sd_format("%s @%s", sd_text(name), sd_text(owner));
-    name = sd_intern_text(text);
-    return name;
+    return sd_intern_text(sd_lasting("%s @%s", sd_text(name), sd_text(owner)));
 }
 
 /* A name that an earlier member has gets this one's host, or else its file. */
@@ -147,24 +145,19 @@ static struct party party_of(struct sd_counter_table *table)
 {
     struct party party = {.step_ns = sd_counter_step_ns(table)};
     SD_PUSH(party.members, table);
-    SD_EACH (sample, table->samples)
-        SD_PUSH(party.grid.samples, *sample);
+    SD_PUSH_ALL(party.grid.samples, table->samples);
     return party;
 }
 
 /* Tries the parties in `running`, and forgets those that ended before the table began. */
 static bool admit_to_any(struct party *parties, sd_rows *running, struct sd_counter_table *table)
 {
-    bool admitted = false;
-    size_t kept = 0;
-    SD_EACH (row, *running) {
-        if (sd_counters_last_ns(parties[*row].members.at[0]) <= sd_counters_first_ns(table))
-            continue;
-        running->at[kept++] = *row;
-        admitted = admitted || admit(&parties[*row], table);
-    }
-    running->count = kept;
-    return admitted;
+    SD_KEEP(row, *running,
+            sd_counters_last_ns(parties[*row].members.at[0]) > sd_counters_first_ns(table));
+    SD_EACH (row, *running)
+        if (admit(&parties[*row], table))
+            return true;
+    return false;
 }
 
 void sd_join_concurrent_tables(struct sd_counters *counters, sd_notes *warnings)

@@ -56,8 +56,7 @@ static void side_values(const struct sd_counter_study *study, enum sd_side side,
         if (study->workloads.at[*row].side != side)
             continue;
         sd_workload_values(&study->workloads.at[*row], counter, &part);
-        SD_EACH (value, part)
-            SD_PUSH(*values, *value);
+        SD_PUSH_ALL(*values, part);
     }
 }
 
@@ -204,10 +203,8 @@ static sd_rows samples_of_table(const struct sd_counter_study *study,
     sd_rows samples = {0};
     size_t half = study->workloads.count / 2, row = (size_t)(workload - study->workloads.at);
     if (half && row >= half && study->workloads.at[row - half].table == workload->table)
-        SD_EACH (sample, study->workloads.at[row - half].samples)
-            SD_PUSH(samples, *sample);
-    SD_EACH (sample, workload->samples)
-        SD_PUSH(samples, *sample);
+        SD_PUSH_ALL(samples, study->workloads.at[row - half].samples);
+    SD_PUSH_ALL(samples, workload->samples);
     sd_sort_rows(&samples);
     return samples;
 }
@@ -250,10 +247,7 @@ sd_counter_clues sd_find_latency_counters(const struct sd_counter_study *study,
 
 const struct sd_counter_clue *sd_clue_about(const sd_counter_clues *clues, uint32_t counter)
 {
-    SD_EACH (clue, *clues)
-        if (clue->counter == counter)
-            return clue;
-    return NULL;
+    return SD_FIND(clue, *clues, clue->counter == counter);
 }
 
 static void cite(const struct sd_counter_study *study, const struct sd_comparison *comparison,

@@ -137,14 +137,6 @@ static void append(struct kept *kept, uint32_t into, struct sd_counter_table *la
                 (struct sd_counter_sample){sample->time_ns + shift_ns, sample->opening});
 }
 
-static bool is_listed(const sd_rows *rows, uint32_t wanted)
-{
-    SD_EACH (row, *rows)
-        if (*row == wanted)
-            return true;
-    return false;
-}
-
 /* The earliest kept table that `later` fits, or SD_NONE. */
 static uint32_t find_partner(const struct kept *kept, const struct rule *rule,
                              const struct sd_counter_table *later)
@@ -156,7 +148,7 @@ static uint32_t find_partner(const struct kept *kept, const struct rule *rule,
         for (; row != SD_NONE && tried.count < MOST_CANDIDATES;
              row = kept->holders.at[row].earlier) {
             uint32_t table = kept->holders.at[row].table;
-            if (is_listed(&tried, table))
+            if (SD_FIND(each, tried, *each == table))
                 continue;
             SD_PUSH(tried, table);
             if (table < partner && rule->fits(kept, table, later))

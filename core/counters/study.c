@@ -74,10 +74,7 @@ static enum sd_fate judge(const sd_numbers *values, size_t samples)
 {
     if (values->count < samples)
         return SD_HAS_GAPS;
-    SD_EACH (value, *values)
-        if (*value != values->at[0])
-            return SD_USABLE;
-    return SD_CONSTANT;
+    return SD_FIND(value, *values, *value != values->at[0]) ? SD_USABLE : SD_CONSTANT;
 }
 
 /* Returns the usable counters, rising. */
@@ -178,12 +175,10 @@ void sd_workload_values(const struct sd_workload *workload, uint32_t counter, sd
 struct sd_distances sd_workload_distances(const struct sd_workload *workload,
                                           const sd_rows *counters)
 {
-    const struct sd_series **series = SD_NEW(const struct sd_series *, counters->count);
+    SD_SCOPED const struct sd_series **series = SD_NEW(const struct sd_series *, counters->count);
     for (size_t i = 0; i < counters->count; i++)
         series[i] = sd_workload_series(workload, counters->at[i]);
-    struct sd_distances distances = sd_distances_of(series, counters->count, &workload->samples);
-    free((void *)series);
-    return distances;
+    return sd_distances_of(series, counters->count, &workload->samples);
 }
 
 double sd_workload_r(const struct sd_workload *workload, uint32_t a, uint32_t b)
@@ -210,7 +205,7 @@ struct sd_counter_figures sd_workload_figures(const struct sd_workload *workload
     }
     if (values.count) {
         figures.mean = sd_mean(values.at, values.count);
-        figures.deviation = values.count > 1 ? sqrt(sd_variance(values.at, values.count)) : 0;
+        figures.deviation = sqrt(sd_variance(values.at, values.count));
     }
     return figures;
 }

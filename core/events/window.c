@@ -31,7 +31,7 @@ void sd_event_query_span(struct sd_event_query *query, uint32_t span)
 {
     const struct sd_incident *incident = query->incident;
     const struct sd_spans *spans = &incident->spans;
-    uint32_t row = incident->kernel ? sd_span_thread(incident, span) : SD_NONE;
+    uint32_t row = sd_span_thread(incident, span);
     query->time = (struct sd_range){spans->start_ns[span], sd_span_end(spans, span)};
     query->tid = spans->tid[span];
     if (row != SD_NONE) {
@@ -97,8 +97,7 @@ static bool gather_before(struct gathering *gathering, int64_t time_ns, struct s
         gathering->events = (sd_event_list){0};
         from = SD_MAX(from, query->time.low);
         fine = sd_events_scan(query->incident, from, time_ns - 1, gather, gathering, err);
-        SD_EACH (event, later)
-            SD_PUSH(gathering->events, *event);
+        SD_PUSH_ALL(gathering->events, later);
         time_ns = from;
     }
     return fine;
@@ -110,8 +109,7 @@ bool sd_event_window_load(struct sd_event_window *window, const struct sd_event_
     struct gathering earlier = {.query = query, .wanted = before};
     struct gathering later = {.query = query, .wanted = after};
     bool fine = gather_before(&earlier, time_ns, err) && gather_from(&later, time_ns, err);
-    SD_EACH (event, later.events)
-        SD_PUSH(earlier.events, *event);
+    SD_PUSH_ALL(earlier.events, later.events);
     SD_FREE(later.events);
     SD_FREE(earlier.scratch);
     SD_FREE(later.scratch);

@@ -82,14 +82,6 @@ static void choose_way(struct join *join, uint32_t resource)
         binding->way = BY_PROCESS;
 }
 
-static bool has_own_recording(const struct sd_kernel *kernel, sd_str host)
-{
-    SD_EACH (recording, kernel->recordings)
-        if (sd_same_host((*recording)->host, host))
-            return true;
-    return false;
-}
-
 static void bind_resources(struct join *join)
 {
     const struct sd_spans *spans = join->spans;
@@ -99,8 +91,9 @@ static void bind_resources(struct join *join)
         bool same = sd_same_host(claimed, host) ||
                     ((!claimed || !host) && join->kernel->recordings.count == 1);
         /* A container has a host name of its own, so any name may be on this host. */
-        join->bindings[row] = (struct binding){
-            .same_host = same, .possible = same || !has_own_recording(join->kernel, claimed)};
+        bool has_own =
+            SD_FIND(each, join->kernel->recordings, sd_same_host((*each)->host, claimed));
+        join->bindings[row] = (struct binding){.same_host = same, .possible = same || !has_own};
     }
     if (join->recording->has_switches)
         test_samples(join);

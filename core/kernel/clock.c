@@ -47,11 +47,6 @@ struct poll {
     size_t moments;
 };
 
-static uint32_t *subject_slot(struct poll *poll, int32_t tid, int32_t pid)
-{
-    return sd_map_slot(&poll->subjects, (uint64_t)tid, (uint64_t)pid);
-}
-
 static void add_turn(struct poll *poll, int32_t tid, int32_t pid, struct sd_gap turn)
 {
     uint32_t subject = sd_map_get(&poll->subjects, (uint64_t)tid, (uint64_t)pid);
@@ -83,13 +78,8 @@ static uint32_t subject_of(struct poll *poll, const struct sd_spans *spans, uint
     bool usable = task && !(task->thread.pid && resource->pid && task->thread.pid != resource->pid);
     if (!usable && resource->pid <= 0)
         return SD_NONE;
-    uint32_t *subject =
-        usable ? subject_slot(poll, spans->tid[row], 0) : subject_slot(poll, 0, resource->pid);
-    if (*subject == SD_NONE) {
-        *subject = (uint32_t)poll->turns.count;
-        SD_PUSH(poll->turns, (sd_gaps){0});
-    }
-    return *subject;
+    int32_t tid = usable ? spans->tid[row] : 0, pid = usable ? 0 : resource->pid;
+    return SD_ROW_OF(poll->turns, &poll->subjects, (uint64_t)tid, (uint64_t)pid, (sd_gaps){0});
 }
 
 static void cast_ballots(struct poll *poll, const sd_gaps *turns, int64_t moment_ns)

@@ -275,16 +275,6 @@ static int by_time(const void *left, const void *right, void *context)
                                   : SD_ORDER(a->start_ns, b->start_ns);
 }
 
-/* Only the calls of several threads can be out of order. */
-static void sort_messages(struct sd_socket_message *messages, size_t count)
-{
-    for (size_t i = 1; i < count; i++)
-        if (by_time(&messages[i - 1], &messages[i], NULL) > 0) {
-            sd_sort(messages, count, sizeof *messages, by_time, NULL);
-            return;
-        }
-}
-
 static void group_messages(struct sd_connections *all)
 {
     struct sd_socket_message *messages = all->messages.at;
@@ -312,9 +302,11 @@ static void group_messages(struct sd_connections *all)
             places[i] = places[place];
             places[place] = place;
         }
+    /* Only the calls of several threads can be out of order. */
     SD_EACH (connection, all->list)
         if (connection->messages)
-            sort_messages(messages + connection->first_message, connection->messages);
+            sd_sort(messages + connection->first_message, connection->messages, sizeof *messages,
+                    by_time, NULL);
 }
 
 void sd_find_connections(const struct sd_kernel *kernel, struct sd_exchanges *exchanges,

@@ -6,13 +6,10 @@ static void find_crossings(const struct sd_kernel *kernel, sd_crossings *found)
     SD_SCOPED_BY(sd_map_free) struct sd_map rows = {0};
     SD_EACH (recording, kernel->recordings)
         SD_EACH (packet, (*recording)->sent) {
-            uint32_t *row = sd_map_slot(&rows, (uint64_t)packet->key, 0);
-            if (*row == SD_NONE) {
-                *row = (uint32_t)found->count;
-                SD_PUSH(*found, (struct sd_crossing){.source = *recording, .sent = packet});
-            } else {
-                found->at[*row].repeated = true;
-            }
+            struct sd_crossing *first =
+                SD_ITEM_OF(*found, &rows, (uint64_t)packet->key, 0,
+                           (struct sd_crossing){.source = *recording, .sent = packet});
+            first->repeated |= first->sent != packet;
         }
     SD_EACH (recording, kernel->recordings)
         SD_EACH (packet, (*recording)->received) {
@@ -41,13 +38,9 @@ static void link_threads(struct sd_kernel *kernel, const struct sd_crossing *cro
 void sd_match_packets(struct sd_kernel *kernel, sd_crossings *found)
 {
     find_crossings(kernel, found);
-    size_t kept = 0;
+    SD_KEEP(crossing, *found, crossing->received && !crossing->repeated);
     SD_EACH (crossing, *found)
-        if (crossing->received && !crossing->repeated) {
-            link_threads(kernel, crossing);
-            found->at[kept++] = *crossing;
-        }
-    found->count = kept;
+        link_threads(kernel, crossing);
     SD_EACH (task, kernel->tasks)
         SD_SORT_BY((*task)->handoffs, SD_RISING(time_ns), SD_RISING(thread));
 }

@@ -211,11 +211,8 @@ static void find_parents(struct sd_exchange *list, const struct sd_socket_proces
         uint32_t row = (uint32_t)(process->first_exchange + i);
         struct sd_exchange *exchange = &list[row];
         if (open.count > 2 * swept) {
-            swept = 0;
-            SD_EACH (each, open)
-                if (list[each->row].end_ns >= sd_exchange_taken_ns(exchange))
-                    open.at[swept++] = *each;
-            open.count = swept;
+            SD_KEEP(each, open, list[each->row].end_ns >= sd_exchange_taken_ns(exchange));
+            swept = open.count;
         }
         if (exchange->served) {
             SD_PUSH(open,

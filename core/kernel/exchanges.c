@@ -132,16 +132,11 @@ static void cut_connection(struct sd_exchanges *exchanges, const struct sd_conne
 }
 
 /* Across a pause in the trace, one request's start may meet another's answer. */
-static void drop_broken(const struct sd_kernel *kernel, struct sd_exchanges *exchanges)
+static bool is_broken(const struct sd_kernel *kernel, const struct sd_exchange *exchange)
 {
-    size_t kept = 0;
-    SD_EACH (exchange, exchanges->list) {
-        const struct sd_recording *recording = kernel->tasks.at[exchange->thread]->recording;
-        if (!sd_has_gap(&recording->pauses, sd_recording_from_spans(recording, exchange->start_ns),
-                        sd_recording_from_spans(recording, exchange->end_ns)))
-            exchanges->list.at[kept++] = *exchange;
-    }
-    exchanges->list.count = kept;
+    const struct sd_recording *recording = kernel->tasks.at[exchange->thread]->recording;
+    return sd_has_gap(&recording->pauses, sd_recording_from_spans(recording, exchange->start_ns),
+                      sd_recording_from_spans(recording, exchange->end_ns));
 }
 
 static int by_process_and_time(const void *left, const void *right, void *context)
@@ -183,7 +178,7 @@ static struct sd_exchanges *find_exchanges(const struct sd_kernel *kernel)
     free(connections.activities);
     SD_FREE(connections.list);
     SD_FREE(connections.messages);
-    drop_broken(kernel, exchanges);
+    SD_KEEP(exchange, exchanges->list, !is_broken(kernel, exchange));
     index_processes(exchanges);
     sd_link_exchanges(exchanges);
     return exchanges;

@@ -1,5 +1,6 @@
 /* Puts all hosts on the clock of one, from the messages between them: TCP segments if the kernel
  * traces have them, else calls from one host's spans to another's. */
+#include "core/base/order.h"
 #include "core/kernel/crossings.h"
 #include <math.h>
 
@@ -87,9 +88,8 @@ static void choose_reference(struct sd_incident *incident, const uint32_t *host_
                              const messages *talk)
 {
     struct sd_hosts *hosts = incident->hosts;
-    SD_EACH (clock, hosts->clocks)
-        if (clock->placed)
-            return;
+    if (SD_FIND(clock, hosts->clocks, clock->placed))
+        return;
     const struct sd_spans *spans = &incident->spans;
     SD_SCOPED uint64_t *claim = SD_NEW(uint64_t, hosts->list.count);
     SD_EACH (message, *talk)
@@ -115,16 +115,9 @@ static int64_t on_reference(const struct sd_clock_fit *fit, int64_t wall_ns)
     return sd_saturating_subtract(wall_ns, sd_clock_lead(fit, wall_ns));
 }
 
-static int by_lead(const void *a, const void *b, void *context)
-{
-    int order = SD_ORDER(((const struct sd_clock_limit *)a)->lead_ns,
-                         ((const struct sd_clock_limit *)b)->lead_ns);
-    return *(const bool *)context ? order : -order;
-}
-
 static void drop_tightest(sd_clock_limits *limits, bool from_below)
 {
-    SD_SORT(*limits, by_lead, &from_below);
+    SD_SORT_BY(*limits, SD_SORT_KEY(lead_ns, from_below ? 1 : -1));
     limits->count -= limits->count * TRIMMED_PERCENT / 100;
 }
 

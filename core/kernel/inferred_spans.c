@@ -177,9 +177,7 @@ static void add_spans(struct sd_incident *incident, const struct sd_exchanges *e
 bool sd_shows_servers(const struct sd_kernel *kernel)
 {
     const struct sd_exchanges *exchanges = sd_kernel_exchanges(kernel);
-    bool has_command = false;
-    SD_EACH (task, kernel->tasks)
-        has_command |= (*task)->program && (*task)->exiting;
+    bool has_command = SD_FIND(task, kernel->tasks, (*task)->program && (*task)->exiting);
     uint64_t requests = 0;
     for (uint32_t row = 0; row < exchanges->list.count; row++)
         requests += is_root(kernel, row) && (exchanges->list.at[row].is_visit || !has_command);

@@ -155,21 +155,13 @@ static void join_recording(struct sd_incident *incident, struct sd_recording *re
 
 /* ---- The result ---- */
 
-static bool is_outside_trace(const struct sd_incident *incident, uint32_t row)
-{
-    SD_EACH (recording, incident->kernel->recordings)
-        if (overlaps(*recording, &incident->spans, row))
-            return false;
-    return true;
-}
-
 static void report(struct sd_incident *incident)
 {
     struct sd_kernel *kernel = incident->kernel;
     uint32_t count = incident->spans.count, by_process = 0, wandering = 0, outside = 0;
     for (uint32_t row = 0; row < count; row++) {
         uint32_t thread = kernel->span_thread[row];
-        bool covered = !is_outside_trace(incident, row);
+        bool covered = SD_FIND(each, kernel->recordings, overlaps(*each, &incident->spans, row));
         outside += !covered;
         if (thread == SD_NONE || !covered)
             continue;

@@ -1,4 +1,5 @@
 /* The state machine: turns a recording's events into each thread's timeline. */
+#include "core/base/letters.h"
 #include "core/kernel/wakers.h"
 
 enum {
@@ -334,8 +335,7 @@ static void on_fork(struct sd_recording *recording, struct sd_task *parent,
 
 static void on_exec(struct sd_task *task, int64_t time_ns, sd_str path)
 {
-    const char *slash = strrchr(sd_text(path), '/');
-    task->program = slash ? sd_intern_text(slash + 1) : path;
+    task->program = sd_intern_text(sd_base_name(sd_text(path)));
     if (task->program)
         task->thread.name = task->program;
     task->thread.pid = task->thread.tid;

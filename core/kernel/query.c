@@ -168,11 +168,7 @@ void sd_span_helpers(const struct sd_incident *incident, uint32_t row, sd_rows *
     SD_SCOPED_BY(sd_map_free) struct sd_map listed = {0};
     for (size_t i = handoffs_until(task, incident->spans.start_ns[row]); i < end; i++) {
         uint32_t helper = task->handoffs.at[i].thread;
-        if (sd_thread_has_spans(incident, helper))
-            continue;
-        uint32_t *seen = sd_map_slot(&listed, helper, 0);
-        if (*seen == SD_NONE)
+        if (!sd_thread_has_spans(incident, helper) && sd_map_is_new(&listed, helper, 0))
             SD_PUSH(*threads, helper);
-        *seen = 0;
     }
 }

@@ -84,20 +84,12 @@ enum sd_call_kind sd_call_kind_of(const char *name)
 
 enum sd_wake_source sd_soft_irq_source(int64_t vector)
 {
-    enum { TIMER = 1, NET_TX, NET_RX, BLOCK, IRQ_POLL, HRTIMER = 8 };
-    switch (vector) {
-    case TIMER:
-    case HRTIMER:
-        return SD_BY_TIMER;
-    case NET_TX:
-    case NET_RX:
-        return SD_BY_NETWORK;
-    case BLOCK:
-    case IRQ_POLL:
-        return SD_BY_DISK;
-    default:
-        return SD_BY_UNKNOWN;
-    }
+    enum { TIMER = 1, NET_TX, NET_RX, BLOCK, IRQ_POLL, HRTIMER = 8, VECTORS };
+    static const enum sd_wake_source sources[VECTORS] = {
+        [TIMER] = SD_BY_TIMER,    [HRTIMER] = SD_BY_TIMER, [NET_TX] = SD_BY_NETWORK,
+        [NET_RX] = SD_BY_NETWORK, [BLOCK] = SD_BY_DISK,    [IRQ_POLL] = SD_BY_DISK,
+    };
+    return vector >= 0 && vector < VECTORS ? sources[vector] : SD_BY_UNKNOWN;
 }
 
 enum sd_wake_source sd_hard_irq_source(const char *handler)

@@ -72,17 +72,12 @@ static int version_of(const char *release)
                                                                    : 0;
 }
 
-static sd_str host_name(const char *host)
-{
-    return host ? sd_intern_text(host) : 0;
-}
-
 struct sd_recording *sd_recording_begin(struct sd_incident *incident,
                                         const struct sd_recording_info *info)
 {
     struct sd_recording *recording = SD_NEW(struct sd_recording, 1);
     recording->kernel = kernel_of(incident);
-    recording->host = host_name(info->host);
+    recording->host = sd_intern_text(info->host);
     recording->version = version_of(info->kernel_release);
     recording->has_wall_clock = info->wall_clock;
     SD_PUSH(recording->kernel->recordings, recording);
@@ -170,12 +165,8 @@ sd_str sd_recording_thread_name(const struct sd_recording *recording, int32_t ti
 
 size_t sd_cpu_turn_at(const struct sd_cpu *cpu, int64_t time_ns)
 {
-    size_t low = 0, high = cpu->turn_ns.count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(cpu->turn_ns.at[middle] <= time_ns ? &low : &high) = middle;
-    }
-    return low;
+    SD_BISECT(later, cpu->turn_ns.count, cpu->turn_ns.at[later] <= time_ns);
+    return later ? later - 1 : 0;
 }
 
 /* ftrace gives no pids. A child that made no process of its own is in its parent's, and so,
@@ -202,10 +193,9 @@ static void find_common_names(const struct sd_kernel *kernel, struct sd_map *com
         const struct sd_task *task = *each;
         if (!task->thread.name)
             continue;
-        uint32_t *count = sd_map_slot(&counts, process_key(task), task->thread.name);
+        uint32_t count = sd_map_count(&counts, process_key(task), task->thread.name);
         uint32_t *name = sd_map_slot(common, process_key(task), 0);
-        *count = *count == SD_NONE ? 1 : *count + 1;
-        if (*name == SD_NONE || *count > sd_map_get(&counts, process_key(task), *name))
+        if (*name == SD_NONE || count > sd_map_get(&counts, process_key(task), *name))
             *name = task->thread.name;
     }
 }
@@ -324,11 +314,9 @@ static void report_gaps(struct sd_incident *incident, struct sd_recording *recor
 
 struct sd_label sd_recording_label(const struct sd_recording *recording)
 {
-    struct sd_label label = {"the kernel trace"};
     if (recording->host && recording->kernel->recordings.count > 1)
-        snprintf(label.text, sizeof label.text, "the kernel trace of %.40s",
-                 sd_text(recording->host));
-    return label;
+        return sd_label_of("the kernel trace of %.40s", sd_text(recording->host));
+    return sd_label_of("the kernel trace");
 }
 
 /* ---- What a recorder noted ---- */
@@ -350,7 +338,7 @@ void sd_kernel_note_clock(struct sd_incident *incident, const char *host, int64_
 {
     struct sd_kernel *kernel = kernel_of(incident);
     SD_PUSH(kernel->notes,
-            (struct sd_host_note){.host = host_name(host),
+            (struct sd_host_note){.host = sd_intern_text(host),
                                   .wall_offset_ns = sd_saturating_subtract(wall_ns, monotonic_ns)});
 }
 
@@ -359,11 +347,11 @@ void sd_kernel_note_thread(struct sd_incident *incident, const char *host, int32
 {
     struct sd_kernel *kernel = kernel_of(incident);
     if (tid > 0)
-        SD_PUSH(kernel->notes, (struct sd_host_note){.host = host_name(host),
+        SD_PUSH(kernel->notes, (struct sd_host_note){.host = sd_intern_text(host),
                                                      .tid = tid,
                                                      .pid = pid,
                                                      .vtid = vtid,
-                                                     .name = name ? sd_intern_text(name) : 0});
+                                                     .name = sd_intern_text(name)});
 }
 
 void sd_kernel_note_cpu_limits(struct sd_incident *incident, double throttled, double stolen)

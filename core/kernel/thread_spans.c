@@ -1,4 +1,5 @@
 /* Each thread's spans in time order, to tell which one it was in at a time. */
+#include "core/base/bisect.h"
 #include "core/kernel/model.h"
 
 static int outer_first(const void *a, const void *b, void *context)
@@ -25,11 +26,8 @@ static uint32_t still_open(const struct sd_incident *incident, uint32_t place, i
 static void order_spans(struct sd_incident *incident, uint32_t first, uint32_t end)
 {
     struct sd_spans *spans = &incident->spans;
-    uint32_t *rows = incident->kernel->spans_by_thread, sorted = first + 1;
-    while (sorted < end && outer_first(&rows[sorted - 1], &rows[sorted], spans) < 0)
-        sorted++;
-    if (sorted < end)
-        sd_sort(rows + first, end - first, sizeof *rows, outer_first, spans);
+    uint32_t *rows = incident->kernel->spans_by_thread;
+    sd_sort(rows + first, end - first, sizeof *rows, outer_first, spans);
     for (uint32_t place = first; place < end; place++)
         incident->kernel->enclosing[place] = still_open(
             incident, place == first ? SD_NONE : place - 1, spans->start_ns[rows[place]]);
@@ -65,15 +63,9 @@ uint32_t sd_thread_span_at(const struct sd_incident *incident, uint32_t thread, 
     const struct sd_kernel *kernel = incident->kernel;
     if (!kernel || thread == SD_NONE)
         return SD_NONE;
-    uint32_t low = kernel->first_span[thread], high = kernel->first_span[thread + 1];
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (incident->spans.start_ns[kernel->spans_by_thread[middle]] <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    uint32_t place =
-        low == kernel->first_span[thread] ? SD_NONE : still_open(incident, low - 1, time_ns);
+    uint32_t first = kernel->first_span[thread];
+    SD_BISECT(begun, kernel->first_span[thread + 1] - first,
+              incident->spans.start_ns[kernel->spans_by_thread[first + begun]] <= time_ns);
+    uint32_t place = begun ? still_open(incident, first + (uint32_t)begun - 1, time_ns) : SD_NONE;
     return place == SD_NONE ? SD_NONE : kernel->spans_by_thread[place];
 }

@@ -1,4 +1,5 @@
 #include "core/kernel/timeline.h"
+#include "core/base/bisect.h"
 
 enum {
     SLAB_BLOCKS = 1024,
@@ -87,15 +88,8 @@ void sd_timeline_seek(const struct sd_timeline *timeline, int64_t time_ns, struc
     *piece = (struct sd_piece){0};
     if (!timeline->blocks.count)
         return;
-    size_t low = 0, high = timeline->blocks.count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (timeline->blocks.at[middle].start_ns < time_ns)
-            low = middle;
-        else
-            high = middle;
-    }
-    const struct sd_block *block = &timeline->blocks.at[low];
+    SD_BISECT(later, timeline->blocks.count, timeline->blocks.at[later].start_ns < time_ns);
+    const struct sd_block *block = &timeline->blocks.at[later ? later - 1 : 0];
     piece->next_block = block;
     piece->end_block = timeline->blocks.at + timeline->blocks.count;
     piece->end_ns = block->start_ns;

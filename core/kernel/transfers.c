@@ -34,7 +34,7 @@ bool sd_is_poll(sd_str syscall)
     return io == SD_IO_POLL || io == SD_IO_EPOLL;
 }
 
-void sd_transfer_append(struct sd_transfer_log *log, const struct sd_transfer *transfer)
+static void append(struct sd_transfer_log *log, const struct sd_transfer *transfer)
 {
     SD_RESERVE(log->bytes, LONGEST_RECORD);
     uint8_t *at = log->bytes.at + log->bytes.count;
@@ -138,12 +138,12 @@ void sd_note_transfer(struct sd_task *task, enum sd_io io, int64_t result)
     transfer->result = SD_CLAMP(result, 0, INT32_MAX);
     transfer->end_ns = task->recording->last_ns;
     if (!is_on_own_file(task, transfer))
-        sd_transfer_append(&task->recording->transfers, transfer);
+        append(&task->recording->transfers, transfer);
     transfer->woken_ns = 0;
     if (io == SD_IO_SPLICE) {
         transfer->io = SD_IO_WRITE;
         transfer->descriptor = task->splice_target;
         transfer->socket = 0; /* it could be either's */
-        sd_transfer_append(&task->recording->transfers, transfer);
+        append(&task->recording->transfers, transfer);
     }
 }

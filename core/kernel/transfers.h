@@ -48,7 +48,6 @@ struct sd_transfer_log {
     SD_VEC(uint8_t) bytes;
     int64_t last_ns;
 };
-void sd_transfer_append(struct sd_transfer_log *log, const struct sd_transfer *transfer);
 /* Reads the one at *offset into `transfer`, which must hold the one before it or be all zeros. */
 bool sd_transfer_next(const struct sd_transfer_log *log, size_t *offset,
                       struct sd_transfer *transfer);

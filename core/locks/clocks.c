@@ -6,15 +6,10 @@ struct clocks {
 };
 
 /* A semaphore, a thread's start or end, or a barrier. */
-struct channel {
+struct sd_sync_channel {
     struct clocks sent;
     struct clocks released; /* of a barrier: what was sent in the round that is over */
     uint32_t round;
-};
-
-struct sd_channels {
-    SD_VEC(struct channel) all;
-    struct sd_map rows;
 };
 
 void sd_clock_merge(sd_vector_clock *into, const sd_vector_clock *from)
@@ -41,16 +36,8 @@ void sd_clock_hand_over(struct sd_lock_tracker *tracker, uint32_t row, uint32_t 
         publish(&tracker->locks.at[lock].handed, &thread->handed, row, thread->epoch++);
 }
 
-static struct channel *channel_at(struct sd_lock_tracker *tracker, uint64_t address)
-{
-    if (!tracker->channels)
-        tracker->channels = SD_NEW(struct sd_channels, 1);
-    struct sd_channels *channels = tracker->channels;
-    return SD_ITEM_OF(channels->all, &channels->rows, address, 0, (struct channel){0});
-}
-
 /* A quick thread may arrive again before a slow one has left, so the rounds are kept apart. */
-static void end_round(struct channel *barrier)
+static void end_round(struct sd_sync_channel *barrier)
 {
     struct clocks spare = barrier->released;
     spare.ordered.count = spare.handed.count = 0;
@@ -65,7 +52,8 @@ void sd_synchronise(struct sd_lock_tracker *tracker, uint32_t row,
     if (!tracker->variables) /* nothing has been accessed, so there is nothing to order */
         return;
     struct sd_thread_state *thread = &tracker->threads.at[row];
-    struct channel *channel = channel_at(tracker, event->address);
+    struct sd_sync_channel *channel = SD_ITEM_OF(tracker->channels, &tracker->channel_rows,
+                                                 event->address, 0, (struct sd_sync_channel){0});
     if (event->kind == SD_SYNC_SEND || event->kind == SD_BARRIER_ARRIVE) {
         publish(&channel->sent.ordered, &thread->ordered, row, thread->epoch);
         publish(&channel->sent.handed, &thread->handed, row, thread->epoch++);
@@ -81,17 +69,14 @@ void sd_synchronise(struct sd_lock_tracker *tracker, uint32_t row,
     sd_clock_merge(&thread->handed, &got->handed);
 }
 
-void sd_channels_free(struct sd_channels *channels)
+void sd_channels_free(struct sd_lock_tracker *tracker)
 {
-    if (!channels)
-        return;
-    SD_EACH (channel, channels->all) {
+    SD_EACH (channel, tracker->channels) {
         SD_FREE(channel->sent.ordered);
         SD_FREE(channel->sent.handed);
         SD_FREE(channel->released.ordered);
         SD_FREE(channel->released.handed);
     }
-    SD_FREE(channels->all);
-    sd_map_free(&channels->rows);
-    free(channels);
+    SD_FREE(tracker->channels);
+    sd_map_free(&tracker->channel_rows);
 }

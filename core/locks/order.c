@@ -8,12 +8,9 @@ void sd_note_lock_order(struct sd_lock_tracker *tracker, const struct sd_thread_
         return;
     for (size_t i = sd_first_hold(thread); i < thread->holds.count; i++) {
         uint32_t held = thread->holds.at[i].lock;
-        uint32_t *row = sd_map_slot(&tracker->order_rows, held, thread->wanted);
-        if (*row != SD_NONE)
-            continue;
-        *row = (uint32_t)tracker->order.count;
-        SD_PUSH(tracker->order,
-                (struct sd_lock_step){held, thread->wanted, thread->tid, thread->wanted_at});
+        if (sd_map_is_new(&tracker->order_rows, held, thread->wanted))
+            SD_PUSH(tracker->order,
+                    (struct sd_lock_step){held, thread->wanted, thread->tid, thread->wanted_at});
     }
 }
 

@@ -45,8 +45,8 @@ struct sd_lock_tracker {
     SD_VEC(struct sd_thread_state) threads;
     SD_VEC(struct sd_lock_state) locks;
     SD_VEC(struct sd_lock_step) order; /* the first step between each pair of locks */
-    struct sd_map thread_rows, lock_rows, holder_rows, order_rows;
-    struct sd_channels *channels;
+    struct sd_map thread_rows, lock_rows, holder_rows, order_rows, channel_rows;
+    SD_VEC(struct sd_sync_channel) channels;
     struct sd_variables *variables;
 };
 
@@ -84,7 +84,7 @@ void sd_clock_merge(sd_vector_clock *into, const sd_vector_clock *from);
 void sd_clock_hand_over(struct sd_lock_tracker *tracker, uint32_t row, uint32_t lock);
 void sd_synchronise(struct sd_lock_tracker *tracker, uint32_t row,
                     const struct sd_sync_event *event);
-void sd_channels_free(struct sd_channels *channels);
+void sd_channels_free(struct sd_lock_tracker *tracker);
 
 /* lockset.c */
 void sd_check_access(struct sd_lock_tracker *tracker, uint32_t row,

@@ -230,7 +230,7 @@ static void free_tracker(struct sd_lock_tracker *tracker)
     sd_map_free(&tracker->lock_rows);
     sd_map_free(&tracker->holder_rows);
     sd_map_free(&tracker->order_rows);
-    sd_channels_free(tracker->channels);
+    sd_channels_free(tracker);
     sd_variables_free(tracker->variables);
     free(tracker);
 }

@@ -157,6 +157,7 @@ void sd_aliases_add_host(struct sd_aliases *aliases, const char *host)
 
 void sd_aliases_learn_logs(struct sd_aliases *aliases, const struct sd_logs *logs)
 {
+    SD_SCOPED_BY(sd_log_cursor_free)
     struct sd_log_cursor cursor = {.logs = logs, .file_order = true};
     if (!logs)
         return;
@@ -171,17 +172,15 @@ void sd_aliases_learn_logs(struct sd_aliases *aliases, const struct sd_logs *log
             *sd_map_slot(&aliases->key_lines, sd_hash(message.at + line.start, length), length) = 0;
         sd_aliases_learn(aliases, sd_log_raw(&cursor));
     }
-    sd_log_cursor_free(&cursor);
 }
 
 /* Claims the parts of a finding that no earlier one has. */
 static void claim(struct sd_aliases *aliases, struct sd_chars text, struct finding found)
 {
     char *taken = aliases->taken.at;
-    if (found.kind != SD_PRIVATE_SECRET)
-        SD_EACH (pattern, aliases->kept)
-            if (sd_pattern_find(*pattern, text.at + found.start, found.length))
-                return;
+    if (found.kind != SD_PRIVATE_SECRET &&
+        SD_FIND(kept, aliases->kept, sd_pattern_find(*kept, text.at + found.start, found.length)))
+        return;
     for (size_t at = found.start, end = at + found.length; at < end; at++) {
         size_t start = at;
         bool readable = false;

@@ -107,16 +107,17 @@ struct sweep {
     sd_rows running;
 };
 
-static void sweep_begin(struct sweep *sweep, const struct sd_incident *incident)
+static struct sweep sweep_of(const struct sd_incident *incident)
 {
     const struct sd_spans *spans = &incident->spans;
-    *sweep = (struct sweep){.incident = incident};
+    struct sweep sweep = {.incident = incident};
     SD_EACH (resource, spans->resources)
-        *sd_map_slot(&sweep->services, resource->service, 0) = 1;
+        *sd_map_slot(&sweep.services, resource->service, 0) = 1;
     for (uint32_t request = (uint32_t)spans->requests.count; request-- > 0;) {
         struct sd_trace_id id = spans->trace_ids.at[spans->trace[spans->requests.at[request].root]];
-        *sd_map_slot(&sweep->by_trace, id.high, id.low) = request;
+        *sd_map_slot(&sweep.by_trace, id.high, id.low) = request;
     }
+    return sweep;
 }
 
 static void sweep_advance(struct sweep *sweep, int64_t time_ns)
@@ -176,10 +177,8 @@ static void sweep_end(struct sweep *sweep)
 uint32_t sd_span_of_log_record(const struct sd_incident *incident,
                                const struct sd_log_record *record)
 {
-    struct sweep sweep;
-    sweep_begin(&sweep, incident);
+    SD_SCOPED_BY(sweep_end) struct sweep sweep = sweep_of(incident);
     uint32_t request = sweep_request(&sweep, record);
-    sweep_end(&sweep);
     if (request == SD_NONE)
         return SD_NONE;
     uint32_t root = incident->spans.requests.at[request].root,
@@ -193,23 +192,20 @@ void sd_find_unselected_lines(const struct sd_comparison *comparison, enum sd_si
     const struct sd_incident *incident = comparison->incident[side];
     SD_SCOPED_BY(sd_log_cursor_free) struct sd_log_cursor cursor = {.logs = incident->logs};
     SD_SCOPED sd_rows selected = {0};
-    struct sweep sweep;
     if (!sd_requests_in_view(comparison, side, &selected))
         return;
-    sweep_begin(&sweep, incident);
+    SD_SCOPED_BY(sweep_end) struct sweep sweep = sweep_of(incident);
     while (sd_log_next(&cursor)) {
         uint32_t request = sweep_request(&sweep, &cursor.record);
         if (request != SD_NONE && !sd_request_in_view(comparison, side, request))
             *sd_map_slot(lines, cursor.record.text_offset, cursor.record.line) = request;
     }
-    sweep_end(&sweep);
 }
 
 void sd_each_line_of_a_span(const struct sd_incident *incident, sd_line_taker *take, void *context)
 {
     SD_SCOPED_BY(sd_log_cursor_free) struct sd_log_cursor cursor = {.logs = incident->logs};
-    struct sweep sweep;
-    sweep_begin(&sweep, incident);
+    SD_SCOPED_BY(sweep_end) struct sweep sweep = sweep_of(incident);
     for (bool more = true; more && sd_log_next(&cursor);) {
         uint32_t request = sweep_request(&sweep, &cursor.record);
         uint32_t span =
@@ -218,7 +214,6 @@ void sd_each_line_of_a_span(const struct sd_incident *incident, sd_line_taker *t
                 : span_of(incident, incident->spans.requests.at[request].root, &cursor.record);
         more = span == SD_NONE || take(context, &cursor.record, span);
     }
-    sweep_end(&sweep);
 }
 
 /* Two questions are asked of each template: B against A, and failed against the rest. */
@@ -279,8 +274,7 @@ static void count_incident(struct tally *tally, enum sd_side input)
     SD_SCOPED uint8_t *sides = count_requests(tally, incident);
     SD_SCOPED_BY(sd_log_cursor_free) struct sd_log_cursor cursor = {.logs = incident->logs};
     SD_SCOPED_BY(sd_map_free) struct sd_map counted = {0};
-    struct sweep sweep;
-    sweep_begin(&sweep, incident);
+    SD_SCOPED_BY(sweep_end) struct sweep sweep = sweep_of(incident);
     while (sd_log_next(&cursor)) {
         uint32_t request = sweep_request(&sweep, &cursor.record);
         if (request == SD_NONE || sides[request] == SD_SIDES)
@@ -292,7 +286,6 @@ static void count_incident(struct tally *tally, enum sd_side input)
         count_line(&clues[BY_GROUP], sides[request], &cursor);
         count_line(&clues[BY_FAILURE], has_failed(&incident->spans, request), &cursor);
     }
-    sweep_end(&sweep);
 }
 
 static double excess_of(const struct sd_log_clue *clue)

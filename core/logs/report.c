@@ -156,15 +156,6 @@ static int changed_first(const void *left, const void *right, void *context)
     return order ? order : SD_ORDER(a->template_row, b->template_row);
 }
 
-static void drop_absent(struct sd_log_report *report)
-{
-    size_t kept = 0;
-    SD_EACH (figures, report->templates)
-        if (figures->side[SD_A].count || figures->side[SD_B].count)
-            report->templates.at[kept++] = *figures;
-    report->templates.count = kept;
-}
-
 bool sd_log_report_build(struct sd_log_report *report, const struct sd_log_groups *groups,
                          const struct sd_log_filter *filter, int64_t window_ns,
                          struct sd_error *err)
@@ -194,7 +185,7 @@ bool sd_log_report_build(struct sd_log_report *report, const struct sd_log_group
         sd_log_report_free(report);
         return false;
     }
-    drop_absent(report);
+    SD_KEEP(figures, report->templates, figures->side[SD_A].count || figures->side[SD_B].count);
     report->expected_ratio = report->two_sided ? expected_ratio(report, groups, filter) : NAN;
     if (!isnan(report->expected_ratio))
         compare_rates(report, report->expected_ratio);

@@ -28,10 +28,7 @@ static void mine(struct sd_log_groups *groups)
         sd_templates_mine_split(&groups->templates, groups->logs[SD_A], comparison->split_ns);
     else
         sd_templates_mine(&groups->templates, groups->logs);
-    for (int side = SD_A; side < SD_SIDES; side++) {
-        groups->template_of_shape[side] = groups->templates.of_shape[side];
-        groups->time[side] = SD_ANY_RANGE;
-    }
+    groups->time[SD_A] = groups->time[SD_B] = SD_ANY_RANGE;
 }
 
 void sd_log_groups_init_one(struct sd_log_groups *groups, const struct sd_logs *logs)
@@ -49,7 +46,7 @@ void sd_log_groups_init(struct sd_log_groups *groups, const struct sd_comparison
     groups->two_sided = sd_times_of_sides(comparison, groups->time);
     if (groups->two_sided && comparison->incident[SD_A] == comparison->incident[SD_B]) {
         groups->logs[SD_B] = groups->logs[SD_A];
-        groups->template_of_shape[SD_B] = groups->template_of_shape[SD_A];
+        groups->templates.of_shape[SD_B] = groups->templates.of_shape[SD_A];
     }
     for (enum sd_side side = 0; side < SD_SIDES; side++)
         if (groups->logs[side])
@@ -89,7 +86,7 @@ bool sd_log_scan_begin(struct sd_log_scan *scan, const struct sd_log_groups *gro
     struct sd_range typed = SD_ANY_RANGE;
     *scan = (struct sd_log_scan){.cursor.logs = groups->logs[side],
                                  .filter = *filter,
-                                 .template_of_shape = groups->template_of_shape[side],
+                                 .template_of_shape = groups->templates.of_shape[side],
                                  .unselected = &groups->unselected[side]};
     if (!read_bound(groups->logs[side], filter->from, &typed.low, err) ||
         !read_bound(groups->logs[side], filter->to, &typed.high, err))
@@ -141,8 +138,7 @@ bool sd_log_scan_next(struct sd_log_scan *scan)
 void sd_log_scan_end(struct sd_log_scan *scan)
 {
     sd_log_cursor_free(&scan->cursor);
-    if (scan->pattern)
-        sd_pattern_free(scan->pattern);
+    sd_pattern_free(scan->pattern);
     scan->pattern = NULL;
 }
 

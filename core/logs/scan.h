@@ -13,7 +13,6 @@ struct sd_log_groups {
     bool two_sided;
     size_t folder_length; /* of the start that all files' names share, which references leave out */
     struct sd_templates templates;
-    const uint32_t *template_of_shape[SD_SIDES];
 };
 
 /* Two inputs, or one split by time, are two groups; otherwise every record is A's. The lines

@@ -72,12 +72,10 @@ static void count_labels(struct sd_shapes *shapes, uint32_t row, const struct sd
     for (uint32_t i = 0; i < tokens->count; i++) {
         uint64_t place = (uint64_t)row * SD_MAX_TOKENS + i;
         if (tokens->at[i].label == first->tokens[i].label || first->unlisted_labels >> i & 1 ||
-            sd_map_get(&shapes->labels_seen, place, tokens->at[i].label) != SD_NONE)
+            !sd_map_is_new(&shapes->labels_seen, place, tokens->at[i].label))
             continue;
-        *sd_map_slot(&shapes->labels_seen, place, tokens->at[i].label) = 0;
-        uint32_t *others = sd_map_slot(&shapes->labels_seen, place, UINT64_MAX);
-        *others = *others == SD_NONE ? 1 : *others + 1;
-        first->unlisted_labels |= (uint64_t)(*others >= SD_MAX_LABELS) << i;
+        uint32_t others = sd_map_count(&shapes->labels_seen, place, UINT64_MAX);
+        first->unlisted_labels |= (uint64_t)(others >= SD_MAX_LABELS) << i;
     }
 }
 

@@ -77,12 +77,6 @@ static void merge_equal(sd_shape_groups *groups, struct sd_map *remaining)
     }
 }
 
-static void count_one(struct sd_map *counts, uint64_t a, uint64_t b)
-{
-    uint32_t *count = sd_map_slot(counts, a, b);
-    *count = *count == SD_NONE ? 1 : *count + 1;
-}
-
 static uint32_t count_of(const struct sd_map *counts, uint64_t a, uint64_t b)
 {
     uint32_t count = sd_map_get(counts, a, b);
@@ -117,9 +111,9 @@ static void count_variants(const sd_shape_groups *groups, struct sd_map *variant
                 continue;
             uint64_t hash = hash_with_opened(&outline, place),
                      beside = neighbours_of(&outline, place);
-            count_one(variants, hash, beside);
+            sd_map_count(variants, hash, beside);
             if (group->total <= RARE_LINES)
-                count_one(variants, hash, beside | RARE_ONES);
+                sd_map_count(variants, hash, beside | RARE_ONES);
         }
     }
 }
@@ -172,13 +166,6 @@ static bool open_best(const sd_shape_groups *groups, struct sd_shape_group *grou
 
 enum use { AS_WORD, AS_VALUE };
 
-static bool is_new(struct sd_map *seen, uint64_t a, uint64_t b)
-{
-    uint32_t *mark = sd_map_slot(seen, a, b), before = *mark;
-    *mark = 0;
-    return before == SD_NONE;
-}
-
 /* The word that was filled in here, or 0. */
 static uint32_t filled_word(const struct sd_shape_group *group, uint32_t token)
 {
@@ -197,8 +184,8 @@ static void count_words_by_key(const sd_shape_groups *groups, struct sd_map *cou
     SD_EACH (group, *groups) {
         for (uint32_t i = 0; i < group->shape->token_count; i++) {
             uint32_t key = key_before(group, i), word = filled_word(group, i);
-            if (key && word && is_new(&seen, key, word))
-                count_one(counts, key, 0);
+            if (key && word && sd_map_is_new(&seen, key, word))
+                sd_map_count(counts, key, 0);
         }
     }
 }
@@ -216,10 +203,10 @@ static void count_uses(const sd_shape_groups *groups, struct sd_map *uses)
             uint64_t filled = count_of(&words, key_before(group, i), 0) >= ENOUGH_NAMES
                                   ? filled_word(group, i)
                                   : 0;
-            if (fixed && is_new(&seen, fixed << 1 | AS_WORD, final))
-                count_one(uses, fixed, AS_WORD);
-            if (filled && is_new(&seen, filled << 1 | AS_VALUE, final))
-                count_one(uses, filled, AS_VALUE);
+            if (fixed && sd_map_is_new(&seen, fixed << 1 | AS_WORD, final))
+                sd_map_count(uses, fixed, AS_WORD);
+            if (filled && sd_map_is_new(&seen, filled << 1 | AS_VALUE, final))
+                sd_map_count(uses, filled, AS_VALUE);
         }
     }
 }
@@ -245,7 +232,7 @@ static void open_known_values(sd_shape_groups *groups)
     SD_EACH (group, *groups) {
         struct sd_shape_group trial = with_known_values_opened(*group, &uses);
         if (can_open(&trial, &outline))
-            count_one(&alike, outline.before[outline.count], 0);
+            sd_map_count(&alike, outline.before[outline.count], 0);
     }
     SD_EACH (group, *groups) {
         struct sd_shape_group trial = with_known_values_opened(*group, &uses);

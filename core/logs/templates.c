@@ -65,7 +65,5 @@ void sd_templates_free(struct sd_templates *templates)
 
 struct sd_label sd_template_name(uint32_t row)
 {
-    struct sd_label label;
-    snprintf(label.text, sizeof label.text, "T%u", row + 1);
-    return label;
+    return sd_label_of("T%u", row + 1);
 }

@@ -1,4 +1,5 @@
 #include "core/profile/estimate.h"
+#include "core/base/units.h"
 #include "core/profile/graph.h"
 
 /* The paths through a call graph can be exponentially many, so slight ones are not followed. */
@@ -91,10 +92,8 @@ static void propagate(struct estimate *estimate)
             group->total += function->total;
             group->size++;
         }
-        if (group->size > 1) {
-            SD_SCOPED char *name = sd_format("<cycle %u>", ++cycles);
-            group->cycle_name = sd_intern_text(name);
-        }
+        if (group->size > 1)
+            group->cycle_name = sd_intern_text(sd_label_of("<cycle %u>", ++cycles).text);
     }
 }
 
@@ -157,8 +156,7 @@ static void unfold(const struct estimate *estimate, struct output *out)
 static void keep_counts(struct sd_profile *profile, const struct sd_call_counts *counts)
 {
     uint32_t first = (uint32_t)profile->functions.count;
-    SD_EACH (function, counts->functions)
-        SD_PUSH(profile->functions, *function);
+    SD_PUSH_ALL(profile->functions, counts->functions);
     SD_EACH (call, counts->calls)
         SD_PUSH(profile->calls, (struct sd_counted_call){first + call->caller, first + call->callee,
                                                          call->calls, call->weight});

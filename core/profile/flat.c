@@ -147,7 +147,7 @@ bool sd_stacks_find_function(const struct sd_stacks *stacks, const char *name, u
     *row = sd_stacks_function_named(stacks, sd_intern_text(name));
     if (*row != SD_NONE)
         return true;
-    struct sd_pattern *pattern = sd_pattern_new(name, true, err);
+    SD_OWNED(sd_pattern) *pattern = sd_pattern_new(name, true, err);
     double heaviest = -1;
     for (uint32_t i = 0; pattern && i < stacks->functions.count; i++) {
         const struct sd_function *function = &stacks->functions.at[i];
@@ -157,8 +157,6 @@ bool sd_stacks_find_function(const struct sd_stacks *stacks, const char *name, u
             *row = i;
         }
     }
-    if (pattern)
-        sd_pattern_free(pattern);
     return heaviest >= 0 || sd_fail(err, "the profile has no function like '%s'", name);
 }
 

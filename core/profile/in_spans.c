@@ -9,7 +9,7 @@
 
 static int32_t kernel_tid(const struct sd_incident *incident, uint32_t row)
 {
-    uint32_t thread = incident->kernel ? sd_span_thread(incident, row) : SD_NONE;
+    uint32_t thread = sd_span_thread(incident, row);
     return thread == SD_NONE ? incident->spans.tid[row]
                              : sd_kernel_thread(incident->kernel, thread)->tid;
 }

@@ -1,4 +1,5 @@
 #include "core/profile/sliced_map.h"
+#include "core/base/order.h"
 #include "core/trace/timing.h"
 #include <math.h>
 
@@ -340,26 +341,14 @@ int sd_sliced_map_shade(const struct sd_sliced_map *timeline, const struct sd_sl
     return SD_CLAMP((int)ceil(level * shades), 1, shades);
 }
 
-struct column {
-    const struct sd_sliced_map *timeline;
-    uint32_t slice;
-};
-
-static int by_cell(const void *left, const void *right, void *context)
-{
-    const struct column *column = context;
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    const struct sd_sliced_map_row *rows = column->timeline->rows.at;
-    int order = SD_ORDER(rows[b].cells[column->slice], rows[a].cells[column->slice]);
-    return order ? order : SD_ORDER(a, b);
-}
-
 void sd_sliced_map_slice(const struct sd_sliced_map *timeline, uint32_t slice, sd_rows *rows)
 {
+    SD_SCOPED sd_numbers weights = {0};
     rows->count = 0;
     for (uint32_t row = 0; row < timeline->rows.count; row++)
-        if (timeline->rows.at[row].cells[slice] > 0)
+        if (timeline->rows.at[row].cells[slice] > 0) {
             SD_PUSH(*rows, row);
-    struct column column = {timeline, slice};
-    SD_SORT(*rows, by_cell, &column);
+            SD_PUSH(weights, timeline->rows.at[row].cells[slice]);
+        }
+    sd_order_by_number(rows->at, weights.at, rows->count, true);
 }

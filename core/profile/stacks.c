@@ -58,10 +58,7 @@ static sd_str heaviest_process(const struct sd_tree *tree, const struct sd_weigh
 
 static bool has_process(const struct sd_tree *tree, sd_str name)
 {
-    SD_EACH (node, tree->nodes)
-        if (node->service == name)
-            return true;
-    return false;
+    return SD_FIND(node, tree->nodes, node->service == name);
 }
 
 /* Two builds of a program often differ in name, and then still belong side by side. */
@@ -80,8 +77,7 @@ static struct renaming match_programs(const struct sd_stacks *stacks,
     if (!name_a || !name_b || has_process(b, name_a) || has_process(a, name_b))
         return (struct renaming){0};
     SD_SCOPED char *both = sd_format("%s → %s", sd_text(name_a), sd_text(name_b));
-    struct renaming renaming = {{name_a, name_b}, sd_intern_text(both)};
-    return renaming;
+    return (struct renaming){{name_a, name_b}, sd_intern_text(both)};
 }
 
 /* Each of a side's nodes in the common tree; free them. */
@@ -311,22 +307,21 @@ void sd_stacks_free(struct sd_stacks *stacks)
     SD_FREE(stacks->functions);
 }
 
-static int by_total(const void *left, const void *right, void *context)
+static double total_of(const struct sd_diff *tree, uint32_t row)
 {
-    const struct sd_diff_node *nodes = context;
-    uint32_t row_a = *(const uint32_t *)left, row_b = *(const uint32_t *)right;
-    const struct sd_node_side *a = nodes[row_a].side, *b = nodes[row_b].side;
-    int order = SD_ORDER(b[SD_A].mean[SD_DURATION] + b[SD_B].mean[SD_DURATION],
-                         a[SD_A].mean[SD_DURATION] + a[SD_B].mean[SD_DURATION]);
-    return order ? order : SD_ORDER(row_a, row_b);
+    const struct sd_node_side *side = tree->nodes.at[row].side;
+    return side[SD_A].mean[SD_DURATION] + side[SD_B].mean[SD_DURATION];
 }
 
 void sd_heaviest_paths(const struct sd_diff *tree, size_t most, sd_rows *rows)
 {
+    SD_SCOPED sd_numbers totals = {0};
     rows->count = 0;
-    for (uint32_t row = 0; row < tree->nodes.count; row++)
+    for (uint32_t row = 0; row < tree->nodes.count; row++) {
         SD_PUSH(*rows, row);
-    SD_SORT(*rows, by_total, tree->nodes.at);
+        SD_PUSH(totals, total_of(tree, row));
+    }
+    sd_order_by_number(rows->at, totals.at, rows->count, true);
     rows->count = SD_MIN(rows->count, most);
     SD_SORT_BY(*rows, SD_BY_VALUE);
 }
@@ -336,7 +331,7 @@ uint32_t sd_heaviest_node(const struct sd_diff *tree, sd_str name)
     uint32_t best = SD_NONE;
     for (uint32_t row = 0; row < tree->nodes.count; row++)
         if (tree->nodes.at[row].name == name &&
-            (best == SD_NONE || by_total(&row, &best, tree->nodes.at) < 0))
+            (best == SD_NONE || total_of(tree, row) > total_of(tree, best)))
             best = row;
     return best;
 }

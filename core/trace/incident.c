@@ -15,10 +15,8 @@ void sd_incident_own(struct sd_incident *incident, void *object, void (*release)
 void sd_incident_add_format(struct sd_incident *incident, const char *name)
 {
     sd_str format = sd_intern_text(name);
-    SD_EACH (known, incident->formats)
-        if (*known == format)
-            return;
-    SD_PUSH(incident->formats, format);
+    if (!SD_FIND(known, incident->formats, *known == format))
+        SD_PUSH(incident->formats, format);
 }
 
 void sd_incident_free(struct sd_incident *incident)

@@ -166,17 +166,11 @@ static void separate_halves(struct joiner *joiner)
     }
 }
 
-static size_t first_with_id(const struct joiner *joiner, uint64_t id)
-{
-    SD_BISECT(place, joiner->pieces.count, joiner->pieces.at[place].id < id);
-    return place;
-}
-
 /* Of the rows with its parent's id: one of its own service, a server, one open at the time. */
 static uint32_t likeliest_parent(const struct joiner *joiner, uint32_t child)
 {
     const struct sd_spans *spans = joiner->spans;
-    size_t first = first_with_id(joiner, spans->parent_id[child]);
+    SD_BISECT(first, joiner->pieces.count, joiner->pieces.at[first].id < spans->parent_id[child]);
     uint32_t parent = SD_NONE;
     int best = -1;
     for (size_t i = first; i < SD_MIN(joiner->pieces.count, first + MAX_CANDIDATES); i++) {

@@ -115,11 +115,10 @@ void sd_find_skew(const struct sd_spans *spans, struct sd_repairs *repairs)
     repairs->skewed = 0;
     if (!repairs->outside)
         return;
-    struct routes routes = survey_routes(spans);
+    SD_SCOPED_BY(free_routes) struct routes routes = survey_routes(spans);
     SD_EACH (route, routes.list)
         if (is_skewed(route))
             repairs->skewed += route->sticking_out;
-    free_routes(&routes);
 }
 
 /* How far a span that sticks out must move to lie within its caller. */
@@ -156,7 +155,7 @@ static int64_t shift_wanted(const struct sd_spans *spans, uint32_t row, const in
 
 void sd_fix_skew(struct sd_spans *spans, struct sd_repairs *repairs)
 {
-    struct routes routes = survey_routes(spans);
+    SD_SCOPED_BY(free_routes) struct routes routes = survey_routes(spans);
     SD_SCOPED int64_t *shift = SD_NEW(int64_t, spans->count);
     for (uint32_t row = 0; row < spans->count; row++) {
         int64_t start = spans->start_ns[row];
@@ -171,6 +170,5 @@ void sd_fix_skew(struct sd_spans *spans, struct sd_repairs *repairs)
     }
     SD_EACH (event, spans->events)
         event->time_ns = (int64_t)((uint64_t)event->time_ns + (uint64_t)shift[event->span]);
-    free_routes(&routes);
     repairs->outside = sd_spans_measure(spans);
 }

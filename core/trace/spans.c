@@ -45,12 +45,7 @@ uint32_t sd_spans_trace(struct sd_spans *spans, struct sd_trace_id id)
     if (spans->trace_ids.count && SD_LAST(spans->trace_ids).low == id.low &&
         SD_LAST(spans->trace_ids).high == id.high)
         return (uint32_t)spans->trace_ids.count - 1;
-    uint32_t *row = sd_map_slot(&spans->trace_rows, id.high, id.low);
-    if (*row == SD_NONE) {
-        *row = (uint32_t)spans->trace_ids.count;
-        SD_PUSH(spans->trace_ids, id);
-    }
-    return *row;
+    return SD_ROW_OF(spans->trace_ids, &spans->trace_rows, id.high, id.low, id);
 }
 
 /* Ends the pending list of attributes, which has `count` of them. Returns where it is kept. */
@@ -197,15 +192,6 @@ static int by_time(const void *left, const void *right, void *context)
                                     : sd_str_order(a->text, b->text);
 }
 
-static void sort_by_time(struct sd_span_event *events, size_t count)
-{
-    size_t in_order = 1;
-    while (in_order < count && by_time(&events[in_order - 1], &events[in_order], NULL) <= 0)
-        in_order++;
-    if (in_order < count)
-        sd_sort(events, count, sizeof *events, by_time, NULL);
-}
-
 /* Each span's events are chained together, and then copied in the order of the spans. */
 static void reorder_events(struct sd_spans *spans, const uint32_t *order, uint32_t count)
 {
@@ -227,7 +213,7 @@ static void reorder_events(struct sd_spans *spans, const uint32_t *order, uint32
         size_t start = kept;
         for (uint32_t i = first[order[row]]; i != SD_NONE; i = old[i].span)
             events[kept++] = (struct sd_span_event){row, old[i].text, old[i].time_ns};
-        sort_by_time(events + start, kept - start);
+        sd_sort(events + start, kept - start, sizeof *events, by_time, NULL);
     }
     free(old);
     spans->events.at = events;
@@ -342,12 +328,8 @@ size_t sd_span_events(const struct sd_spans *spans, uint32_t row,
 
 uint32_t sd_span_request(const struct sd_spans *spans, uint32_t row)
 {
-    uint32_t low = 0, high = (uint32_t)spans->requests.count;
-    while (high - low > 1) {
-        uint32_t middle = (low + high) / 2;
-        *(spans->requests.at[middle].root <= row ? &low : &high) = middle;
-    }
-    return low;
+    SD_BISECT(later, spans->requests.count, spans->requests.at[later].root <= row);
+    return later ? (uint32_t)later - 1 : 0;
 }
 
 struct sd_label sd_trace_id_text(struct sd_trace_id id)

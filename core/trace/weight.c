@@ -1,4 +1,5 @@
 #include "core/trace/weight.h"
+#include "core/base/letters.h"
 #include "core/trace/spans.h"
 
 /* A threshold is the share of traces that are rejected, in 56 bits, without its trailing zeros. */
@@ -9,12 +10,10 @@
 static struct sd_chars item_named(struct sd_chars list, char separator, struct sd_chars name)
 {
     while (list.length) {
-        const char *end = memchr(list.at, separator, list.length);
-        size_t length = end ? (size_t)(end - list.at) : list.length;
-        struct sd_chars item = sd_chars_trimmed((struct sd_chars){list.at, length});
+        struct sd_chars whole = sd_up_to(list, separator), item = sd_chars_trimmed(whole);
         if (item.length >= name.length && !memcmp(item.at, name.at, name.length))
             return sd_chars_from(item, name.length);
-        list = sd_chars_from(list, length + (end != NULL));
+        list = sd_chars_from(list, SD_MIN(whole.length + 1, list.length));
     }
     return SD_CHARS("");
 }

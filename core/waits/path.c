@@ -1,15 +1,14 @@
+#include "core/base/order.h"
 #include "core/kernel/transfers.h"
 #include "core/waits/follow.h"
 
 static bool is_event_loop(const struct sd_kernel *kernel, uint32_t thread, struct sd_stretch span)
 {
     SD_SCOPED sd_intervals own = {0};
-    bool polls = sd_kernel_thread(kernel, thread)->event_loop;
     sd_thread_intervals(kernel, thread, span.start_ns, span.end_ns, &own);
-    SD_EACH (interval, own)
-        polls |=
-            interval->state == SD_BLOCKED && sd_io_of(sd_text(interval->syscall)) == SD_IO_EPOLL;
-    return polls;
+    return sd_kernel_thread(kernel, thread)->event_loop ||
+           SD_FIND(each, own,
+                   each->state == SD_BLOCKED && sd_io_of(sd_text(each->syscall)) == SD_IO_EPOLL);
 }
 
 /* Goes on where following stops: into a lock's holder, or a thread with spans of its own. */
@@ -24,13 +23,6 @@ static void add_leg(const struct sd_kernel *kernel, struct sd_interval leg, sd_i
         SD_PUSH(*path, leg);
 }
 
-static int by_start(const void *left, const void *right, void *context)
-{
-    const struct sd_leg *a = left, *b = right;
-    (void)context;
-    return SD_ORDER(a->interval.start_ns, b->interval.start_ns);
-}
-
 void sd_span_wait_path(const struct sd_incident *incident, uint32_t row, sd_intervals *path)
 {
     uint32_t thread = sd_span_thread(incident, row);
@@ -42,7 +34,7 @@ void sd_span_wait_path(const struct sd_incident *incident, uint32_t row, sd_inte
     }
     SD_SCOPED sd_legs legs = {0};
     sd_follow_stretches(incident, row, &(sd_stretches){&span, 1, 1}, &legs);
-    SD_SORT(legs, by_start, NULL);
+    SD_SORT_BY(legs, SD_RISING(interval.start_ns));
     SD_EACH (leg, legs)
         add_leg(incident->kernel, leg->interval, path);
 }
