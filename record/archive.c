@@ -4,6 +4,7 @@
 #include "io/system/atomic_file.h"
 #include "io/system/guard.h"
 #include "io/system/user.h"
+#include "record/descriptor.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -63,32 +64,24 @@ void sd_remove_folder(const char *folder)
 bool sd_copy_file(const char *from, const char *to, uint64_t room, struct sd_error *err)
 {
     struct stat info;
-    int in = open(from, O_RDONLY | O_NONBLOCK | O_CLOEXEC), out = -1;
-    bool done = (in >= 0 && fstat(in, &info) == 0) || sd_fail(err, "%s", strerror(errno));
-    if (done && (uint64_t)info.st_size > room)
-        done = sd_fail(err, "its %s do not fit within --max-size",
+    SD_CLOSING int in = open(from, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (in < 0 || fstat(in, &info) != 0)
+        return sd_fail(err, "%s", strerror(errno));
+    if ((uint64_t)info.st_size > room)
+        return sd_fail(err, "its %s do not fit within --max-size",
                        sd_bytes((double)info.st_size).text);
-    if (done) {
-        out = open(to, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-        ssize_t sent = out < 0 ? -1 : 1;
-        for (off_t at = 0; sent > 0 && at < info.st_size;)
-            sent = sendfile(out, in, &at, (size_t)(info.st_size - at));
-        done = sent >= 0 || sd_fail(err, "%s", strerror(errno));
-    }
-    if (in >= 0)
-        close(in);
-    if (out >= 0)
-        close(out);
-    return done;
+    SD_CLOSING int out = open(to, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    ssize_t sent = out < 0 ? -1 : 1;
+    for (off_t at = 0; sent > 0 && at < info.st_size;)
+        sent = sendfile(out, in, &at, (size_t)(info.st_size - at));
+    return sent >= 0 || sd_fail(err, "%s", strerror(errno));
 }
 
 static bool is_archive(const char *path)
 {
     struct sd_error unreported;
-    struct sd_source *source = sd_source_open(path, path, &unreported);
-    bool is_one = source && sd_is_archive(source);
-    sd_source_close(source);
-    return is_one;
+    SD_OWNED(sd_source) *source = sd_source_open(path, path, &unreported);
+    return source && sd_is_archive(source);
 }
 
 static const struct sd_file_kind recording_file = {"a recording", is_archive, .is_private = true};
@@ -155,17 +148,12 @@ static bool cannot_write(const struct packing *packing)
 static bool pack_content(const struct packing *packing, const char *path)
 {
     char chunk[65536];
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    SD_CLOSING int fd = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t got = -1;
-    bool written = true;
-    while (fd >= 0 && written && (got = read(fd, chunk, sizeof chunk)) > 0)
-        written = lib.archive_write_data(packing->archive, chunk, (size_t)got) >= 0 ||
-                  cannot_write(packing);
-    if (got < 0)
-        written = sd_fail(packing->err, "cannot read %s: %s", path, strerror(errno));
-    if (fd >= 0)
-        close(fd);
-    return written;
+    while (fd >= 0 && (got = read(fd, chunk, sizeof chunk)) > 0)
+        if (lib.archive_write_data(packing->archive, chunk, (size_t)got) < 0)
+            return cannot_write(packing);
+    return got == 0 || sd_fail(packing->err, "cannot read %s: %s", path, strerror(errno));
 }
 
 static bool pack_entry(const FTSENT *file, void *context)

@@ -191,8 +191,7 @@ static void read_protocol(struct sd_sampler *s)
         "OutDatagrams", "odgm/s",    "NoPorts",      "noport/s",  NULL};
     if (s->words.count > 1 && isalpha((unsigned char)*s->words.at[1])) {
         s->headings.count = 0;
-        SD_EACH (word, s->words)
-            SD_PUSH(s->headings, *word);
+        SD_PUSH_ALL(s->headings, s->words);
         return;
     }
     for (size_t i = 1; !is_keyed(s, "UdpLite") && i < s->headings.count; i++) {
@@ -225,9 +224,9 @@ static const struct {
 
 static void read_file(struct sd_sampler *s)
 {
-    char *text = sd_read_small_file("%s/%s", s->proc, files[s->file].path), *rest = text;
+    SD_SCOPED char *text = sd_read_small_file("%s/%s", s->proc, files[s->file].path);
     s->headings.count = 0;
-    for (char *line; (line = strsep(&rest, "\n"));) {
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         s->words.count = 0;
         for (char *word; (word = strsep(&line, " \t:"));)
             if (*word)
@@ -237,7 +236,6 @@ static void read_file(struct sd_sampler *s)
         else if (s->words.count)
             files[s->file].read_line(s);
     }
-    free(text);
 }
 
 static void read_files(struct sd_sampler *s)

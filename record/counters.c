@@ -38,7 +38,7 @@ static bool prepare(struct sd_capture *capture, void *context, struct sd_error *
 {
     struct state *state = context;
     const char *list = sd_setting(capture->settings, "counters");
-    sd_notes selection = {0};
+    SD_SCOPED_BY(sd_notes_free) sd_notes selection = {0};
     state->interval_ns = SD_SECOND;
     if (!sd_setting_period(capture->settings, "counter-interval", &state->interval_ns, err))
         return false;
@@ -49,7 +49,6 @@ static bool prepare(struct sd_capture *capture, void *context, struct sd_error *
         sd_protect_input(list);
     if ((!selects || sd_read_selection(list, &selection, err)) && open_file(capture, state, err))
         state->sampler = sd_sampler_open("/proc", &selection, state->out, &capture->warnings, err);
-    sd_notes_free(&selection);
     return state->sampler;
 }
 

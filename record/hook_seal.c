@@ -37,9 +37,8 @@ static struct module *module_to_name(struct sealing *sealing, enum sd_hook_word 
                                      uint64_t address)
 {
     struct module *module = module_at(sealing, address);
-    if (!module || sd_map_get(&sealing->named, word, address) != SD_NONE)
+    if (!module || !sd_map_is_new(&sealing->named, word, address))
         return NULL;
-    *sd_map_slot(&sealing->named, word, address) = 0;
     if (!module->opened) {
         struct sd_error why = {0};
         module->opened = true;
@@ -158,18 +157,16 @@ bool sd_seal_hook_log(const char *from, const char *to, int64_t end_ns, sd_notes
     static const struct sd_file_kind sealed_log = {.may_replace = is_the_raw_log,
                                                    .is_private = true};
     struct sd_atomic_file file;
-    struct sd_source *source = sd_source_open(from, sd_base_name(from), err);
-    if (!source)
+    SD_OWNED(sd_source) *source = sd_source_open(from, sd_base_name(from), err);
+    if (!source || !sd_atomic_open(&file, to, &sealed_log, err))
         return false;
-    bool ok = sd_atomic_open(&file, to, &sealed_log, err);
-    struct sealing sealing = {.out = ok ? file.out : NULL, .warnings = warnings};
-    if (ok && !(ok = seal(&sealing, source, (uint64_t)end_ns, err)))
+    struct sealing sealing = {.out = file.out, .warnings = warnings};
+    bool sealed = seal(&sealing, source, (uint64_t)end_ns, err);
+    if (!sealed)
         sd_atomic_abandon(&file);
-    ok = ok && sd_atomic_commit(&file, err);
     SD_EACH (module, sealing.modules)
         sd_symbols_close(module->symbols);
     SD_FREE(sealing.modules);
     sd_map_free(&sealing.named);
-    sd_source_close(source);
-    return ok;
+    return sealed && sd_atomic_commit(&file, err);
 }

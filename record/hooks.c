@@ -27,18 +27,17 @@ struct hooks {
 /* LD_PRELOAD has no way to quote a space or a colon, so such a path goes through a link. */
 static bool preload(struct sd_capture *capture, struct sd_error *err)
 {
-    char *library = sd_preload_library(err);
+    SD_SCOPED char *library = sd_preload_library(err);
     if (!library)
         return false;
     SD_SCOPED char *link = sd_format("%s/%s", capture->workshop, basename(library));
     const char *path = strpbrk(library, " :") && symlink(library, link) == 0 ? link : library;
     const char *others = getenv("LD_PRELOAD");
-    bool usable = !strpbrk(path, " :") ||
-                  sd_fail(err, "%s cannot be preloaded: its path has a space or a colon", library);
+    if (strpbrk(path, " :"))
+        return sd_fail(err, "%s cannot be preloaded: its path has a space or a colon", library);
     sd_note(&capture->environment, "LD_PRELOAD=%s%s%s", path, others ? ":" : "",
             others ? others : "");
-    free(library);
-    return usable;
+    return true;
 }
 
 static bool prepare(struct sd_capture *capture, void *state, struct sd_error *err)

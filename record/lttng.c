@@ -29,18 +29,13 @@ struct lttng {
 /* Runs the words of `format`, and then `last`, which may hold spaces or be NULL. */
 SD_PRINTF(3, 4) static bool lttng(struct sd_error *err, const char *last, const char *format, ...)
 {
-    SD_SCOPED sd_buffer line = {0};
-    va_list values;
-    va_start(values, format);
-    sd_append_text(&line, "lttng --no-sessiond ");
-    sd_append_vformat(&line, format, values);
-    va_end(values);
+    SD_SCOPED char *line = SD_FORMATTED(format);
     SD_SCOPED_BY(sd_notes_free) sd_words words = {0};
-    sd_add_words(&words, sd_buffer_text(&line));
+    sd_add_words(&words, "lttng --no-sessiond");
+    sd_add_words(&words, line);
     if (last)
         sd_add_word(&words, "%s", last);
-    bool done = sd_run_tool(&words, NULL, err);
-    return done;
+    return sd_run_tool(&words, NULL, err);
 }
 
 static bool daemon_answers(void)

@@ -170,8 +170,7 @@ void sd_manifest_survey(struct sd_manifest *manifest, const sd_pids *pids)
     SD_SCOPED sd_pids targets = {0};
     SD_SCOPED_BY(sd_map_free) struct sd_map target_set = {0};
     sd_read_processes(&all);
-    SD_EACH (pid, *pids)
-        SD_PUSH(targets, *pid);
+    SD_PUSH_ALL(targets, *pids);
     sd_add_descendants_among(&all, &targets);
     SD_EACH (pid, targets)
         *sd_map_slot(&target_set, (uint64_t)*pid, 0) = 0;

@@ -26,9 +26,8 @@ struct perf {
 /* Whether the kernel lets us read raw tracepoints on every CPU. */
 static bool is_allowed(void)
 {
-    char *paranoia = sd_read_small_file("/proc/sys/kernel/perf_event_paranoid");
+    SD_SCOPED char *paranoia = sd_read_small_file("/proc/sys/kernel/perf_event_paranoid");
     int level = paranoia ? atoi(paranoia) : 0; /* above 2, Debian and Ubuntu admit only root */
-    free(paranoia);
     return level < 0 || sd_has_capability(SD_CAP_SYS_ADMIN) ||
            (level <= 2 && sd_has_capability(SD_CAP_PERFMON));
 }
@@ -46,15 +45,13 @@ static bool prepare(struct sd_capture *capture, void *state, struct sd_error *er
 
 static bool kernel_has(const struct perf *self, const struct sd_tracepoint *point)
 {
-    char *path = sd_format("%s/events/%s/%s", self->tracefs, point->system, point->name);
-    bool found = eaccess(path, F_OK) == 0;
-    free(path);
-    return found;
+    SD_SCOPED char *path = sd_format("%s/events/%s/%s", self->tracefs, point->system, point->name);
+    return eaccess(path, F_OK) == 0;
 }
 
 static void add_events(const struct sd_capture *capture, const struct perf *self, sd_words *words)
 {
-    char *filter = sd_syscall_filter(capture, "common_pid");
+    SD_SCOPED char *filter = sd_syscall_filter(capture, "common_pid");
     for (const struct sd_tracepoint *point = sd_tracepoints; point->system; point++) {
         if (!sd_wants_tracepoint(capture, point) || !(point->required || kernel_has(self, point)))
             continue;
@@ -65,7 +62,6 @@ static void add_events(const struct sd_capture *capture, const struct perf *self
         if (point->narrowed)
             sd_add_word(words, "--exclude-perf");
     }
-    free(filter);
 }
 
 static bool failed(const struct perf *self, struct sd_error *err)
@@ -112,7 +108,7 @@ static bool start(struct sd_capture *capture, void *state, struct sd_error *err)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return sd_fail(err, "cannot run perf: %s", strerror(errno));
     self->control = ends[0];
-    sd_words words = {0};
+    SD_SCOPED_BY(sd_notes_free) sd_words words = {0};
     sd_add_words(&words, "perf record --all-cpus --clockid=CLOCK_MONOTONIC --delay=-1 "
                          "--no-buildid --no-buildid-cache --no-bpf-event");
     sd_add_word(&words, "--control=fd:%d,%d", ends[1], ends[1]);
@@ -126,7 +122,6 @@ static bool start(struct sd_capture *capture, void *state, struct sd_error *err)
     add_events(capture, self, &words);
     bool started = sd_start_tool(&self->tool, &words, self->log, ends[1], err);
     close(ends[1]);
-    sd_notes_free(&words);
     return started && tell(self, "enable\n", err);
 }
 
@@ -152,8 +147,9 @@ static bool finish(struct sd_capture *capture, void *state, struct sd_error *err
     (void)state;
     (void)err;
     struct sd_error unreported = {0};
-    char *path = sd_format("%s/perf.data", capture->folder);
-    struct sd_source *source = capture->snapshot ? NULL : sd_source_open(path, path, &unreported);
+    SD_SCOPED char *path = sd_format("%s/perf.data", capture->folder);
+    SD_OWNED(sd_source) *source =
+        capture->snapshot ? NULL : sd_source_open(path, path, &unreported);
     struct sd_perf_file *file = source ? sd_perf_open(source, &unreported) : NULL;
     if (file) {
         struct sd_perf_cursor *cursor = sd_perf_cursor_new(file, INT64_MIN);
@@ -162,8 +158,6 @@ static bool finish(struct sd_capture *capture, void *state, struct sd_error *err
         sd_perf_cursor_free(cursor);
         sd_perf_close(file);
     }
-    sd_source_close(source);
-    free(path);
     return true;
 }
 

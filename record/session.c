@@ -57,18 +57,14 @@ static char *workshop_template(const char *output, struct sd_error *err)
         return NULL;
     }
     if (strcmp(output, "-") == 0 || (exists && !S_ISREG(info.st_mode))) {
-        char *scratch = sd_scratch_path(err);
-        char *path = scratch ? sd_format("%s-XXXXXX", scratch) : NULL;
-        free(scratch);
-        return path;
+        SD_SCOPED char *scratch = sd_scratch_path(err);
+        return scratch ? sd_format("%s-XXXXXX", scratch) : NULL;
     }
-    char *copy = sd_strdup(output), *parent = realpath(dirname(copy), NULL);
-    char *path = parent ? sd_format("%s/.spandiff-XXXXXX", parent) : NULL;
-    if (!parent)
-        sd_fail(err, "cannot write %s: %s", output, strerror(errno));
-    free(parent);
-    free(copy);
-    return path;
+    SD_SCOPED char *copy = sd_strdup(output), *parent = realpath(dirname(copy), NULL);
+    if (parent)
+        return sd_format("%s/.spandiff-XXXXXX", parent);
+    sd_fail(err, "cannot write %s: %s", output, strerror(errno));
+    return NULL;
 }
 
 static bool make_folders(struct sd_session *session, const char *output, struct sd_error *err)
@@ -203,8 +199,7 @@ bool sd_session_open(struct sd_session *session, const struct sd_session_plan *p
     session->manifest.level = level_names[level];
     session->manifest.snapshot = plan->snapshot;
     if (plan->pids && !session->capture.pids.count)
-        SD_EACH (pid, *plan->pids)
-            SD_PUSH(session->capture.pids, *pid);
+        SD_PUSH_ALL(session->capture.pids, *plan->pids);
     for (size_t i = 0; plan->collectors && plan->collectors[i]; i++)
         if (!add_collector(session, plan->collectors[i], err))
             return false;
@@ -225,13 +220,10 @@ bool sd_session_open(struct sd_session *session, const struct sd_session_plan *p
 static void survey(struct sd_session *session)
 {
     int64_t began_ns = sd_monotonic_ns();
-    sd_pids pids = {0};
-    SD_EACH (pid, session->capture.pids)
-        SD_PUSH(pids, *pid);
-    SD_EACH (pid, session->capture.peers)
-        SD_PUSH(pids, *pid);
+    SD_SCOPED sd_pids pids = {0};
+    SD_PUSH_ALL(pids, session->capture.pids);
+    SD_PUSH_ALL(pids, session->capture.peers);
     sd_manifest_survey(&session->manifest, &pids);
-    SD_FREE(pids);
     /* However many processes there are, this takes at most a fiftieth of the time. */
     int64_t now_ns = sd_monotonic_ns();
     session->next_survey_ns = now_ns + SD_MAX(SURVEY_PERIOD, 50 * (now_ns - began_ns));
@@ -250,9 +242,8 @@ bool sd_session_start(struct sd_session *session, struct sd_error *err)
 
 static void warn_of(struct sd_session *session, const char *consequence, const struct sd_error *err)
 {
-    char *text = sd_error_text(err);
+    SD_SCOPED char *text = sd_error_text(err);
     sd_note(&session->capture.warnings, "%s: %s", consequence, text);
-    free(text);
 }
 
 bool sd_session_tick(struct sd_session *session)

@@ -41,14 +41,13 @@ static bool await_attachment(struct strace *self, pid_t pid, struct sd_error *er
 static bool start(struct sd_capture *capture, void *state, struct sd_error *err)
 {
     struct strace *self = state;
-    sd_words words = {0};
+    SD_SCOPED_BY(sd_notes_free) sd_words words = {0};
     /* -s 0 keeps the data that is read and written out of the archive. */
     sd_add_words(&words, "strace -f -ttt -T -q -s 0 -o");
     sd_add_word(&words, "%s/strace.txt", capture->folder);
     SD_EACH (pid, capture->pids)
         sd_add_word(&words, "-p%d", *pid);
     bool started = sd_start_tool(&self->tool, &words, self->log, -1, err);
-    sd_notes_free(&words);
     SD_EACH (pid, capture->pids)
         started = started && await_attachment(self, *pid, err);
     return started;

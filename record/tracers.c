@@ -98,8 +98,7 @@ sd_pids sd_chosen_threads(const struct sd_capture *capture)
 {
     SD_SCOPED sd_pids pids = {0};
     sd_pids tids = {0};
-    SD_EACH (pid, capture->pids)
-        SD_PUSH(pids, *pid);
+    SD_PUSH_ALL(pids, capture->pids);
     sd_add_descendants(&pids);
     SD_EACH (pid, pids)
         sd_list_threads(*pid, &tids);

@@ -2,6 +2,7 @@
 
 #ifdef HAVE_LIBBPF
 #include "core/base/units.h"
+#include "core/kernel/reasons.h"
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
@@ -57,19 +58,16 @@ static bool check_machine(struct sd_error *err)
 
 static bool is_in_scope(const char *program, enum sd_probe_scope scope)
 {
-    static const char for_requests[] = " on_enter on_exit on_segment on_fork ";
-    static const char for_calls[] = " on_enter on_exit on_segment on_page_fault on_signal ";
-    struct sd_label spaced = sd_label_of(" %s ", program);
     if (scope == SD_PROBE_REQUESTS)
-        return strstr(for_requests, spaced.text);
-    return scope == SD_PROBE_EVERYTHING || !strstr(for_calls, spaced.text);
+        return sd_is_listed("on_enter on_exit on_segment on_fork", program);
+    return scope == SD_PROBE_EVERYTHING ||
+           !sd_is_listed("on_enter on_exit on_segment on_page_fault on_signal", program);
 }
 
 /* Some tracepoints depend on the architecture or on the kernel's configuration. */
 static bool choose_programs(struct bpf_object *object, enum sd_probe_scope scope,
                             struct sd_error *err)
 {
-    static const char required[] = " sched_switch sched_waking sys_enter sys_exit ";
     struct btf *types = btf__load_vmlinux_btf();
     bool complete = types || sd_fail(err, "cannot read %s: %s", KERNEL_TYPES, strerror(errno));
     for (struct bpf_program *program = NULL;
@@ -80,7 +78,7 @@ static bool choose_programs(struct bpf_object *object, enum sd_probe_scope scope
             btf__find_by_name_kind(types, sd_label_of("btf_trace_%s", slash + 1).text,
                                    BTF_KIND_TYPEDEF) < 0) {
             wanted = false;
-            if (strstr(required, sd_label_of(" %s ", slash + 1).text))
+            if (sd_is_listed("sched_switch sched_waking sys_enter sys_exit", slash + 1))
                 complete = sd_fail(err, "this kernel lacks the tracepoint %s", slash + 1);
         }
         bpf_program__set_autoload(program, wanted);
@@ -178,7 +176,7 @@ static void follow(struct sd_probes *probes, sd_pids *pids, enum sd_following_re
  * family that is called leads to a look at /proc: the others are followed by then. */
 static void follow_families(struct sd_probes *probes)
 {
-    sd_pids families = {0};
+    SD_SCOPED sd_pids families = {0};
     SD_EACH (pid, probes->ring.new_peers) {
         struct sd_proc_thread task;
         if (!sd_read_task(*pid, *pid, &task))
@@ -192,7 +190,6 @@ static void follow_families(struct sd_probes *probes)
     probes->ring.new_peers.count = 0;
     if (families.count)
         follow(probes, &families, SD_PEER);
-    SD_FREE(families);
 }
 
 const sd_pids *sd_probes_peers(const struct sd_probes *probes)
@@ -241,14 +238,12 @@ bool sd_probes_attach(struct sd_probes *probes, const sd_pids *pids, sd_notes *w
         SD_PUSH(probes->links, link);
     }
     /* Only now, so that a child is either listed or seen to be forked. */
-    sd_pids chosen = {0};
-    SD_EACH (pid, *pids)
-        SD_PUSH(chosen, *pid);
+    SD_SCOPED sd_pids chosen = {0};
+    SD_PUSH_ALL(chosen, *pids);
     probes->reasons[(size_t)getpid() % PID_COUNT] = SD_RECORDER;
     probes->controls->everyone = !pids->count;
     if (chosen.count)
         follow(probes, &chosen, SD_CHOSEN);
-    SD_FREE(chosen);
     return true;
 }
 

@@ -78,13 +78,13 @@ static void add_region(struct sd_stack_table *stacks, uint32_t pid, char *line)
     device |= *line ? strtoull(line + 1, &line, 16) : 0;
     uint64_t inode = strtoull(line, &line, 10);
     const char *path = line + strspn(line, " ");
-    uint32_t *row = inode ? sd_map_slot(&stacks->file_rows, device, inode) : NULL;
-    if (row && *row == SD_NONE) {
-        *row = (uint32_t)stacks->files.count;
-        int descriptor = *row < MOST_OPEN_FILES ? open_mapped(pid, &region, path) : -1;
-        SD_PUSH(stacks->files, (struct program_file){sd_strdup(path), descriptor});
+    if (inode) {
+        bool may_open = stacks->files.count < MOST_OPEN_FILES;
+        region.file =
+            SD_ROW_OF(stacks->files, &stacks->file_rows, device, inode,
+                      (struct program_file){sd_strdup(path),
+                                            may_open ? open_mapped(pid, &region, path) : -1});
     }
-    region.file = row ? *row : NO_FILE;
     SD_PUSH(stacks->regions, region);
 }
 

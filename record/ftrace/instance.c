@@ -2,6 +2,7 @@
 #include "core/base/buffer.h"
 #include "io/system/guard.h"
 #include "io/system/waiting.h"
+#include "record/descriptor.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -18,13 +19,9 @@ bool sd_instance_set(const struct sd_ftrace_instance *instance, const char *file
     SD_APPEND_FORMATTED(&line, format);
     sd_append_text(&line, "\n");
     SD_SCOPED char *path = sd_format("%s/%s", instance->path, file);
-    int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC); /* truncating set_event would clear it */
-    bool done = fd >= 0 && write(fd, line.at, line.count) == (ssize_t)line.count;
-    int cause = errno;
-    if (fd >= 0)
-        close(fd);
-    errno = cause;
-    return done;
+    /* Truncating set_event would clear it. */
+    SD_CLOSING int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    return fd >= 0 && write(fd, line.at, line.count) == (ssize_t)line.count;
 }
 
 bool sd_ftrace_refused(const char *what, struct sd_error *err)

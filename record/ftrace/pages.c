@@ -1,3 +1,4 @@
+#include "record/descriptor.h"
 #include "record/ftrace/dat_header.h"
 #include "record/ftrace/output.h"
 #include <errno.h>
@@ -76,10 +77,8 @@ static bool copy_batch(struct pages *self, size_t index, uint64_t room, bool *mo
     *more |= length >= most;
     if (!length)
         return true;
-    int out = open(stream->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    SD_CLOSING int out = open(stream->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     bool done = (out >= 0 && write_all(out, self->batch, length)) || cannot_write(err);
-    if (out >= 0)
-        close(out);
     self->sizes[index] += done ? length : 0;
     self->output.written += length;
     return done;
@@ -106,14 +105,12 @@ static bool drain(struct sd_ftrace_output *output, uint64_t limit, int64_t deadl
 /* Each part is let go once it is copied, so that the trace is never on the disk twice. */
 static bool move_stream(int out, const char *path, uint64_t size)
 {
-    int in = size ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    SD_CLOSING int in = size ? open(path, O_RDWR | O_CLOEXEC) : -1;
     off_t at = 0;
     while (in >= 0 && (uint64_t)at < size &&
            sendfile(out, in, &at, (size_t)SD_MIN(size - (uint64_t)at, BATCH_BYTES)) > 0)
         fallocate(in, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, at);
     int cause = errno;
-    if (in >= 0)
-        close(in);
     unlink(path);
     errno = cause;
     return (uint64_t)at == size;
@@ -124,14 +121,12 @@ static bool finish(struct sd_ftrace_output *output, struct sd_error *err)
     struct pages *self = (struct pages *)output;
     SD_SCOPED sd_buffer header = {0};
     sd_append_dat_header(&header, self->instance, self->sizes, self->instances, self->cpus);
-    int out = open(self->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    SD_CLOSING int out = open(self->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     bool done = (out >= 0 && write_all(out, header.at, header.count)) || cannot_write(err);
     for (size_t i = 0; i < self->instances * self->cpus; i++) {
         bool moved = move_stream(out, self->streams[i].path, done ? self->sizes[i] : 0);
         done = done && (moved || cannot_write(err));
     }
-    if (out >= 0)
-        close(out);
     return done;
 }
 

@@ -52,9 +52,8 @@ static void read_namespace(struct listeners *all, pid_t pid)
 {
     struct stat info;
     if (stat(sd_label_of("/proc/%d/ns/net", pid).text, &info) != 0 ||
-        sd_map_get(&all->namespaces, info.st_ino, 0) != SD_NONE)
+        !sd_map_is_new(&all->namespaces, info.st_ino, 0))
         return;
-    *sd_map_slot(&all->namespaces, info.st_ino, 0) = 0;
     read_table(all, pid, "tcp");
     read_table(all, pid, "tcp6");
     read_table(all, pid, "unix");

@@ -48,10 +48,8 @@ void sd_send(struct sd_channel *channel, enum sd_message_kind kind, const void *
 
 void sd_say(struct sd_channel *channel, enum sd_message_kind kind, const char *format, ...)
 {
-    SD_SCOPED sd_buffer text = {0};
-    SD_APPEND_FORMATTED(&text, format);
-    const char *bytes = sd_buffer_text(&text);
-    sd_send(channel, kind, bytes, text.count);
+    SD_SCOPED char *text = SD_FORMATTED(format);
+    sd_send(channel, kind, text, strlen(text));
 }
 
 bool sd_receive(struct sd_channel *channel, struct sd_watch_message *message)

@@ -154,8 +154,7 @@ void sd_feed_processes(const struct sd_feed *feed, const struct sd_watched_opera
     SD_SCOPED sd_process_ids named = {0};
     SD_SCOPED sd_pids ids = {0};
     sd_watch_processes(feed->watch, operation, &named);
-    SD_EACH (id, named)
-        SD_PUSH(ids, *id);
+    SD_PUSH_ALL(ids, named);
     sd_find_processes(&ids, pids);
 }
 

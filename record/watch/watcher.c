@@ -89,36 +89,33 @@ static bool open_watcher(struct watcher *self, const char *path, const sd_settin
     const char *output = sd_setting(settings, "output");
     self->take = (struct sd_take){.settings = settings, .store = &self->store, .feed = &self->feed};
     SD_SCOPED sd_buffer why = {0};
-    bool opened = read_limits(self, settings, err) &&
-                  sd_store_open(&self->store, output ? output : "spandiff-incidents", err) &&
-                  sd_take_choose_tracer(&self->take, &why, err) &&
-                  open_feed(self, path, settings, err);
-    if (opened) {
-        sd_say(self->channel, SD_SAID_NOTE, "Tracer: %s (%s).", self->take.tracer,
-               sd_buffer_text(&why));
-        if (path)
-            sd_say(self->channel, SD_SAID_NOTE, "Following %s.",
-                   strcmp(path, "-") ? path : "standard input");
-        if (self->feed.hearing)
-            sd_say(self->channel, SD_SAID_NOTE, "Following requests on sockets%s.",
-                   self->feed.receiver ? ", unless spans come" : "");
-        if (self->feed.receiver) {
-            SD_SCOPED char *greeting = sd_receiver_greeting(self->feed.receiver);
-            sd_say(self->channel, SD_SAID_NOTE, "%s", greeting);
-        }
-        sd_send(self->channel, SD_SAID_READY, "", 0);
+    if (!read_limits(self, settings, err) ||
+        !sd_store_open(&self->store, output ? output : "spandiff-incidents", err) ||
+        !sd_take_choose_tracer(&self->take, &why, err) || !open_feed(self, path, settings, err))
+        return false;
+    sd_say(self->channel, SD_SAID_NOTE, "Tracer: %s (%s).", self->take.tracer,
+           sd_buffer_text(&why));
+    if (path)
+        sd_say(self->channel, SD_SAID_NOTE, "Following %s.",
+               strcmp(path, "-") ? path : "standard input");
+    if (self->feed.hearing)
+        sd_say(self->channel, SD_SAID_NOTE, "Following requests on sockets%s.",
+               self->feed.receiver ? ", unless spans come" : "");
+    if (self->feed.receiver) {
+        SD_SCOPED char *greeting = sd_receiver_greeting(self->feed.receiver);
+        sd_say(self->channel, SD_SAID_NOTE, "%s", greeting);
     }
+    sd_send(self->channel, SD_SAID_READY, "", 0);
     self->began_ns = sd_monotonic_ns();
-    return opened;
+    return true;
 }
 
 static bool begin_take(struct watcher *self, const struct sd_watched_operation *suspect,
                        struct sd_error *err)
 {
-    sd_pids pids = {0};
+    SD_SCOPED sd_pids pids = {0};
     sd_feed_processes(&self->feed, suspect, &pids);
     bool begun = sd_take_begin(&self->take, &pids, err);
-    SD_FREE(pids);
     const struct sd_session *session = &self->take.session;
     if (!begun || !session->traces)
         return begun;
@@ -231,7 +228,7 @@ static bool save_incident(struct watcher *self, struct sd_error *err)
     if (!add_incident_requests(self, &requests, err) ||
         (!sd_store_baseline(&self->store, well_ns) && !add_untraced_baseline(self, err)))
         return false;
-    char *folder = sd_store_add_incident(
+    SD_SCOPED char *folder = sd_store_add_incident(
         &self->store, &take->session, sd_store_baseline(&self->store, well_ns), take->from_ns, err);
     if (!folder)
         return false;
@@ -239,7 +236,6 @@ static bool save_incident(struct watcher *self, struct sd_error *err)
            sd_count(requests).text, sd_plural(requests),
            sd_bytes((double)(self->store.kept_bytes - kept_bytes)).text);
     sd_say(self->channel, SD_SAID_INCIDENT, "%s", folder);
-    free(folder);
     self->incidents++;
     /* Spans may lag far behind the wall clock, as when a file is replayed. */
     int64_t seen_ns = SD_MIN(take->to_ns, self->feed.latest_ns);
