@@ -166,7 +166,7 @@ static void print_tree(struct job *job)
 
 static void print_clues(const struct sd_comparison *comparison)
 {
-    SD_SCOPED_BY(sd_log_clues_free) sd_log_clues clues = {0};
+    SD_SCOPED sd_log_clues clues = {0};
     sd_find_log_clues(comparison, &clues);
     SD_EACH (clue, clues) {
         SD_SCOPED char *text = sd_log_clue_text(comparison, clue);

@@ -1,5 +1,4 @@
 /* Runs the command with libspandiff-preload.so, which logs its allocations and locks. */
-#include "io/system/waiting.h"
 #include "record/collector.h"
 #include "record/hook_library.h"
 #include "record/hook_seal.h"

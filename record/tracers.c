@@ -3,7 +3,6 @@
 #include "core/base/order.h"
 #include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 /* The kernel takes a filter of up to a page. */

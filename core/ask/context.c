@@ -211,10 +211,10 @@ static bool write_chunks(struct sd_digest_writer *writer, struct sd_error *err)
 /* When not all lines can be shown, those at the very time asked about are. */
 static uint64_t first_rank(const struct sd_context_request *request, enum sd_side side)
 {
+    SD_SCOPED_BY(sd_log_cursor_free)
     struct sd_log_cursor cursor = {.logs = request->groups->logs[side]};
     if (request->scope->kind == SD_SCOPE_TIME)
         sd_log_seek(&cursor, request->scope->filter.range.low + SD_AROUND_NS);
-    sd_log_cursor_free(&cursor);
     return cursor.next - SD_MIN(cursor.next, LINES_BEFORE_MOMENT);
 }
 

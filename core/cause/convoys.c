@@ -3,7 +3,6 @@
 #include "core/base/stats.h"
 #include "core/cause/analysis.h"
 #include "core/trace/timing.h"
-#include <math.h>
 
 /* The longest stretch of a call in which none of its own calls runs. */
 static struct sd_range longest_wait(const struct sd_spans *spans, uint32_t row)

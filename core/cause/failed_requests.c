@@ -1,5 +1,4 @@
 /* With one group there is no rate of failures to compare with, but they must not go unsaid. */
-#include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "core/cause/analysis.h"
 

@@ -1,8 +1,6 @@
 /* What kernel traces and stack samples show of a cause, in words. */
-#include "core/base/text.h"
 #include "core/cause/analysis.h"
 #include "core/cause/culprits.h"
-#include <math.h>
 
 const char *const sd_activities[SD_WAIT_KINDS] = {
     [SD_CAUSE_UNKNOWN] = "blocked",

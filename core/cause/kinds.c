@@ -12,13 +12,6 @@ static double kind_time(const struct sd_kind_naming *n, int side, int kind)
     return sd_per_call(n, side, n->waits[side].ns[kind]);
 }
 
-static double part_time(const struct sd_kind_naming *n, int side, const sd_parts *parts,
-                        sd_str name)
-{
-    const struct sd_part *part = sd_find_part(parts, name, 0);
-    return part ? sd_per_call(n, side, part->ns) : 0;
-}
-
 const struct sd_part *sd_most_grown(const struct sd_kind_naming *n, const sd_parts *before,
                                     const sd_parts *after, double *growth_ns)
 {
@@ -181,11 +174,11 @@ static bool name_from_syscalls(struct sd_kind_naming *n)
         sd_most_grown(n, &n->waits[SD_A].syscalls, &n->waits[SD_B].syscalls, &grown);
     if (!call || grown < n->growth_ns / 2 || (n->waits[SD_A].calls == 0 && !n->doubled))
         return false;
-    sd_str name = call->name;
-    n->cause->syscall = name;
-    n->cause->kind = kind_of_syscall(name, false);
-    SD_ADD_CLUE(n, SD_CLUE_SYSCALL, name, .a = part_time(n, SD_A, &n->waits[SD_A].syscalls, name),
-                .b = part_time(n, SD_B, &n->waits[SD_B].syscalls, name));
+    const struct sd_part *before = sd_find_part(&n->waits[SD_A].syscalls, call->name, 0);
+    n->cause->syscall = call->name;
+    n->cause->kind = kind_of_syscall(call->name, false);
+    SD_ADD_CLUE(n, SD_CLUE_SYSCALL, call->name, .a = before ? sd_per_call(n, SD_A, before->ns) : 0,
+                .b = sd_per_call(n, SD_B, call->ns));
     return true;
 }
 

@@ -1,6 +1,5 @@
 /* Programs that were running all along have no latency to compare. What they do in a second can be.
  */
-#include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "core/cause/analysis.h"
 #include "core/cause/culprits.h"

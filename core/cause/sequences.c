@@ -103,10 +103,8 @@ static bool is_passed_on(const struct sd_analysis *a, const struct mishap *cut,
         return false;
     for (uint32_t row = cut->example_after; row < spans->subtree_end[cut->example_after]; row++) {
         uint32_t operation = sd_span_operation(&a->operations, SD_B, row);
-        SD_EACH (other, *cuts)
-            if (other != cut && other->operation == operation)
-                return true;
-        if (spans->flags[row] & SD_SPAN_ERROR)
+        if (spans->flags[row] & SD_SPAN_ERROR ||
+            SD_FIND(other, *cuts, other != cut && other->operation == operation))
             return true;
     }
     return false;

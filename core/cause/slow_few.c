@@ -1,7 +1,6 @@
 /* The lens for a change that lies in some calls only: how many they are, and when they came. */
 #include "core/base/stats.h"
 #include "core/cause/analysis.h"
-#include <math.h>
 
 /* Twice what nearly all of A's calls stay under; and the mean of those below that. */
 static double slow_limit(const struct sd_spans *spans, const sd_rows *calls, double *usual)
@@ -53,10 +52,8 @@ void sd_look_for_slow_few(const struct sd_analysis *a, struct sd_suspect *s,
         clue.a - usual > SD_PART_WORTH_A_WORD * (s->change->after - s->change->before) ||
         clue.a > (1 + SD_FELT_CHANGE) * usual)
         return;
-    bool is_told = false;
-    SD_EACH (other, s->cause.clues)
-        is_told |= other->kind == SD_CLUE_SLOW_VALUE || other->kind == SD_CLUE_MORE_OF;
-    if (!is_told)
+    if (!SD_FIND(told, s->cause.clues,
+                 told->kind == SD_CLUE_SLOW_VALUE || told->kind == SD_CLUE_MORE_OF))
         SD_PUSH(s->cause.clues, clue);
     add_stretch(spans, &calls[SD_B], &slow, &s->cause);
 }

@@ -4,7 +4,6 @@
 #include "core/base/stats.h"
 #include "core/cause/analysis.h"
 #include "core/trace/conventions.h"
-#include <math.h>
 
 enum { FEWEST_WITNESSES = 3, WITNESSES_LOOKED_AT = 256 };
 

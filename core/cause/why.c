@@ -1,6 +1,5 @@
 /* The steps of `why`, in order. */
 #include "core/base/order.h"
-#include "core/base/text.h"
 #include "core/cause/analysis.h"
 #include "core/counters/evidence.h"
 #include "core/logs/join.h"
@@ -47,7 +46,7 @@ static bool is_quoted_by_a_cause(const struct sd_why *why, const char *text)
 
 static void cite_logs(struct sd_analysis *a)
 {
-    SD_SCOPED_BY(sd_log_clues_free) sd_log_clues clues = {0};
+    SD_SCOPED sd_log_clues clues = {0};
     sd_find_log_clues(a->comparison, &clues);
     for (size_t i = 0; i < SD_MIN(clues.count, LOG_CLUES); i++) {
         SD_SCOPED char *text = sd_log_clue_text(a->comparison, &clues.at[i]);

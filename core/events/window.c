@@ -43,8 +43,8 @@ void sd_event_query_span(struct sd_event_query *query, uint32_t span)
 
 static void free_events(sd_event_list *events)
 {
-    for (size_t i = 0; i < events->count; i++)
-        free((char *)events->at[i].fields);
+    SD_EACH (event, *events)
+        free((char *)event->fields);
     SD_FREE(*events);
 }
 

@@ -1,5 +1,4 @@
 /* With no spans, the requests that servers answered become spans, with their calls as children. */
-#include "core/base/text.h"
 #include "core/kernel/exchanges.h"
 #include "core/kernel/model.h"
 

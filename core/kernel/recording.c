@@ -3,7 +3,6 @@
 #include "core/base/order.h"
 #include "core/kernel/exchanges.h"
 #include "core/kernel/model.h"
-#include <stdio.h>
 
 static void free_recording(struct sd_recording *recording)
 {

@@ -2,7 +2,6 @@
 #include "core/base/letters.h"
 #include "core/base/order.h"
 #include "core/logs/alias_rules.h"
-#include <stdio.h>
 #include <string.h>
 
 #define MAX_LEARNT_NAMES 1000000

@@ -334,7 +334,7 @@ static void judge(struct tally *tally, sd_log_clues *found)
         if (clue->p > limit || excess_of(clue) <= 0 ||
             (found->count && repeats(clue, &SD_LAST(*found))))
             continue;
-        clue->text = sd_strdup(tally->templates.texts.at[clue->template_row]);
+        clue->text = sd_text(sd_intern_text(tally->templates.texts.at[clue->template_row]));
         SD_PUSH(*found, *clue);
     }
     SD_SORT(*found, strongest_first, NULL);
@@ -371,11 +371,4 @@ char *sd_log_clue_text(const struct sd_comparison *comparison, const struct sd_l
                      sd_count(clue->with[SD_A]).text, sd_count(clue->requests[SD_A]).text,
                      clue->of_failures || slow ? "others" : "in A", clue->text, clue->file,
                      clue->line, sd_p_value(clue->p).text);
-}
-
-void sd_log_clues_free(sd_log_clues *clues)
-{
-    SD_EACH (clue, *clues)
-        free(clue->text);
-    SD_FREE(*clues);
 }

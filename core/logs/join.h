@@ -23,7 +23,7 @@ void sd_each_line_of_a_span(const struct sd_incident *incident, sd_line_taker *t
 
 /* A template that B's requests, or the failed ones, log more often than the others do. */
 struct sd_log_clue {
-    char *text; /* "waited for cache lock: <*> us" */
+    const char *text; /* in the pool: "waited for cache lock: <*> us" */
     uint32_t template_row;
     bool of_failures;            /* failed requests (as SD_B) against the rest, not B against A */
     uint64_t with[SD_SIDES];     /* requests that logged it */
@@ -41,7 +41,6 @@ typedef SD_VEC(struct sd_log_clue) sd_log_clues;
 void sd_find_log_clues(const struct sd_comparison *comparison, sd_log_clues *clues);
 /* "15 of 100 requests in B and 0 of 100 in A log "waited ..." (app.log:1, p < 0.001)"; free it. */
 char *sd_log_clue_text(const struct sd_comparison *comparison, const struct sd_log_clue *clue);
-void sd_log_clues_free(sd_log_clues *clues);
 
 /* Each side's logs. With one input, they are A's and B has none. */
 void sd_comparison_logs(const struct sd_comparison *comparison,

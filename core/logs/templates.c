@@ -1,6 +1,5 @@
 #include "core/logs/templates.h"
 #include "core/logs/shape_groups.h"
-#include <stdio.h>
 
 static void add_groups(sd_shape_groups *groups, const struct sd_logs *logs, enum sd_side side)
 {

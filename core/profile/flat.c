@@ -2,7 +2,6 @@
 #include "core/base/pattern.h"
 #include "core/profile/noise.h"
 #include <math.h>
-#include <string.h>
 
 static bool is_estimated(const struct sd_stacks *stacks, enum sd_side side)
 {

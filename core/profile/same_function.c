@@ -98,7 +98,7 @@ static uint32_t *add_unified_nodes(struct unifier *unifier)
 
 static void move_weights(struct sd_profile *profile, const uint32_t *moved, size_t nodes)
 {
-    struct sd_weight *weights = SD_NEW(struct sd_weight, nodes);
+    SD_SCOPED struct sd_weight *weights = SD_NEW(struct sd_weight, nodes);
     for (size_t i = 0; i < profile->stacks.count; i++) {
         weights[moved[i]].weight += profile->stacks.at[i].weight;
         weights[moved[i]].samples += profile->stacks.at[i].samples;
@@ -106,7 +106,6 @@ static void move_weights(struct sd_profile *profile, const uint32_t *moved, size
     profile->stacks.count = 0;
     for (size_t i = 0; i < nodes; i++)
         SD_PUSH(profile->stacks, weights[i]);
-    free(weights);
     SD_EACH (sample, profile->samples)
         sample->stack = moved[sample->stack];
 }

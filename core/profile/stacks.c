@@ -1,10 +1,7 @@
 #include "core/profile/stacks.h"
 #include "core/base/order.h"
-#include "core/base/text.h"
 #include "core/profile/flat.h"
 #include "core/profile/noise.h"
-#include <math.h>
-#include <string.h>
 
 #define SLIGHTEST_PATH 1e-4
 #define DEEPEST_CALLER 256

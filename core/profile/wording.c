@@ -3,7 +3,6 @@
 #include "core/profile/sliced_map.h"
 #include "core/profile/stacks.h"
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 static const char *const time_units[] = {"ns", "us", "ms", "s"};

@@ -1,6 +1,5 @@
 #include "record/live/servers.h"
 #include "core/base/chars.h"
-#include "core/base/error.h"
 #include "core/base/map.h"
 #include "core/base/units.h"
 #include <dirent.h>

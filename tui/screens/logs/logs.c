@@ -97,7 +97,7 @@ static void mine(void *state, const atomic_bool *cancel)
 {
     struct sd_logs_screen *screen = state;
     const struct sd_comparison *comparison = screen->tui->comparison;
-    SD_SCOPED_BY(sd_log_clues_free) sd_log_clues clues = {0};
+    SD_SCOPED sd_log_clues clues = {0};
     sd_log_groups_init(&screen->groups, comparison);
     if (!*cancel)
         sd_find_log_clues(comparison, &clues);
