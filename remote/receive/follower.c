@@ -33,16 +33,15 @@ static void note_fault(struct sd_follower *follower, const struct sd_error *faul
         follower->first_fault = *fault;
 }
 
-static bool read_document(struct sd_follower *follower, const char *bytes, size_t length,
-                          struct sd_error *fault)
+static void read_document(struct sd_follower *follower, const char *bytes, size_t length)
 {
+    struct sd_error fault = {0};
     SD_OWNED(sd_incident) *incident =
-        sd_load_bytes(bytes, length, follower->path, SD_SPANS, NULL, fault);
-    if (!incident)
-        return false;
-    follower->deliver(follower->context, &(struct sd_batch){.bytes = bytes, .length = length},
-                      &incident->spans);
-    return true;
+        sd_load_bytes(bytes, length, follower->path, SD_SPANS, NULL, &fault);
+    if (incident)
+        follower->deliver(follower->context, &(struct sd_batch){bytes, length}, &incident->spans);
+    else
+        note_fault(follower, &fault);
 }
 
 /* Whether a line is a document, the last line of an indented one, or no JSON at all. */
@@ -66,10 +65,8 @@ static void deliver_documents(struct sd_follower *follower)
             continue;
         if (end - start > 3 && memcmp(pending->at + start, BYTE_ORDER_MARK, 3) == 0)
             start += 3;
-        struct sd_error fault = {0};
-        if (!follower->skipping &&
-            !read_document(follower, pending->at + start, end - start, &fault))
-            note_fault(follower, &fault);
+        if (!follower->skipping)
+            read_document(follower, pending->at + start, end - start);
         follower->skipping = false;
         start = end;
     }

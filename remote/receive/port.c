@@ -25,7 +25,6 @@ struct connection {
 struct sd_port {
     int socket, epoll;
     struct sd_uploads *uploads;
-    sd_refusal_listener *refused;
     struct sd_http1 *http1;
     struct connection connections[MOST_CONNECTIONS];
 };
@@ -83,7 +82,7 @@ static void hear_greeting(struct sd_port *port, struct connection *connection)
         connection->http2 = sd_http2_open(connection->socket, port->uploads, &why);
     }
     if (*why.cause) {
-        port->refused(port->uploads->context, &why);
+        sd_count_refusal(port->uploads, &why);
         close(forget(port, connection));
     }
 }
@@ -108,13 +107,11 @@ static void close_idle(struct sd_port *port, int64_t since_ns)
             close(forget(port, &port->connections[i]));
 }
 
-struct sd_port *sd_port_open(int socket, struct sd_uploads *uploads, sd_refusal_listener *refused,
-                             struct sd_error *err)
+struct sd_port *sd_port_open(int socket, struct sd_uploads *uploads, struct sd_error *err)
 {
     struct sd_port *port = SD_NEW(struct sd_port, 1);
     port->socket = socket;
     port->uploads = uploads;
-    port->refused = refused;
     port->http1 = sd_http1_open(uploads, err);
     port->epoll = epoll_create1(EPOLL_CLOEXEC);
     if (port->http1 && port->epoll >= 0 && watch(port, EPOLL_CTL_ADD, socket, EPOLLIN, LISTENING) &&

@@ -3,12 +3,8 @@
 #pragma once
 #include "remote/receive/posting.h"
 
-/* Hears of a connection that cannot be served. It gets the context of the uploads. */
-typedef void sd_refusal_listener(void *context, const struct sd_error *why);
-
 /* Takes the listening socket, even on failure. `uploads` outlives the port. */
-struct sd_port *sd_port_open(int socket, struct sd_uploads *uploads, sd_refusal_listener *refused,
-                             struct sd_error *err);
+struct sd_port *sd_port_open(int socket, struct sd_uploads *uploads, struct sd_error *err);
 /* A descriptor that has input when there is work. */
 int sd_port_descriptor(const struct sd_port *port);
 /* Does the work that needs no waiting. True if there may be more of it. */

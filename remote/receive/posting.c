@@ -27,6 +27,12 @@ void sd_posting_add(struct sd_uploads *uploads, struct sd_posting *posting, cons
     uploads->held_bytes += length;
 }
 
+void sd_count_refusal(struct sd_uploads *uploads, const struct sd_error *why)
+{
+    if (!uploads->refused++)
+        uploads->first_refusal = *why;
+}
+
 bool sd_header_is(const char *given, const char *value)
 {
     size_t length = strlen(value);

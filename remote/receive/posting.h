@@ -33,11 +33,14 @@ struct sd_uploads {
     size_t body_limit, held_bytes;
     void (*answer)(void *context, const struct sd_posting *posting, struct sd_posting_reply *reply);
     void *context;
+    uint64_t refused; /* requests and connections */
+    struct sd_error first_refusal;
 };
 
 /* A refused body is still read to its end, unkept, so that the client hears why. */
 void sd_posting_add(struct sd_uploads *uploads, struct sd_posting *posting, const void *bytes,
                     size_t length);
 void sd_posting_drop(struct sd_uploads *uploads, struct sd_posting *posting);
+void sd_count_refusal(struct sd_uploads *uploads, const struct sd_error *why);
 /* Whether a header's value is this, whatever its case and its parameters. */
 bool sd_header_is(const char *given, const char *value);

@@ -29,8 +29,7 @@ struct sd_receiver {
     struct sd_uploads uploads;
     sd_deliver *deliver;
     void *context;
-    uint64_t refused, incomplete, other_signals;
-    struct sd_error first_refusal;
+    uint64_t incomplete, other_signals;
 };
 
 const struct sd_flag sd_receiver_options[] = {
@@ -77,21 +76,17 @@ static enum status unpack(const struct sd_receiver *receiver, struct sd_chars bo
     SD_OWNED(sd_source) *source = sd_source_memory(body.at, body.length, "", err);
     if (!source)
         return BAD_REQUEST;
-    enum status status = ACCEPTED;
     char chunk[16384];
-    for (size_t got = 1; got && status == ACCEPTED;) {
+    for (size_t got = 1; got; sd_append(plain, chunk, got)) {
         if (!sd_source_read(source, chunk, sizeof chunk, &got, err))
-            status = BAD_REQUEST;
-        else if (got > receiver->uploads.body_limit - plain->count)
-            status = too_large(receiver, err);
-        else
-            sd_append(plain, chunk, got);
+            return BAD_REQUEST;
+        if (got > receiver->uploads.body_limit - plain->count)
+            return too_large(receiver, err);
     }
-    if (status == ACCEPTED && sd_source_cut(source)) {
-        sd_fail(err, "the compressed body is cut short");
-        status = BAD_REQUEST;
-    }
-    return status;
+    if (!sd_source_cut(source))
+        return ACCEPTED;
+    sd_fail(err, "the compressed body is cut short");
+    return BAD_REQUEST;
 }
 
 /* A batch with a fault is refused whole, so that what is kept can always be read. */
@@ -101,18 +96,15 @@ static enum status take_spans(struct sd_receiver *receiver, struct sd_chars body
     SD_SCOPED sd_buffer plain = {0};
     SD_SCOPED_BY(sd_spans_free) struct sd_spans spans = {0};
     enum status status = body.length ? unpack(receiver, body, &plain, err) : ACCEPTED;
-    if (status == ACCEPTED && plain.count) {
-        struct sd_chars bytes = {sd_buffer_text(&plain), plain.count};
-        if (!(protobuf ? sd_otlp_add_traces : sd_otlp_add_json)(&spans, SD_SPANS, bytes, incomplete,
-                                                                err))
-            status = BAD_REQUEST;
-        else if (spans.count)
-            receiver->deliver(
-                receiver->context,
-                &(struct sd_batch){.bytes = plain.at, .length = plain.count, .protobuf = protobuf},
-                &spans);
-    }
-    return status;
+    if (status != ACCEPTED || !plain.count)
+        return status;
+    if (!(protobuf ? sd_otlp_add_traces : sd_otlp_add_json)(&spans, SD_SPANS, sd_chars_in(&plain),
+                                                            incomplete, err))
+        return BAD_REQUEST;
+    if (spans.count)
+        receiver->deliver(receiver->context, &(struct sd_batch){plain.at, plain.count, protobuf},
+                          &spans);
+    return ACCEPTED;
 }
 
 static bool is_for(const struct sd_posting *posting, const char *path, const char *service)
@@ -144,13 +136,6 @@ static enum status route(struct sd_receiver *receiver, const struct sd_posting *
     return status == ACCEPTED ? take_spans(receiver, body, protobuf, incomplete, err) : status;
 }
 
-static void note_refusal(void *context, const struct sd_error *why)
-{
-    struct sd_receiver *receiver = context;
-    if (!receiver->refused++)
-        receiver->first_refusal = *why;
-}
-
 static void answer_posting(void *context, const struct sd_posting *posting,
                            struct sd_posting_reply *reply)
 {
@@ -163,7 +148,7 @@ static void answer_posting(void *context, const struct sd_posting *posting,
     SD_SCOPED char *refusal = reply->status == ACCEPTED ? NULL : sd_error_text(&err);
     if (refusal) {
         sd_append_export_refusal(&reply->body, refusal, protobuf);
-        note_refusal(receiver, &err);
+        sd_count_refusal(&receiver->uploads, &err);
     } else {
         sd_append_export_response(&reply->body, incomplete, protobuf);
         receiver->incomplete += incomplete;
@@ -185,8 +170,7 @@ struct sd_receiver *sd_receiver_open(const sd_settings *settings, sd_deliver *de
                                                 .context = receiver};
         receiver->deliver = deliver;
         receiver->context = context;
-        receiver->port =
-            sd_port_open(receiver->listener.socket, &receiver->uploads, note_refusal, err);
+        receiver->port = sd_port_open(receiver->listener.socket, &receiver->uploads, err);
     }
     if (receiver->port)
         return receiver;
@@ -218,10 +202,11 @@ bool sd_receiver_run(struct sd_receiver *receiver)
 
 void sd_receiver_complaints(struct sd_receiver *receiver, sd_notes *notes)
 {
-    if (receiver->refused) {
-        SD_SCOPED char *first = sd_error_text(&receiver->first_refusal);
+    if (receiver->uploads.refused) {
+        SD_SCOPED char *first = sd_error_text(&receiver->uploads.first_refusal);
         sd_note(notes, "the receiver refused %s request%s (the first: %s)",
-                sd_count(receiver->refused).text, sd_plural(receiver->refused), first);
+                sd_count(receiver->uploads.refused).text, sd_plural(receiver->uploads.refused),
+                first);
     }
     if (receiver->incomplete)
         sd_note(notes, "the receiver left out %s span%s with no id or start time",
@@ -230,7 +215,7 @@ void sd_receiver_complaints(struct sd_receiver *receiver, sd_notes *notes)
         sd_note(notes,
                 "the receiver keeps only spans, and dropped %s request%s with metrics or logs",
                 sd_count(receiver->other_signals).text, sd_plural(receiver->other_signals));
-    receiver->refused = receiver->incomplete = receiver->other_signals = 0;
+    receiver->uploads.refused = receiver->incomplete = receiver->other_signals = 0;
 }
 
 void sd_receiver_close(struct sd_receiver *receiver)
