@@ -4,7 +4,6 @@
 #include "io/source/source.h"
 #include "io/system/bundled.h"
 #include "remote/model/endpoint.h"
-#include "remote/model/preview.h"
 #include <sys/stat.h>
 
 #define DEFAULT_TIMEOUT_NS (120 * SD_SECOND)
@@ -46,45 +45,24 @@ static bool is_of_type(const char *path, mode_t type)
     return stat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
-/* Takes `path`. NULL on failure, and when that is NULL. */
-static char *read_prompt(char *path, const char *needs, struct sd_error *err)
+/* NULL on failure. */
+static char *read_prompt(const char *path, const char *needs, struct sd_error *err)
 {
-    sd_buffer text = {0};
-    struct sd_source *source = path ? sd_source_open(path, path, err) : NULL;
-    bool done =
-        source && sd_source_read_all(source, MAX_PROMPT_BYTES, &text, err) &&
-        (strstr(sd_buffer_text(&text), needs) || sd_fail(err, "this prompt lacks %s", needs));
-    if (source)
-        sd_source_close(source);
-    if (!done && path)
-        sd_fail_in(err, path);
-    if (!done)
-        SD_FREE(text);
-    free(path);
-    return text.at;
+    SD_SCOPED sd_buffer text = {0};
+    SD_OWNED(sd_source) *source = sd_source_open(path, path, err);
+    if (source && sd_source_read_all(source, MAX_PROMPT_BYTES, &text, err) &&
+        (strstr(sd_buffer_text(&text), needs) || sd_fail(err, "this prompt lacks %s", needs)))
+        return sd_strdup(text.at);
+    sd_fail_in(err, path);
+    return NULL;
 }
 
 /* The user's file of this name, else the bundled one. */
 static char *prompt_path(const char *folder, const char *file, struct sd_error *err)
 {
-    char *path = folder ? sd_format("%s/%s", folder, file) : NULL;
-    if (path && is_of_type(path, S_IFREG))
-        return path;
-    free(path);
-    SD_SCOPED char *name = sd_format("prompts/%s", file);
-    path = sd_bundled_path(name, err);
-    return path;
-}
-
-static char *examples_path(const char *folder, const char *kind, struct sd_error *err)
-{
-    if (is_of_type(kind, S_IFREG))
-        return sd_strdup(kind);
-    char *file = sd_format("examples-%s.txt", kind), *path = prompt_path(folder, file, err);
-    if (!path)
-        sd_fail(err, "--examples takes java, system, web or a file, not '%s'", kind);
-    free(file);
-    return path;
+    const char *own = folder ? sd_lasting("%s/%s", folder, file) : "";
+    return is_of_type(own, S_IFREG) ? sd_strdup(own)
+                                    : sd_bundled_path(sd_lasting("prompts/%s", file), err);
 }
 
 static bool read_prompts(struct sd_prompts *prompts, const sd_settings *settings,
@@ -96,29 +74,34 @@ static bool read_prompts(struct sd_prompts *prompts, const sd_settings *settings
     for (int i = 0; i < SD_PROMPTS; i++) {
         if (!prompt_files[i].file)
             continue;
-        char *path = prompt_path(folder, prompt_files[i].file, err);
-        if (!(prompts->text[i] = read_prompt(path, prompt_files[i].needs, err)))
+        SD_SCOPED char *path = prompt_path(folder, prompt_files[i].file, err);
+        if (!path || !(prompts->text[i] = read_prompt(path, prompt_files[i].needs, err)))
             return false;
     }
-    if (kind)
-        prompts->text[SD_PROMPT_EXAMPLES] = read_prompt(examples_path(folder, kind, err), "", err);
-    return !kind || prompts->text[SD_PROMPT_EXAMPLES];
+    if (!kind)
+        return true;
+    SD_SCOPED char *path = is_of_type(kind, S_IFREG)
+                               ? sd_strdup(kind)
+                               : prompt_path(folder, sd_lasting("examples-%s.txt", kind), err);
+    if (!path)
+        return sd_fail(err, "--examples takes java, system, web or a file, not '%s'", kind);
+    return (prompts->text[SD_PROMPT_EXAMPLES] = read_prompt(path, "", err));
 }
 
+/* `variable` may be NULL. */
 static const char *flag_or_variable(const sd_settings *settings, const char *flag,
                                     const char *variable)
 {
     const char *value = sd_setting(settings, flag);
-    value = value ? value : getenv(variable);
-    return value && *value ? value : NULL;
+    value = value || !variable ? value : getenv(variable);
+    return value && *value ? sd_lasting("%s", value) : NULL;
 }
 
 static bool read_endpoint(struct sd_endpoint *endpoint, const sd_settings *settings,
                           struct sd_error *err)
 {
     const char *key_name = sd_setting(settings, "api-key-env");
-    const char *embedder = sd_setting(settings, "embedding-model");
-    int64_t retries = DEFAULT_RETRIES;
+    const char *embedder = flag_or_variable(settings, "embedding-model", NULL);
     *endpoint = (struct sd_endpoint){
         .url = flag_or_variable(settings, "endpoint", "SPANDIFF_ENDPOINT"),
         .key = getenv(key_name ? key_name : "SPANDIFF_API_KEY"),
@@ -126,6 +109,7 @@ static bool read_endpoint(struct sd_endpoint *endpoint, const sd_settings *setti
         .embedding_model = embedder,
         .embeds = !embedder || strcmp(embedder, "none") != 0,
         .timeout_ns = DEFAULT_TIMEOUT_NS,
+        .retries = DEFAULT_RETRIES,
     };
     /* The name is not repeated: it may be the key itself, given by mistake. */
     if (key_name && !endpoint->key)
@@ -135,9 +119,8 @@ static bool read_endpoint(struct sd_endpoint *endpoint, const sd_settings *setti
     if (!endpoint->url && sd_setting(settings, "model"))
         return sd_fail(err, "--model needs --endpoint, the server that has it");
     if (!sd_setting_duration(settings, "model-timeout", &endpoint->timeout_ns, err) ||
-        !sd_setting_integer(settings, "model-retries", 0, MAX_RETRIES, &retries, err))
+        !sd_setting_integer(settings, "model-retries", 0, MAX_RETRIES, &endpoint->retries, err))
         return false;
-    endpoint->retries = (unsigned)retries;
     return endpoint->timeout_ns > 0 || sd_fail(err, "--model-timeout must be more than 0");
 }
 
@@ -149,8 +132,9 @@ static bool open_model(struct sd_assistant *assistant, const sd_settings *settin
         return false;
     if (!preview && !endpoint.url)
         return true;
-    assistant->model = preview ? sd_preview_model(preview, endpoint.url && endpoint.embeds)
-                               : sd_endpoint_open(&endpoint, err);
+    endpoint.preview = preview;
+    endpoint.embeds &= endpoint.url != NULL;
+    assistant->model = sd_endpoint_open(&endpoint, err);
     assistant->endpoint = preview ? NULL : sd_url_shown(endpoint.url);
     assistant->aliases = sd_aliases_new();
     return assistant->model && read_prompts(&assistant->prompts, settings, err);

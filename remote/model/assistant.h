@@ -17,7 +17,7 @@ struct sd_assistant {
 };
 
 /* `groups` and `settings` must outlive it. With a list as `preview`, requests are appended to that
- * (see preview.h) and nothing is sent. Close it after a failure too. */
+ * (see endpoint.h) and nothing is sent. Close it after a failure too. */
 bool sd_assistant_open(struct sd_assistant *assistant, const struct sd_log_groups *groups,
                        const struct sd_log_filter *filter, const struct sd_alias_options *aliases,
                        const sd_settings *settings, json_t *preview, struct sd_error *err);

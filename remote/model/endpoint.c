@@ -1,8 +1,8 @@
 #include "remote/model/endpoint.h"
 #include "core/base/chars.h"
 #include "io/http/http.h"
+#include "io/text/json_out.h"
 #include "remote/model/stream.h"
-#include "remote/model/wire.h"
 
 #define HTTP_BAD_REQUEST 400
 
@@ -11,7 +11,8 @@ struct client {
     struct sd_http *http;
     struct sd_credentials credentials;
     char *base, *query; /* a route goes between them */
-    char *name, *embedding_name;
+    const char *name, *embedding_name;
+    json_t *preview;
     const char *limit_key; /* what this server calls the limit on a reply */
 };
 
@@ -69,7 +70,7 @@ static bool settle_name(struct client *client, const atomic_bool *cancel, struct
     const json_t *first = json_array_get(json_object_get(list, "data"), 0);
     const char *name = json_string_value(json_object_get(first, "id"));
     if (name) {
-        client->name = sd_strdup(name);
+        client->name = sd_lasting("%s", name);
     } else if (list) {
         sd_fail(err, "the server lists no model: load one, or name it with --model");
         fail_at(client, "/models", err);
@@ -77,10 +78,32 @@ static bool settle_name(struct client *client, const atomic_bool *cancel, struct
     return client->name != NULL;
 }
 
+static json_t *messages_json(const struct sd_chat *chat)
+{
+    json_t *messages = json_array();
+    for (size_t i = 0; i < chat->count; i++)
+        json_array_append_new(messages, json_pack("{ss so}", "role", chat->messages[i].role,
+                                                  "content", sd_json_text(chat->messages[i].text)));
+    return messages;
+}
+
+static json_t *inputs_json(const char *const *texts, size_t count)
+{
+    json_t *inputs = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(inputs, sd_json_text(texts[i]));
+    return inputs;
+}
+
+static bool keep(struct client *client, const char *key, json_t *request)
+{
+    return json_array_append_new(client->preview, json_pack("{so}", key, request)) == 0;
+}
+
 static json_t *chat_body(const struct client *client, const struct sd_chat *chat)
 {
     return json_pack("{so so sb sI}", "model", sd_json_text(client->name), "messages",
-                     sd_json_messages(chat), "stream", true, client->limit_key,
+                     messages_json(chat), "stream", true, client->limit_key,
                      (json_int_t)chat->reply_tokens);
 }
 
@@ -109,6 +132,8 @@ static bool chat_with(struct sd_model *self, struct sd_chat *chat, struct sd_err
     static const char newer_key[] = "max_completion_tokens";
     struct client *client = (struct client *)self;
     long status;
+    if (client->preview)
+        return keep(client, "messages", messages_json(chat));
     if (!settle_name(client, chat->cancel, err))
         return false;
     if (chat_once(client, chat, &status, err))
@@ -152,11 +177,13 @@ static bool embed_with(struct sd_model *self, const char *const *texts, size_t c
                        const atomic_bool *cancel, sd_numbers *vectors, struct sd_error *err)
 {
     struct client *client = (struct client *)self;
+    if (client->preview)
+        return keep(client, "input", inputs_json(texts, count));
     if (!client->embedding_name && !settle_name(client, cancel, err))
         return false;
     const char *name = client->embedding_name ? client->embedding_name : client->name;
     json_t *body =
-        json_pack("{so so}", "model", sd_json_text(name), "input", sd_json_inputs(texts, count));
+        json_pack("{so so}", "model", sd_json_text(name), "input", inputs_json(texts, count));
     json_auto_t *root = fetch_json(client, "/embeddings", body, cancel, err);
     bool done = root && read_vectors(json_object_get(root, "data"), count, vectors, err);
     if (!done && !(cancel && *cancel))
@@ -167,13 +194,10 @@ static bool embed_with(struct sd_model *self, const char *const *texts, size_t c
 static void release(struct sd_model *self)
 {
     struct client *client = (struct client *)self;
-    if (client->http)
-        sd_http_free(client->http);
+    sd_http_free(client->http);
     sd_credentials_free(&client->credentials);
     free(client->base);
     free(client->query);
-    free(client->name);
-    free(client->embedding_name);
     free(client);
 }
 
@@ -213,16 +237,19 @@ struct sd_model *sd_endpoint_open(const struct sd_endpoint *endpoint, struct sd_
     *client = (struct client){
         .model = {.chat = chat_with,
                   .embed = endpoint->embeds ? embed_with : NULL,
-                  .release = release},
+                  .release = release,
+                  .silent = endpoint->preview},
         .credentials.token = copy_of(endpoint->key),
-        .name = copy_of(endpoint->model),
-        .embedding_name = copy_of(endpoint->embedding_model),
+        .name = endpoint->model,
+        .embedding_name = endpoint->embedding_model,
+        .preview = endpoint->preview,
         .limit_key = "max_tokens",
     };
     struct sd_http_options options = {.credentials = &client->credentials,
                                       .timeout_ns = endpoint->timeout_ns,
-                                      .retries = endpoint->retries};
-    if (read_url(client, endpoint->url, err) && (client->http = sd_http_new(&options, err)))
+                                      .retries = (unsigned)endpoint->retries};
+    if (client->preview ||
+        (read_url(client, endpoint->url, err) && (client->http = sd_http_new(&options, err))))
         return &client->model;
     release(&client->model);
     return NULL;
