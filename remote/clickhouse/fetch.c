@@ -21,47 +21,28 @@ static const char *const fetched_columns[] = {
 struct fetcher {
     struct sd_clickhouse *database;
     struct sd_harvest harvest;
-    sd_notes ids; /* as the table spells them */
+    sd_texts ids; /* as the table spells them */
     size_t missing;
     struct sd_error failure;
 };
 
-static bool list_services(struct sd_clickhouse *database, sd_notes *names, struct sd_error *err)
+static bool list_services(struct sd_clickhouse *database, sd_texts *names, struct sd_error *err)
 {
-    sd_buffer sql = {0};
-    sd_append_format(&sql, "SELECT DISTINCT ServiceName FROM %s WHERE ", database->table);
-    sd_sql_within(database, &sql, sd_search_extent(&database->server->search));
-    sd_append_text(&sql, " LIMIT 10000");
-    json_auto_t *rows = sd_clickhouse_rows(database, &sql, err);
-    json_t *row;
-    size_t i;
-    json_array_foreach (rows, i, row)
-        SD_PUSH(*names, sd_strdup(sd_row_text(row, "ServiceName")));
-    return rows != NULL;
+    json_t *rows = sd_clickhouse_rows(
+        database, err, "SELECT DISTINCT ServiceName FROM %s WHERE %s LIMIT 10000", database->table,
+        sd_sql_within(database, sd_search_extent(&database->server->search)));
+    return sd_take_column(rows, "ServiceName", names);
 }
 
 static bool ask_for_service(struct sd_clickhouse *database, struct sd_error *err)
 {
-    struct sd_trace_server *server = database->server;
-    SD_SCOPED_BY(sd_notes_free) sd_notes services = {0};
-    bool ok =
-        list_services(database, &services, err) &&
-        (services.count || sd_fail(err, "no span began from %s; try --since, or a longer --window",
-                                   sd_window_text(sd_search_extent(&server->search)).text));
-    if (ok)
-        server->search.service = sd_only_service(&services, err);
-    return server->search.service;
-}
-
-static bool estimate_requests(struct sd_clickhouse *database, struct sd_window window,
-                              int64_t *requests, struct sd_error *err)
-{
-    sd_buffer sql = {0};
-    sd_append_format(&sql, "SELECT uniq(TraceId) AS requests FROM %s WHERE ", database->table);
-    sd_sql_fits(database, &sql, window);
-    json_auto_t *rows = sd_clickhouse_rows(database, &sql, err);
-    *requests = sd_row_integer(json_array_get(rows, 0), "requests");
-    return rows != NULL;
+    struct sd_trace_search *search = &database->server->search;
+    SD_SCOPED sd_texts services = {0};
+    return list_services(database, &services, err) &&
+           (services.count ||
+            sd_fail(err, "no span began from %s; try --since, or a longer --window",
+                    sd_window_text(sd_search_extent(search)).text)) &&
+           sd_settle_service(search, &services, err);
 }
 
 /* The lowest lots. A first cut by the estimate keeps the server from grouping every trace. */
@@ -69,26 +50,27 @@ static bool draw_ids(struct fetcher *fetcher, struct sd_window window, struct sd
 {
     struct sd_clickhouse *database = fetcher->database;
     uint32_t sample = database->server->search.sample;
-    int64_t requests;
-    if (!estimate_requests(database, window, &requests, err))
+    const char *fitting =
+        sd_lasting("FROM %s WHERE %s", database->table, sd_sql_fits(database, window));
+    json_auto_t *estimate =
+        sd_clickhouse_rows(database, err, "SELECT uniq(TraceId) AS requests %s", fitting);
+    if (!estimate)
         return false;
+    int64_t requests = sd_row_integer(json_array_get(estimate, 0), "requests");
     double share = (2.0 * sample + 100) / (double)SD_MAX(requests, 1);
-    sd_buffer sql = {0};
-    sd_append_format(&sql, "SELECT TraceId FROM %s WHERE ", database->table);
-    sd_sql_fits(database, &sql, window);
-    if (share < 1)
-        sd_append_format(&sql, " AND " LOT " < %" PRIu64, (uint64_t)ldexp(share, 64));
-    sd_append_format(&sql, " GROUP BY TraceId ORDER BY " LOT " LIMIT %" PRIu32, sample + 1);
-
-    json_auto_t *rows = sd_clickhouse_rows(database, &sql, err);
-    for (size_t i = 0; i < SD_MIN(json_array_size(rows), sample); i++)
-        SD_PUSH(fetcher->ids, sd_strdup(sd_row_text(json_array_get(rows, i), "TraceId")));
-    if (json_array_size(rows) > sample && !database->server->load->incident->is_sample)
+    const char *cut =
+        share < 1 ? sd_lasting(" AND " LOT " < %" PRIu64, (uint64_t)ldexp(share, 64)) : "";
+    json_t *rows = sd_clickhouse_rows(
+        database, err, "SELECT TraceId %s%s GROUP BY TraceId ORDER BY " LOT " LIMIT %" PRIu32,
+        fitting, cut, sample + 1);
+    bool drawn = sd_take_column(rows, "TraceId", &fetcher->ids);
+    if (fetcher->ids.count > sample && !database->server->load->incident->is_sample)
         sd_server_warn(database->server,
                        "took %s of about %s requests from %s, at random; --pushdown uses them all",
                        sd_count(sample).text, sd_count((uint64_t)SD_MAX(requests, sample + 1)).text,
                        sd_window_text(window).text);
-    return rows != NULL;
+    fetcher->ids.count = SD_MIN(fetcher->ids.count, sample);
+    return drawn;
 }
 
 static void append_columns(const struct sd_clickhouse *database, sd_buffer *sql, bool outer)
@@ -108,7 +90,7 @@ static void append_columns(const struct sd_clickhouse *database, sd_buffer *sql,
 /* Times leave as integers, since text would be in the server's zone. They get their columns' names
  * back outside the subquery, where those no longer hide the columns from WHERE. */
 static void append_span_query(const struct sd_clickhouse *database, sd_buffer *sql,
-                              char *const *ids, size_t count, const struct sd_window *window)
+                              const char *const *ids, size_t count, const struct sd_window *window)
 {
     sd_append_text(sql, "SELECT start_ns AS Timestamp, length_ns AS Duration");
     append_columns(database, sql, true);
@@ -116,14 +98,10 @@ static void append_span_query(const struct sd_clickhouse *database, sd_buffer *s
                      sd_sql_start(database));
     append_columns(database, sql, false);
     sd_append_format(sql, " FROM %s WHERE TraceId IN (", database->table);
-    for (size_t i = 0; i < count; i++) {
-        sd_append_text(sql, i ? "," : "");
-        sd_sql_text(sql, ids[i]);
-    }
-    sd_append_text(sql, window ? ") AND " : ")");
-    if (window)
-        sd_sql_around(database, sql, *window);
-    sd_append_text(sql, ")");
+    for (size_t i = 0; i < count; i++)
+        sd_append_format(sql, "%s%s", i ? "," : "", sd_sql_text(ids[i]));
+    sd_append_format(sql, ")%s%s)", window ? " AND " : "",
+                     window ? sd_sql_around(database, *window) : "");
 }
 
 /* A span that runs past the margin may have children that were not fetched. */
@@ -134,17 +112,16 @@ static void mark_cut(struct sd_spans *spans, int64_t limit_ns)
             spans->flags[row] |= SD_SPAN_PARTIAL;
 }
 
-bool sd_clickhouse_spans(struct sd_clickhouse *database, char *const *ids, size_t count,
+bool sd_clickhouse_spans(struct sd_clickhouse *database, const char *const *ids, size_t count,
                          const struct sd_window *window, struct sd_spans *spans,
                          struct sd_error *err)
 {
-    sd_buffer sql = {0}, reply;
+    SD_SCOPED sd_buffer sql = {0}, reply = {0};
     append_span_query(database, &sql, ids, count, window);
-    bool ok = sd_clickhouse_ask(database, &sql, &reply, err) &&
+    bool ok = sd_clickhouse_ask(database, sd_buffer_text(&sql), &reply, err) &&
               sd_reply_spans(database->server, &reply, spans, err);
     if (ok && window)
         mark_cut(spans, window->to_ns + database->margin_ns);
-    SD_FREE(reply);
     return ok;
 }
 
@@ -164,14 +141,14 @@ static void fetch_spans(struct fetcher *fetcher, const struct sd_window *window)
         sd_progress_add(count);
     }
     sd_progress_end();
-    sd_notes_free(&fetcher->ids);
+    SD_FREE(fetcher->ids);
 }
 
 static void fetch_by_id(struct fetcher *fetcher)
 {
     struct sd_trace_server *server = fetcher->database->server;
     SD_EACH (id, server->search.trace_ids)
-        SD_PUSH(fetcher->ids, sd_format("%016" PRIx64 "%016" PRIx64, id->high, id->low));
+        SD_PUSH(fetcher->ids, sd_lasting("%016" PRIx64 "%016" PRIx64, id->high, id->low));
     fetch_spans(fetcher, NULL);
     SD_EACH (id, server->search.trace_ids) {
         if (!fetcher->missing && !sd_harvest_find(&fetcher->harvest, *id, 0)->has_spans)
@@ -186,10 +163,9 @@ static bool explain_nothing(struct fetcher *fetcher, struct sd_error *err)
         return sd_fail(err, "%s", fetcher->failure.cause);
     if (server->search.trace_ids.count)
         return sd_fail(err, "the table has no such trace");
-    SD_SCOPED_BY(sd_notes_free) sd_notes services = {0};
+    SD_SCOPED sd_texts services = {0};
     list_services(fetcher->database, &services, err);
-    sd_server_fail_empty(server, &services, err);
-    return false;
+    return sd_fail_empty_search(&server->search, &services, err);
 }
 
 static bool fetch_requests(struct sd_clickhouse *database, struct sd_error *err)
@@ -222,19 +198,12 @@ static bool fetch_requests(struct sd_clickhouse *database, struct sd_error *err)
     return ok;
 }
 
-static void release_database(void *database)
-{
-    sd_clickhouse_free(database);
-    free(database);
-}
-
 bool sd_clickhouse_read(struct sd_trace_server *server, struct sd_error *err)
 {
     struct sd_trace_search *search = &server->search;
-    struct sd_clickhouse *database = SD_NEW(struct sd_clickhouse, 1);
-    sd_incident_own(server->load->incident, database, release_database);
+    struct sd_clickhouse *database = sd_clickhouse_open(server, err);
     sd_incident_add_format(server->load->incident, "clickhouse");
-    if (!sd_clickhouse_open(database, server, err) ||
+    if (!database ||
         (!search->service && !search->trace_ids.count && !ask_for_service(database, err)))
         return false;
     if (sd_setting(&server->settings, "pushdown")) {

@@ -39,16 +39,18 @@ static struct sd_window window_of(const struct sd_merge *merge)
 /* `trace` is an expression that tells traces apart. */
 static void gather_traces(const struct sd_merge *merge, const char *trace, sd_buffer *sql)
 {
-    sd_append_format(sql,
-                     "SELECT %s AS trace, groupArray(cityHash64(SpanId)) AS all_ids, "
-                     "groupArray(if(ParentSpanId IN ('', '0000000000000000'), toUInt64(0), "
-                     "cityHash64(ParentSpanId))) AS all_parents, "
-                     "groupArray(%s) AS all_starts, "
-                     "groupArray(greatest(toInt64(Duration), toInt64(0))) AS all_lengths, "
-                     "groupArray(" SD_SQL_FAILED ") AS all_failed, groupArray(%s) AS all_names\n",
-                     trace, sd_sql_start(merge->survey->database), merge->step);
-    sd_sql_from_traces(merge->survey, sql, window_of(merge), merge->pass, merge->passes);
-    sd_append_format(sql, " GROUP BY trace HAVING count() <= %d", SD_LARGEST_TRACE);
+    sd_append_format(
+        sql,
+        "SELECT %s AS trace, groupArray(cityHash64(SpanId)) AS all_ids, "
+        "groupArray(if(ParentSpanId IN ('', '0000000000000000'), toUInt64(0), "
+        "cityHash64(ParentSpanId))) AS all_parents, "
+        "groupArray(%s) AS all_starts, "
+        "groupArray(greatest(toInt64(Duration), toInt64(0))) AS all_lengths, "
+        "groupArray(" SD_SQL_FAILED ") AS all_failed, groupArray(%s) AS all_names\n"
+        "%s GROUP BY trace HAVING count() <= %d",
+        trace, sd_sql_start(merge->survey->database), merge->step,
+        sd_sql_from_traces(merge->survey, window_of(merge), merge->pass, merge->passes),
+        SD_LARGEST_TRACE);
 }
 
 static void drop_copies(sd_buffer *sql)
@@ -262,24 +264,25 @@ static void list_requests(const struct sd_merge *merge, const char *trace, sd_bu
     select_requests(merge, sql);
 }
 
-void sd_sql_merge(const struct sd_merge *merge, sd_buffer *sql)
+char *sd_sql_merge(const struct sd_merge *merge)
 {
-    list_requests(merge, "cityHash64(TraceId)", sql);
-    sum_by_path(merge, sql);
-    count_rows(sql);
-    if (merge->survey->on_shards)
-        sd_sql_on_shards(merge->survey->database, sql,
-                         "node, name, calls, errors, duration, self, lag, bins, counts");
+    SD_SCOPED sd_buffer sql = {0};
+    list_requests(merge, "cityHash64(TraceId)", &sql);
+    sum_by_path(merge, &sql);
+    count_rows(&sql);
+    return sd_sql_on_shards(merge->survey,
+                            "node, name, calls, errors, duration, self, lag, bins, counts",
+                            sd_buffer_text(&sql));
 }
 
-void sd_sql_examples(const struct sd_merge *merge, uint32_t node, size_t count, sd_buffer *sql)
+char *sd_sql_examples(const struct sd_merge *merge, uint32_t node, size_t count)
 {
-    list_requests(merge, "TraceId", sql);
-    step(sql, "trace", NULL);
-    sd_append_format(sql,
+    SD_SCOPED sd_buffer sql = {0};
+    list_requests(merge, "TraceId", &sql);
+    step(&sql, "trace", NULL);
+    sd_append_format(&sql,
                      " WHERE has(paths, toUInt64(%" PRIu64 ")) "
                      "ORDER BY cityHash64(trace, 'lot') LIMIT %zu",
                      path_key(merge->tree, node), count);
-    if (merge->survey->on_shards)
-        sd_sql_on_shards(merge->survey->database, sql, "trace");
+    return sd_sql_on_shards(merge->survey, "trace", sd_buffer_text(&sql));
 }

@@ -27,6 +27,7 @@ struct sd_merge {
     enum sd_metric metric; /* that goes into bins */
 };
 
-void sd_sql_merge(const struct sd_merge *merge, sd_buffer *sql);
-/* A query for the id, as `trace`, of about `count` of those requests that have this tree node. */
-void sd_sql_examples(const struct sd_merge *merge, uint32_t node, size_t count, sd_buffer *sql);
+/* Free each result. The second is a query for the id, as `trace`, of about `count` of those
+ * requests that have this tree node. */
+char *sd_sql_merge(const struct sd_merge *merge);
+char *sd_sql_examples(const struct sd_merge *merge, uint32_t node, size_t count);

@@ -60,10 +60,9 @@ static bool finish(struct pushdown *p, bool ok, struct sd_error *err)
 
 static uint64_t question_of(struct sd_merge merge)
 {
-    SD_SCOPED sd_buffer sql = {0};
     merge.depth = merge.passes = 1;
-    sd_sql_merge(&merge, &sql);
-    return sd_hash(sql.at, sql.count) | 1;
+    SD_SCOPED char *sql = sd_sql_merge(&merge);
+    return sd_hash(sql, strlen(sql)) | 1;
 }
 
 /* The totals of p->population, valid until the next question. */
@@ -122,27 +121,22 @@ static bool distribution(struct sd_aggregator *self, struct sd_comparison *c, en
     const struct sd_node_totals *roots =
         totals ? sd_totals_find(totals, metric == SD_SELF ? SD_ALL_ROOT_SELF : SD_ALL_ROOT_DURATION)
                : NULL;
-    for (size_t i = 0; roots && i < roots->bins.count; i++)
-        SD_PUSH(*bins, roots->bins.at[i]);
+    if (roots)
+        SD_PUSH_ALL(*bins, roots->bins);
     return finish(p, totals, err);
-}
-
-static void add_id(void *ids, json_t *row)
-{
-    SD_PUSH(*(sd_notes *)ids, sd_strdup(sd_row_text(row, "trace")));
 }
 
 /* Looks at no larger a share of the traces than should hold enough. */
 static bool find_examples(struct sd_merge merge, uint32_t node, uint64_t present, size_t count,
-                          sd_notes *ids, struct sd_error *err)
+                          sd_texts *ids, struct sd_error *err)
 {
     merge.passes = (unsigned)SD_CLAMP(present / (2 * count), merge.passes, UINT16_MAX);
     bool ok = true;
     for (merge.pass = 0; ok && merge.pass < merge.passes && ids->count < SD_MIN(count, present);
          merge.pass++) {
-        sd_buffer sql = {0};
-        sd_sql_examples(&merge, node, count - ids->count, &sql);
-        ok = sd_clickhouse_each(merge.survey->database, &sql, add_id, ids, err);
+        SD_SCOPED char *sql = sd_sql_examples(&merge, node, count - ids->count);
+        ok = sd_take_column(sd_clickhouse_rows(merge.survey->database, err, "%s", sql), "trace",
+                            ids);
     }
     return ok;
 }
@@ -153,7 +147,7 @@ static bool examples(struct sd_aggregator *self, struct sd_comparison *c, enum s
     struct pushdown *p = (struct pushdown *)self;
     struct sd_clickhouse *database = p->survey.database;
     struct sd_window window = sd_search_extent(&database->server->search);
-    SD_SCOPED_BY(sd_notes_free) sd_notes ids = {0};
+    SD_SCOPED sd_texts ids = {0};
     bool ok =
         begin(p, c, side, err) && sd_selected_population(c, side, &p->population, err) &&
         find_examples(p->merge, node, c->summary[side].nodes.at[node].present, count, &ids, err) &&
@@ -166,7 +160,7 @@ static void release(void *object)
     struct pushdown *p = object;
     for (size_t i = 0; i < ANSWERS_KEPT; i++)
         sd_totals_free(&p->answers[i].totals);
-    sd_survey_free(&p->survey);
+    SD_FREE(p->survey.classes);
     SD_FREE(p->step);
     SD_FREE(p->aggregator.names);
     free(p);

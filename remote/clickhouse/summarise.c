@@ -96,8 +96,7 @@ void sd_summarise_totals(const struct sd_totals *totals, const struct sd_table_s
             .start_offset = node->lag,
             .first_bin = summary->bins.count,
             .bin_count = node->bins.count};
-        SD_EACH (bin, node->bins)
-            SD_PUSH(summary->bins, *bin);
+        SD_PUSH_ALL(summary->bins, node->bins);
     }
     if (unplaced)
         sd_note(&comparison->warnings,

@@ -18,75 +18,70 @@ static const struct {
     {"([^+])" WORD("0x[0-9a-fA-F]+"), "\\1{hex}"},
 };
 
-void sd_sql_on_shards(const struct sd_clickhouse *database, sd_buffer *sql, const char *columns)
+char *sd_sql_on_shards(const struct sd_table_survey *survey, const char *columns, const char *sql)
 {
+    if (!survey->on_shards)
+        return sd_strdup(sql);
     /* The right side of a join that is not GLOBAL runs whole on every shard. */
-    sd_buffer outer = {0};
-    sd_append_format(&outer,
-                     "SELECT %s FROM cluster(%s, system, one) AS shard ALL INNER JOIN "
+    return sd_format("SELECT %s FROM cluster(%s, system, one) AS shard ALL INNER JOIN "
                      "(SELECT toUInt8(0) AS dummy, %s FROM (%s)) AS part USING (dummy)",
-                     columns, database->cluster, columns, sd_buffer_text(sql));
-    SD_FREE(*sql);
-    *sql = outer;
+                     columns, survey->database->cluster, columns, sql);
 }
 
-void sd_sql_from_traces(const struct sd_table_survey *survey, sd_buffer *sql,
-                        struct sd_window window, unsigned pass, unsigned passes)
+const char *sd_sql_from_traces(const struct sd_table_survey *survey, struct sd_window window,
+                               unsigned pass, unsigned passes)
 {
     const struct sd_clickhouse *database = survey->database;
     const char *table = survey->on_shards ? database->shard_table : database->table;
     struct sd_window searched = sd_search_extent(&database->server->search);
-    sd_append_format(sql, "FROM %s WHERE ", table);
-    sd_sql_around(database, sql, window);
-    sd_append_format(sql,
-                     " AND cityHash64(TraceId) %sIN (SELECT DISTINCT cityHash64(TraceId) "
-                     "FROM %s WHERE ",
-                     database->cluster && !survey->on_shards ? "GLOBAL " : "", table);
-    sd_sql_fits(database, sql,
-                (struct sd_window){SD_MAX(searched.from_ns, window.from_ns),
-                                   SD_MIN(searched.to_ns, window.to_ns + database->margin_ns)});
-    if (passes > 1)
-        sd_append_format(sql, " AND cityHash64(TraceId, 'pass') %% %u = %u", passes, pass);
-    sd_append_text(sql, ")");
+    struct sd_window fitting = {SD_MAX(searched.from_ns, window.from_ns),
+                                SD_MIN(searched.to_ns, window.to_ns + database->margin_ns)};
+    return sd_lasting(
+        "FROM %s WHERE %s AND cityHash64(TraceId) %sIN "
+        "(SELECT DISTINCT cityHash64(TraceId) FROM %s WHERE %s%s)",
+        table, sd_sql_around(database, window),
+        database->cluster && !survey->on_shards ? "GLOBAL " : "", table,
+        sd_sql_fits(database, fitting),
+        passes > 1 ? sd_lasting(" AND cityHash64(TraceId, 'pass') %% %u = %u", passes, pass) : "");
 }
 
-static void add_count(void *sum, json_t *row)
+static const char *from_all_traces(const struct sd_table_survey *survey)
 {
-    *(int64_t *)sum += sd_row_integer(row, "n");
+    return sd_sql_from_traces(survey, sd_search_extent(&survey->database->server->search), 0, 1);
 }
 
-/* A row with the number of traces, as `n`, and that of their `parts`: one for each shard. */
-static json_t *count_parts(struct sd_clickhouse *database, int64_t one_in, struct sd_error *err)
+static int64_t sum_of(const json_t *rows, const char *column)
 {
-    sd_buffer traces = {0}, sql = {0};
-    sd_append_format(&traces, "SELECT DISTINCT cityHash64(TraceId) AS trace FROM %s WHERE ",
-                     database->shard_table);
-    sd_sql_around(database, &traces, sd_search_extent(&database->server->search));
-    if (one_in > 1)
-        sd_append_format(&traces, " AND cityHash64(TraceId, 'check') %% %" PRId64 " = 0", one_in);
-    sd_sql_on_shards(database, &traces, "trace");
-    sd_append_format(&sql, "SELECT uniqExact(trace) AS n, count() AS parts FROM (%s)",
-                     sd_buffer_text(&traces));
-    SD_FREE(traces);
-    return sd_clickhouse_rows(database, &sql, err);
+    int64_t sum = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        sum += sd_row_integer(json_array_get(rows, i), column);
+    return sum;
 }
 
-/* The declared sharding key proves nothing, since exporters may write to any shard's own table. */
+/* The declared sharding key proves nothing, since exporters may write to any shard's own table. So
+ * the traces are counted, and their parts: one for each shard that they are on. */
 static bool check_shards(struct sd_table_survey *survey, struct sd_error *err)
 {
     struct sd_clickhouse *database = survey->database;
-    int64_t estimate = 0;
-    sd_buffer sql = {0};
-    sd_append_format(&sql, "SELECT uniq(TraceId) AS n FROM %s WHERE ", database->table);
-    sd_sql_around(database, &sql, sd_search_extent(&database->server->search));
-    if (!sd_clickhouse_each(database, &sql, add_count, &estimate, err))
+    const char *around = sd_sql_around(database, sd_search_extent(&database->server->search));
+    json_auto_t *rough = sd_clickhouse_rows(
+        database, err, "SELECT uniq(TraceId) AS n FROM %s WHERE %s", database->table, around);
+    if (!rough)
         return false;
 
     struct sd_error obstacle = {0};
-    int64_t one_in = estimate / MOST_TRACES_CHECKED + 1;
-    json_auto_t *rows = count_parts(database, one_in, &obstacle);
-    int64_t traces = sd_row_integer(json_array_get(rows, 0), "n");
-    if (rows && sd_row_integer(json_array_get(rows, 0), "parts") != traces)
+    int64_t estimate = sum_of(rough, "n"), one_in = estimate / MOST_TRACES_CHECKED + 1;
+    const char *checked = sd_lasting(
+        "SELECT DISTINCT cityHash64(TraceId) AS trace FROM %s WHERE %s%s", database->shard_table,
+        around,
+        one_in > 1 ? sd_lasting(" AND cityHash64(TraceId, 'check') %% %" PRId64 " = 0", one_in)
+                   : "");
+    survey->on_shards = true; /* on trial */
+    SD_SCOPED char *parts = sd_sql_on_shards(survey, "trace", checked);
+    json_auto_t *rows = sd_clickhouse_rows(
+        database, &obstacle, "SELECT uniqExact(trace) AS n, count() AS parts FROM (%s)", parts);
+    int64_t traces = sum_of(rows, "n");
+    if (rows && sum_of(rows, "parts") != traces)
         sd_fail(&obstacle, "the table is not sharded by TraceId");
     else if (rows && traces * one_in < estimate - estimate / 10)
         sd_fail(&obstacle, "not every shard answers by itself");
@@ -99,38 +94,27 @@ static bool check_shards(struct sd_table_survey *survey, struct sd_error *err)
 
 static bool warn_of_large_traces(struct sd_table_survey *survey, struct sd_error *err)
 {
-    struct sd_clickhouse *database = survey->database;
-    sd_buffer sql = {0};
-    int64_t count = 0;
-    sd_append_text(&sql, "SELECT count() AS n FROM (SELECT cityHash64(TraceId) AS trace ");
-    sd_sql_from_traces(survey, &sql, sd_search_extent(&database->server->search), 0, 1);
-    sd_append_format(&sql, " GROUP BY trace HAVING count() > %d)", SD_LARGEST_TRACE);
-    if (survey->on_shards)
-        sd_sql_on_shards(database, &sql, "n");
-    bool ok = sd_clickhouse_each(database, &sql, add_count, &count, err);
+    SD_SCOPED char *sql = sd_sql_on_shards(
+        survey, "n",
+        sd_lasting("SELECT count() AS n FROM (SELECT cityHash64(TraceId) AS trace %s "
+                   "GROUP BY trace HAVING count() > %d)",
+                   from_all_traces(survey), SD_LARGEST_TRACE));
+    json_auto_t *rows = sd_clickhouse_rows(survey->database, err, "%s", sql);
+    uint64_t count = (uint64_t)sum_of(rows, "n");
     if (count)
-        sd_server_warn(database->server, "--pushdown leaves out %s trace%s of over %s spans",
-                       sd_count((uint64_t)count).text, sd_plural((uint64_t)count),
-                       sd_count(SD_LARGEST_TRACE).text);
-    return ok;
+        sd_server_warn(survey->database->server,
+                       "--pushdown leaves out %s trace%s of over %s spans", sd_count(count).text,
+                       sd_plural(count), sd_count(SD_LARGEST_TRACE).text);
+    return rows;
 }
 
-static char *key_expression(bool fold)
+static const char *key_expression(bool fold)
 {
-    sd_buffer sql = {0};
-    sd_append_text(&sql, "cityHash64(toString(ServiceName), ");
+    const char *name = "toString(SpanName)";
     for (size_t i = 0; fold && i < SD_LENGTH(folds); i++)
-        sd_append_text(&sql, "replaceRegexpAll(");
-    sd_append_text(&sql, "toString(SpanName)");
-    for (size_t i = 0; fold && i < SD_LENGTH(folds); i++) {
-        sd_append_text(&sql, ", ");
-        sd_sql_text(&sql, folds[i].pattern);
-        sd_append_text(&sql, ", ");
-        sd_sql_text(&sql, folds[i].text);
-        sd_append_text(&sql, ")");
-    }
-    sd_append_text(&sql, ")");
-    return sd_buffer_text(&sql);
+        name = sd_lasting("replaceRegexpAll(%s, %s, %s)", name, sd_sql_text(folds[i].pattern),
+                          sd_sql_text(folds[i].text));
+    return sd_lasting("cityHash64(toString(ServiceName), %s)", name);
 }
 
 static void add_class(void *context, json_t *row)
@@ -144,24 +128,18 @@ static void add_class(void *context, json_t *row)
 
 static bool list_classes(struct sd_table_survey *survey, bool fold, struct sd_error *err)
 {
-    struct sd_clickhouse *database = survey->database;
-    free(survey->key);
+    const char *limit = sd_lasting(" LIMIT %d", MOST_CLASSES + 1);
     survey->key = key_expression(fold);
     survey->classes.count = 0;
-    sd_buffer names = {0}, sql = {0};
-    sd_append_text(&names, "SELECT DISTINCT ServiceName, SpanName ");
-    sd_sql_from_traces(survey, &names, sd_search_extent(&database->server->search), 0, 1);
-    if (!fold)
-        sd_append_format(&names, " LIMIT %d", MOST_CLASSES + 1);
-    if (survey->on_shards)
-        sd_sql_on_shards(database, &names, "ServiceName, SpanName");
-    sd_append_format(
-        &sql,
-        "SELECT toInt64(%s) AS class, any(ServiceName) AS service, "
-        "min(SpanName) AS low, max(SpanName) AS high FROM (%s) GROUP BY class LIMIT %d",
-        survey->key, sd_buffer_text(&names), MOST_CLASSES + 1);
-    SD_FREE(names);
-    return sd_clickhouse_each(database, &sql, add_class, survey, err);
+    SD_SCOPED char *names =
+        sd_sql_on_shards(survey, "ServiceName, SpanName",
+                         sd_lasting("SELECT DISTINCT ServiceName, SpanName %s%s",
+                                    from_all_traces(survey), fold ? "" : limit));
+    SD_SCOPED char *sql =
+        sd_format("SELECT toInt64(%s) AS class, any(ServiceName) AS service, "
+                  "min(SpanName) AS low, max(SpanName) AS high FROM (%s) GROUP BY class%s",
+                  survey->key, names, limit);
+    return sd_clickhouse_each(survey->database, sql, add_class, survey, err);
 }
 
 bool sd_survey_take(struct sd_table_survey *survey, struct sd_clickhouse *database,
@@ -180,12 +158,6 @@ bool sd_survey_take(struct sd_table_survey *survey, struct sd_clickhouse *databa
                    "the search, or leave out %s",
                    sd_count(MOST_CLASSES).text, may_fold ? " once ids are folded" : "",
                    may_fold ? "--pushdown" : "--no-fold");
-}
-
-void sd_survey_free(struct sd_table_survey *survey)
-{
-    free(survey->key);
-    SD_FREE(survey->classes);
 }
 
 uint64_t sd_step_key(sd_str service, sd_str name)

@@ -14,22 +14,22 @@ struct sd_name_class {
 
 struct sd_table_survey {
     struct sd_clickhouse *database;
-    bool on_shards; /* no trace is split, so each shard can merge its own */
-    char *key;      /* an expression for the key of a span's class */
+    bool on_shards;  /* no trace is split, so each shard can merge its own */
+    const char *key; /* an expression for the key of a span's class */
     SD_VEC(struct sd_name_class) classes;
 };
 
-/* Free it after a failure too. */
+/* Free its classes, after a failure too. */
 bool sd_survey_take(struct sd_table_survey *survey, struct sd_clickhouse *database,
                     struct sd_error *err);
-void sd_survey_free(struct sd_table_survey *survey);
 
-/* Appends "FROM ... WHERE ...": all spans of the traces that fit the search and may begin in the
+/* "FROM ... WHERE ...": all spans of the traces that fit the search and may begin in the
  * window, or of one of `passes` shares of those. Under on_shards it names a shard's own table. */
-void sd_sql_from_traces(const struct sd_table_survey *survey, sd_buffer *sql,
-                        struct sd_window window, unsigned pass, unsigned passes);
-/* Makes a query of a shard's own table into one that every shard runs, joining their rows. */
-void sd_sql_on_shards(const struct sd_clickhouse *database, sd_buffer *sql, const char *columns);
+const char *sd_sql_from_traces(const struct sd_table_survey *survey, struct sd_window window,
+                               unsigned pass, unsigned passes);
+/* Under on_shards, makes a query of a shard's own table into one that every shard runs, joining
+ * their rows. Else it is a copy. Free it. */
+char *sd_sql_on_shards(const struct sd_table_survey *survey, const char *columns, const char *sql);
 
 /* What stands for a step of the call tree in queries; never 0. */
 uint64_t sd_step_key(sd_str service, sd_str name);

@@ -12,26 +12,21 @@ static const char *const needed_columns[] = {"Timestamp",   "Duration",     "Tra
                                              "SpanId",      "ParentSpanId", "SpanName",
                                              "ServiceName", "StatusCode"};
 
-static void append_quoted(sd_buffer *sql, const char *text, char quote)
+static const char *quoted(const char *text, char quote)
 {
-    SD_PUSH(*sql, quote);
+    SD_SCOPED sd_buffer escaped = {0};
     for (const char *c = text; *c; c++) {
         if ((unsigned char)*c < ' ' || *c == quote || *c == '\\')
-            sd_append_format(sql, "\\x%02x", (unsigned)*c);
+            sd_append_format(&escaped, "\\x%02x", (unsigned)*c);
         else
-            SD_PUSH(*sql, *c);
+            SD_PUSH(escaped, *c);
     }
-    SD_PUSH(*sql, quote);
+    return sd_lasting("%c%s%c", quote, sd_buffer_text(&escaped), quote);
 }
 
-void sd_sql_text(sd_buffer *sql, const char *text)
+const char *sd_sql_text(const char *text)
 {
-    append_quoted(sql, text, '\'');
-}
-
-void sd_sql_name(sd_buffer *sql, const char *name)
-{
-    append_quoted(sql, name, '`');
+    return quoted(text, '\'');
 }
 
 static bool has_type(const struct sd_clickhouse *database, const char *column, const char *start)
@@ -47,60 +42,50 @@ const char *sd_sql_start(const struct sd_clickhouse *database)
 }
 
 /* The column stays bare, so that partitions and the primary key can narrow the scan. */
-void sd_sql_within(const struct sd_clickhouse *database, sd_buffer *sql, struct sd_window window)
+const char *sd_sql_within(const struct sd_clickhouse *database, struct sd_window window)
 {
     const char *convert =
         has_type(database, "Timestamp", "DateTime64") ? "fromUnixTimestamp64Nano" : "";
-    sd_append_format(
-        sql, "Timestamp >= %s(toInt64(%" PRId64 ")) AND Timestamp < %s(toInt64(%" PRId64 "))",
-        convert, window.from_ns, convert, window.to_ns);
+    return sd_lasting("Timestamp >= %s(toInt64(%" PRId64 ")) AND Timestamp < %s(toInt64(%" PRId64
+                      "))",
+                      convert, window.from_ns, convert, window.to_ns);
 }
 
-void sd_sql_around(const struct sd_clickhouse *database, sd_buffer *sql, struct sd_window window)
+const char *sd_sql_around(const struct sd_clickhouse *database, struct sd_window window)
 {
-    sd_sql_within(database, sql,
-                  (struct sd_window){SD_MAX(0, window.from_ns - database->margin_ns),
-                                     window.to_ns + database->margin_ns});
+    return sd_sql_within(database,
+                         (struct sd_window){SD_MAX(0, window.from_ns - database->margin_ns),
+                                            window.to_ns + database->margin_ns});
 }
 
-static void append_attribute(const struct sd_clickhouse *database, sd_buffer *sql,
-                             const char *column, struct sd_attribute attribute)
+static const char *or_has_attribute(const struct sd_clickhouse *database, const char *column,
+                                    struct sd_attribute attribute)
 {
-    if (has_type(database, column, "Map")) {
-        sd_append_format(sql, " OR %s[", column);
-        sd_sql_text(sql, sd_text(attribute.key));
-        sd_append_text(sql, "] = ");
-    } else if (has_type(database, column, "JSON")) {
-        sd_append_format(sql, " OR toString(%s.", column);
-        sd_sql_name(sql, sd_text(attribute.key));
-        sd_append_text(sql, ") = ");
-    } else {
-        return;
-    }
-    sd_sql_text(sql, sd_text(attribute.value));
+    const char *key = sd_text(attribute.key), *value = sd_sql_text(sd_text(attribute.value));
+    if (has_type(database, column, "Map"))
+        return sd_lasting(" OR %s[%s] = %s", column, sd_sql_text(key), value);
+    if (has_type(database, column, "JSON"))
+        return sd_lasting(" OR toString(%s.%s) = %s", column, quoted(key, '`'), value);
+    return "";
 }
 
-void sd_sql_fits(const struct sd_clickhouse *database, sd_buffer *sql, struct sd_window window)
+const char *sd_sql_fits(const struct sd_clickhouse *database, struct sd_window window)
 {
     const struct sd_trace_search *search = &database->server->search;
-    sd_sql_within(database, sql, window);
-    sd_append_text(sql, " AND ServiceName = ");
-    sd_sql_text(sql, sd_text(search->service));
-    if (search->operation) {
-        sd_append_text(sql, " AND SpanName = ");
-        sd_sql_text(sql, sd_text(search->operation));
-    }
+    SD_SCOPED sd_buffer sql = {0};
+    sd_append_format(&sql, "ServiceName = %s", sd_sql_text(sd_text(search->service)));
+    if (search->operation)
+        sd_append_format(&sql, " AND SpanName = %s", sd_sql_text(sd_text(search->operation)));
     if (search->min_duration_ns)
-        sd_append_format(sql, " AND toInt64(Duration) >= %" PRId64, search->min_duration_ns);
+        sd_append_format(&sql, " AND toInt64(Duration) >= %" PRId64, search->min_duration_ns);
     if (search->max_duration_ns)
-        sd_append_format(sql, " AND toInt64(Duration) <= %" PRId64, search->max_duration_ns);
-    for (size_t i = 0; i < search->attributes.count; i++) {
-        struct sd_attribute attribute = search->attributes.at[i];
-        sd_append_format(sql, " AND (%s", sd_is_error_attribute(attribute) ? SD_SQL_FAILED : "0");
-        append_attribute(database, sql, "SpanAttributes", attribute);
-        append_attribute(database, sql, "ResourceAttributes", attribute);
-        sd_append_text(sql, ")");
-    }
+        sd_append_format(&sql, " AND toInt64(Duration) <= %" PRId64, search->max_duration_ns);
+    SD_EACH (attribute, search->attributes)
+        sd_append_format(&sql, " AND (%s%s%s)",
+                         sd_is_error_attribute(*attribute) ? SD_SQL_FAILED : "0",
+                         or_has_attribute(database, "SpanAttributes", *attribute),
+                         or_has_attribute(database, "ResourceAttributes", *attribute));
+    return sd_lasting("%s AND %s", sd_sql_within(database, window), sd_buffer_text(&sql));
 }
 
 static bool post(struct sd_clickhouse *database, const char *sql, uint64_t id,
@@ -188,13 +173,12 @@ static bool run(struct sd_clickhouse *database, const char *sql, struct sd_http_
     return ok;
 }
 
-bool sd_clickhouse_ask(struct sd_clickhouse *database, sd_buffer *sql, sd_buffer *reply,
+bool sd_clickhouse_ask(struct sd_clickhouse *database, const char *sql, sd_buffer *reply,
                        struct sd_error *err)
 {
     struct sd_http_reply answer;
-    sd_append_text(sql, " FORMAT JSONEachRow");
-    bool ok = run(database, sd_buffer_text(sql), &answer, err);
-    SD_FREE(*sql);
+    SD_SCOPED char *query = sd_format("%s FORMAT JSONEachRow", sql);
+    bool ok = run(database, query, &answer, err);
     const char *exception = ok ? late_exception(answer.body.at) : NULL;
     if (exception && *exception == '<')
         ok = sd_fail(err, "the reply is a web page: is this ClickHouse's HTTP port?");
@@ -215,7 +199,7 @@ static json_t *parse_row(const char *line, size_t length)
     return json_loads(sd_buffer_text(&valid), JSON_ALLOW_NUL, NULL);
 }
 
-bool sd_clickhouse_each(struct sd_clickhouse *database, sd_buffer *sql,
+bool sd_clickhouse_each(struct sd_clickhouse *database, const char *sql,
                         void (*take)(void *context, json_t *row), void *context,
                         struct sd_error *err)
 {
@@ -239,13 +223,23 @@ static void keep_row(void *rows, json_t *row)
     json_array_append(rows, row);
 }
 
-json_t *sd_clickhouse_rows(struct sd_clickhouse *database, sd_buffer *sql, struct sd_error *err)
+json_t *sd_clickhouse_rows(struct sd_clickhouse *database, struct sd_error *err, const char *format,
+                           ...)
 {
+    SD_SCOPED char *sql = SD_FORMATTED(format);
     json_t *rows = json_array();
     if (sd_clickhouse_each(database, sql, keep_row, rows, err))
         return rows;
     json_decref(rows);
     return NULL;
+}
+
+bool sd_take_column(json_t *rows, const char *column, sd_texts *texts)
+{
+    json_auto_t *taken = rows;
+    for (size_t i = 0; i < json_array_size(taken); i++)
+        SD_PUSH(*texts, sd_lasting("%s", sd_row_text(json_array_get(taken, i), column)));
+    return taken;
 }
 
 const char *sd_row_text(const json_t *row, const char *column)
@@ -263,10 +257,10 @@ int64_t sd_row_integer(const json_t *row, const char *column)
 
 static bool read_permissions(struct sd_clickhouse *database, struct sd_error *err)
 {
-    sd_buffer sql = {0};
-    sd_append_text(&sql, "SELECT name, value FROM system.settings WHERE name IN "
-                         "('readonly', 'cancel_http_readonly_queries_on_client_close')");
-    json_auto_t *rows = sd_clickhouse_rows(database, &sql, err);
+    json_auto_t *rows =
+        sd_clickhouse_rows(database, err,
+                           "SELECT name, value FROM system.settings WHERE name IN "
+                           "('readonly', 'cancel_http_readonly_queries_on_client_close')");
     json_t *row;
     size_t i;
     json_array_foreach (rows, i, row) {
@@ -280,13 +274,9 @@ static bool read_permissions(struct sd_clickhouse *database, struct sd_error *er
     return rows != NULL;
 }
 
-static char *qualified(const char *database, const char *table)
+static const char *qualified(const char *database, const char *table)
 {
-    sd_buffer name = {0};
-    sd_sql_name(&name, database);
-    sd_append_text(&name, ".");
-    sd_sql_name(&name, table);
-    return sd_buffer_text(&name);
+    return sd_lasting("%s.%s", quoted(database, '`'), quoted(table, '`'));
 }
 
 /* From "Distributed('cluster', 'database', 'table', key)", where old servers leave quotes out. */
@@ -295,47 +285,35 @@ static void read_shards(struct sd_clickhouse *database, const json_t *table)
     const char *at = sd_row_text(table, "engine_full");
     if (strncmp(at, "Distributed(", strlen("Distributed(")) != 0)
         return;
-    char *parts[3];
+    const char *parts[3];
     at += strlen("Distributed(");
     for (size_t i = 0; i < SD_LENGTH(parts); i++) {
         at += strspn(at, " ,'`");
-        parts[i] = sd_strndup(at, strcspn(at, ",)'`"));
+        parts[i] = sd_lasting("%.*s", (int)strcspn(at, ",)'`"), at);
         at += strcspn(at, ",)");
     }
-    sd_buffer cluster = {0};
-    sd_sql_text(&cluster, parts[0]);
-    database->cluster = sd_buffer_text(&cluster);
+    database->cluster = sd_sql_text(parts[0]);
     database->shard_table =
         qualified(*parts[1] ? parts[1] : sd_row_text(table, "database"), parts[2]);
-    for (size_t i = 0; i < SD_LENGTH(parts); i++)
-        free(parts[i]);
 }
 
-static void append_wanted_table(sd_buffer *sql, const sd_settings *settings)
+static const char *wanted_table(const sd_settings *settings)
 {
     const char *either = sd_setting(settings, "database-or-table");
     const char *schema = either ? either : sd_setting(settings, "database");
     const char *table = sd_setting(settings, "table");
-    sd_append_text(sql, "name = ");
-    sd_sql_text(sql, table ? table : USUAL_TABLE);
-    if (schema) {
-        sd_append_text(sql, " AND database = ");
-        sd_sql_text(sql, schema);
-    }
-    if (either) {
-        sd_append_text(sql, " OR name = ");
-        sd_sql_text(sql, either);
-    }
+    return sd_lasting("name = %s%s%s", sd_sql_text(table ? table : USUAL_TABLE),
+                      schema ? sd_lasting(" AND database = %s", sd_sql_text(schema)) : "",
+                      either ? sd_lasting(" OR name = %s", sd_sql_text(either)) : "");
 }
 
 static bool find_table(struct sd_clickhouse *database, struct sd_error *err)
 {
-    sd_buffer sql = {0};
-    sd_append_text(&sql, "SELECT database, name, engine_full, database = currentDatabase() AS own "
-                         "FROM system.tables WHERE ");
-    append_wanted_table(&sql, &database->server->address.settings);
-    sd_append_text(&sql, " ORDER BY own DESC, database");
-    json_auto_t *rows = sd_clickhouse_rows(database, &sql, err);
+    json_auto_t *rows = sd_clickhouse_rows(
+        database, err,
+        "SELECT database, name, engine_full, database = currentDatabase() AS own "
+        "FROM system.tables WHERE %s ORDER BY own DESC, database",
+        wanted_table(&database->server->address.settings));
     const json_t *first = json_array_get(rows, 0), *second = json_array_get(rows, 1);
     if (rows && !first) {
         sd_fail(err, "no such table; end the URL with /DATABASE.TABLE (usually " USUAL_TABLE ")");
@@ -351,9 +329,7 @@ static bool find_table(struct sd_clickhouse *database, struct sd_error *err)
 
 static bool read_columns(struct sd_clickhouse *database, struct sd_error *err)
 {
-    sd_buffer sql = {0};
-    sd_append_format(&sql, "DESCRIBE TABLE %s", database->table);
-    json_auto_t *rows = sd_clickhouse_rows(database, &sql, err);
+    json_auto_t *rows = sd_clickhouse_rows(database, err, "DESCRIBE TABLE %s", database->table);
     json_t *row;
     size_t i;
     if (!rows)
@@ -377,22 +353,27 @@ static bool read_columns(struct sd_clickhouse *database, struct sd_error *err)
     return true;
 }
 
-bool sd_clickhouse_open(struct sd_clickhouse *database, struct sd_trace_server *server,
-                        struct sd_error *err)
+static bool read_margin(struct sd_clickhouse *database, struct sd_error *err)
 {
-    *database = (struct sd_clickhouse){.server = server, .margin_ns = USUAL_MARGIN_NS};
-    if (!sd_setting_duration(&server->settings, "longest-request", &database->margin_ns, err))
+    if (!sd_setting_duration(&database->server->settings, "longest-request", &database->margin_ns,
+                             err))
         return false;
-    if (database->margin_ns < 0 || database->margin_ns > 365 * SD_DAY)
-        return sd_fail(err, "--longest-request must lie between 0 and a year");
-    return read_permissions(database, err) && find_table(database, err) &&
-           read_columns(database, err);
+    return (database->margin_ns >= 0 && database->margin_ns <= 365 * SD_DAY) ||
+           sd_fail(err, "--longest-request must lie between 0 and a year");
 }
 
-void sd_clickhouse_free(struct sd_clickhouse *database)
+static void release(void *database)
 {
-    free(database->table);
-    free(database->cluster);
-    free(database->shard_table);
-    sd_settings_free(&database->columns);
+    sd_settings_free(&((struct sd_clickhouse *)database)->columns);
+    free(database);
+}
+
+struct sd_clickhouse *sd_clickhouse_open(struct sd_trace_server *server, struct sd_error *err)
+{
+    struct sd_clickhouse *database = SD_NEW(struct sd_clickhouse, 1);
+    *database = (struct sd_clickhouse){.server = server, .margin_ns = USUAL_MARGIN_NS};
+    sd_incident_own(server->load->incident, database, release);
+    bool opened = read_margin(database, err) && read_permissions(database, err) &&
+                  find_table(database, err) && read_columns(database, err);
+    return opened ? database : NULL;
 }

@@ -66,9 +66,8 @@ static bool run_passes(struct sd_totals *totals, struct sd_merge merge, struct s
     bool ok = true;
     sd_progress_begin("Merging in ClickHouse", merge.passes, "passes");
     for (merge.pass = 0; ok && merge.pass < merge.passes; merge.pass++) {
-        sd_buffer sql = {0};
-        sd_sql_merge(&merge, &sql);
-        ok = sd_clickhouse_each(merge.survey->database, &sql, add_row, totals, err);
+        SD_SCOPED char *sql = sd_sql_merge(&merge);
+        ok = sd_clickhouse_each(merge.survey->database, sql, add_row, totals, err);
         if (is_too_shallow(totals, &merge))
             break;
         sd_progress_add(1);

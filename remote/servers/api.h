@@ -9,9 +9,9 @@ struct sd_api {
 
     /* If set: returns the version of the API that can serve this search on this server. */
     const struct sd_api *(*negotiate)(struct sd_trace_server *server, struct sd_error *err);
-    bool (*services)(struct sd_trace_server *server, sd_notes *names, struct sd_error *err);
+    bool (*services)(struct sd_trace_server *server, sd_texts *names, struct sd_error *err);
 
-    /* Each appends to a URL that holds the server's base. */
+    /* Each appends what follows the server's base in the URL. */
     void (*search_url)(const struct sd_trace_search *search, struct sd_window slice, size_t limit,
                        sd_buffer *url);
     void (*trace_url)(struct sd_trace_id id, sd_buffer *url);

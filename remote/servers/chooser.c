@@ -10,30 +10,44 @@ static int by_text(const void *a, const void *b, void *context)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool sd_fail_with_services(struct sd_error *err, const sd_notes *services, const char *format, ...)
+/* Fails with this cause, followed by as many of the services as fit. */
+static bool fail_with_services(struct sd_error *err, const sd_texts *services, const char *cause)
 {
     SD_SCOPED sd_buffer text = {0};
-    SD_APPEND_FORMATTED(&text, format);
+    sd_append_text(&text, cause);
     size_t listed = 0;
     for (; listed < services->count && text.count < MAX_LIST_BYTES; listed++)
         sd_append_format(&text, "%s %.80s", listed ? "," : ":", services->at[listed]);
     if (listed < services->count)
         sd_append_format(&text, " and %zu more", services->count - listed);
-    sd_fail(err, "%s", sd_buffer_text(&text));
-    return false;
+    return sd_fail(err, "%s", sd_buffer_text(&text));
 }
 
-sd_str sd_only_service(sd_notes *services, struct sd_error *err)
+bool sd_settle_service(struct sd_trace_search *search, sd_texts *services, struct sd_error *err)
 {
     if (services->count == 1)
-        return sd_intern_text(services->at[0]);
+        return (search->service = sd_intern_text(services->at[0]));
     if (!services->count)
         return sd_fail(err, "the server knows no service");
     SD_SORT(*services, by_text, NULL);
-    sd_fail_with_services(err, services, "choose a service with --service");
+    fail_with_services(err, services, "choose a service with --service");
     SD_SCOPED sd_buffer lines = {0};
     SD_EACH (service, *services)
         sd_append_format(&lines, "%s%s", lines.count ? "\n" : "", *service);
     err->services = sd_lasting("%s", sd_buffer_text(&lines));
-    return 0;
+    return false;
+}
+
+bool sd_fail_empty_search(const struct sd_trace_search *search, const sd_texts *services,
+                          struct sd_error *err)
+{
+    const char *service = sd_text(search->service);
+    if (services->count && !SD_FIND(known, *services, strcasecmp(*known, service) == 0))
+        return fail_with_services(
+            err, services, sd_lasting("there is no service '%.80s'; the server has", service));
+    bool narrowed = search->operation || search->attributes.count || search->min_duration_ns ||
+                    search->max_duration_ns;
+    return sd_fail(err, "no request of %s%s began from %s; try --since, or a longer --window",
+                   service, narrowed ? " that fits the search" : "",
+                   sd_window_text(sd_search_extent(search)).text);
 }

@@ -1,11 +1,10 @@
-/* Settling on a service, when a server is searched without --service. */
+/* What the services that a server knows say about a search. */
 #pragma once
-#include "core/base/error.h"
-#include "core/base/strings.h"
+#include "remote/servers/server.h"
 
-/* The server's only service. With several it sorts them, lists them in the error for the user to
- * pick from, and returns 0. */
-sd_str sd_only_service(sd_notes *services, struct sd_error *err);
-/* Fails with this cause, followed by as many of the services as fit. */
-SD_PRINTF(3, 4)
-bool sd_fail_with_services(struct sd_error *err, const sd_notes *services, const char *format, ...);
+/* For a search without --service: takes the server's only service. With several it sorts them, and
+ * lists them in the error for the user to pick from. */
+bool sd_settle_service(struct sd_trace_search *search, sd_texts *services, struct sd_error *err);
+/* Fails, saying what was searched for in vain. */
+bool sd_fail_empty_search(const struct sd_trace_search *search, const sd_texts *services,
+                          struct sd_error *err);

@@ -5,17 +5,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool services(struct sd_trace_server *server, sd_notes *names, struct sd_error *err)
+static bool services(struct sd_trace_server *server, sd_texts *names, struct sd_error *err)
 {
-    const char *key = "services";
-    json_auto_t *reply = sd_server_get_json(server, "/api/v3/services", err);
-    if (!reply) {
-        key = "data";
-        reply = sd_server_get_json(server, "/api/services", err);
-    }
-    bool ok = reply;
-    sd_add_names(names, json_object_get(reply, key));
-    return ok;
+    return sd_server_names(server, "/api/v3/services", "services", names, err) ||
+           sd_server_names(server, "/api/services", "data", names, err);
 }
 
 static void add_attributes(sd_buffer *url, const char *parameter,
@@ -115,14 +108,8 @@ static bool found_nothing(const struct sd_http_reply *reply)
 static bool take_v3(struct sd_trace_server *server, struct sd_http_reply *reply,
                     struct sd_harvest *harvest, size_t *count, struct sd_error *err)
 {
-    if (found_nothing(reply))
-        return true;
-    SD_SCOPED_BY(sd_spans_free) struct sd_spans spans = {0};
-    bool ok = check_reply(reply, "error", err) && sd_reply_spans(server, &reply->body, &spans, err);
-    if (ok)
-        *count =
-            sd_harvest_take(harvest, &spans, server->ignores_attributes ? &server->search : NULL);
-    return ok;
+    return found_nothing(reply) ||
+           (check_reply(reply, "error", err) && sd_take_spans(server, reply, harvest, count, err));
 }
 
 static const struct sd_api older_api = {
@@ -152,21 +139,25 @@ static enum answer judge_answer(const struct sd_http_reply *reply)
                : LACKS_IT;
 }
 
+/* A search of this costs the server little. */
+static struct sd_window last_second(const struct sd_trace_search *search)
+{
+    struct sd_window whole = sd_search_extent(search);
+    return (struct sd_window){SD_MAX(whole.from_ns, whole.to_ns - SD_SECOND), whole.to_ns};
+}
+
 static enum answer try_api(struct sd_trace_server *server, const struct sd_api *api,
                            struct sd_error *err)
 {
     const struct sd_trace_search *search = &server->search;
-    struct sd_window last = sd_search_extent(search);
-    last.from_ns = SD_MAX(last.from_ns, last.to_ns - SD_SECOND);
     SD_SCOPED sd_buffer url = {0};
-    sd_append_text(&url, server->address.base);
     if (search->trace_ids.count)
         api->trace_url(search->trace_ids.at[0], &url);
     else
-        api->search_url(search, last, 1, &url);
+        api->search_url(search, last_second(search), 1, &url);
 
     struct sd_http_reply reply;
-    sd_http_send(server->http, &(struct sd_http_request){.url = sd_buffer_text(&url)}, &reply, err);
+    sd_server_get(server, sd_buffer_text(&url), &reply, err);
     enum answer answer = judge_answer(&reply);
     SD_FREE(reply.body);
     return answer;
@@ -176,16 +167,12 @@ static enum answer try_api(struct sd_trace_server *server, const struct sd_api *
 static bool ignores_attributes(struct sd_trace_server *server)
 {
     struct sd_trace_search plain = server->search;
-    struct sd_window last = sd_search_extent(&plain);
-    last.from_ns = SD_MAX(last.from_ns, last.to_ns - SD_SECOND);
     plain.attributes.count = 0;
     SD_SCOPED sd_buffer url = {0};
-    sd_append_text(&url, server->address.base);
-    search_url_v3(&plain, last, 1, &url);
+    search_url_v3(&plain, last_second(&plain), 1, &url);
     sd_url_add(&url, "query.attributes", "none");
     struct sd_http_reply reply;
-    sd_http_send(server->http, &(struct sd_http_request){.url = sd_buffer_text(&url)}, &reply,
-                 &(struct sd_error){0});
+    sd_server_get(server, sd_buffer_text(&url), &reply, &(struct sd_error){0});
     SD_FREE(reply.body);
     return reply.status != 400;
 }

@@ -41,7 +41,8 @@ bool sd_take_spans(struct sd_trace_server *server, struct sd_http_reply *reply,
     SD_SCOPED_BY(sd_spans_free) struct sd_spans spans = {0};
     bool ok = sd_reply_spans(server, &reply->body, &spans, err);
     if (ok)
-        *count = sd_harvest_take(harvest, &spans, NULL);
+        *count =
+            sd_harvest_take(harvest, &spans, server->ignores_attributes ? &server->search : NULL);
     return ok;
 }
 
@@ -71,13 +72,12 @@ static void slice_done(void *context, struct sd_http_reply *reply)
     count_outcome(sampler, reply, slice->failed ? &err : NULL);
 }
 
-static void queue_url(struct sampler *sampler, sd_buffer *url,
-                      void (*done)(void *, struct sd_http_reply *), void *context)
+static void queue_path(struct sampler *sampler, sd_buffer *path,
+                       void (*done)(void *, struct sd_http_reply *), void *context)
 {
-    sd_http_queue(
-        sampler->server->http,
-        &(struct sd_http_request){.url = sd_buffer_text(url), .done = done, .context = context});
-    SD_FREE(*url);
+    SD_SCOPED char *url = sd_format("%s%s", sampler->server->address.base, sd_buffer_text(path));
+    sd_http_queue(sampler->server->http,
+                  &(struct sd_http_request){.url = url, .done = done, .context = context});
 }
 
 static void run_queue(struct sampler *sampler, const char *doing, size_t count, const char *unit)
@@ -96,10 +96,9 @@ static size_t search_slices(struct sampler *sampler, slices *all)
         if (slice->asked)
             continue;
         slice->asked = true;
-        sd_buffer url = {0};
-        sd_append_text(&url, sampler->server->address.base);
-        sampler->api->search_url(&sampler->server->search, slice->window, slice->limit, &url);
-        queue_url(sampler, &url, slice_done, slice);
+        SD_SCOPED sd_buffer path = {0};
+        sampler->api->search_url(&sampler->server->search, slice->window, slice->limit, &path);
+        queue_path(sampler, &path, slice_done, slice);
         count++;
     }
     run_queue(sampler, "Searching", count, "searches");
@@ -263,10 +262,9 @@ static void look_up(struct sampler *sampler)
     SD_EACH (find, sampler->harvest.finds) {
         if (!find->chosen || find->has_spans)
             continue;
-        sd_buffer url = {0};
-        sd_append_text(&url, sampler->server->address.base);
-        sampler->api->trace_url(find->id, &url);
-        queue_url(sampler, &url, trace_done, sampler);
+        SD_SCOPED sd_buffer path = {0};
+        sampler->api->trace_url(find->id, &path);
+        queue_path(sampler, &path, trace_done, sampler);
         asked++;
     }
     sampler->failures = 0;
@@ -283,23 +281,13 @@ static void look_up(struct sampler *sampler)
     sampler->failures += earlier_failures;
 }
 
-static bool ask_for_service(struct sampler *sampler, struct sd_error *err)
-{
-    struct sd_trace_server *server = sampler->server;
-    SD_SCOPED_BY(sd_notes_free) sd_notes services = {0};
-    if (sampler->api->services(server, &services, err))
-        server->search.service = sd_only_service(&services, err);
-    return server->search.service;
-}
-
 static bool explain_nothing(struct sampler *sampler, struct sd_error *err)
 {
     if (sampler->failures)
         return sd_fail(err, "%s", sampler->first_failure.cause);
-    SD_SCOPED_BY(sd_notes_free) sd_notes services = {0};
+    SD_SCOPED sd_texts services = {0};
     sampler->api->services(sampler->server, &services, err);
-    sd_server_fail_empty(sampler->server, &services, err);
-    return false;
+    return sd_fail_empty_search(&sampler->server->search, &services, err);
 }
 
 bool sd_sample_server(struct sd_trace_server *server, const struct sd_api *api,
@@ -308,7 +296,9 @@ bool sd_sample_server(struct sd_trace_server *server, const struct sd_api *api,
     struct sd_trace_search *search = &server->search;
     struct sampler sampler = {.server = server, .api = api, .cap = SIZE_MAX};
     bool by_id = search->trace_ids.count;
-    if (!by_id && !search->service && !ask_for_service(&sampler, err))
+    SD_SCOPED sd_texts services = {0};
+    if (!by_id && !search->service &&
+        !(api->services(server, &services, err) && sd_settle_service(search, &services, err)))
         return false;
     if (api->negotiate && !(sampler.api = api->negotiate(server, err)))
         return false;

@@ -2,7 +2,6 @@
 #include "core/base/timestamp.h"
 #include "formats/load/detect.h"
 #include "io/text/json.h"
-#include "remote/servers/chooser.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -98,43 +97,29 @@ void sd_server_hide_secrets(const struct sd_trace_server *server, struct sd_erro
     snprintf(err->cause, sizeof err->cause, "%s", sd_buffer_text(&cause));
 }
 
-bool sd_server_fail_empty(struct sd_trace_server *server, const sd_notes *services,
-                          struct sd_error *err)
-{
-    const struct sd_trace_search *search = &server->search;
-    const char *service = sd_text(search->service);
-    bool known = !services->count;
-    for (size_t i = 0; i < services->count; i++)
-        known |= strcasecmp(services->at[i], service) == 0;
-    if (!known)
-        return sd_fail_with_services(err, services, "there is no service '%.80s'; the server has",
-                                     service);
-    bool narrowed = search->operation || search->attributes.count || search->min_duration_ns ||
-                    search->max_duration_ns;
-    return sd_fail(err, "no request of %s%s began from %s; try --since, or a longer --window",
-                   service, narrowed ? " that fits the search" : "",
-                   sd_window_text(sd_search_extent(search)).text);
-}
-
-json_t *sd_server_get_json(struct sd_trace_server *server, const char *path, struct sd_error *err)
+bool sd_server_get(struct sd_trace_server *server, const char *path, struct sd_http_reply *reply,
+                   struct sd_error *err)
 {
     SD_SCOPED char *url = sd_format("%s%s", server->address.base, path);
+    return sd_http_send(server->http, &(struct sd_http_request){.url = url}, reply, err);
+}
+
+bool sd_server_names(struct sd_trace_server *server, const char *path, const char *key,
+                     sd_texts *names, struct sd_error *err)
+{
     struct sd_http_reply reply;
-    json_t *document = NULL;
-    if (sd_http_send(server->http, &(struct sd_http_request){.url = url}, &reply, err) &&
+    json_auto_t *document = NULL;
+    if (sd_server_get(server, path, &reply, err) &&
         !(document = json_loadb(reply.body.at, reply.body.count, 0, NULL)))
         sd_fail(err, "the reply to %s is not JSON: is this the server's query port?", path);
     SD_FREE(reply.body);
-    return document;
-}
-
-void sd_add_names(sd_notes *names, const json_t *array)
-{
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        const char *name = json_string_value(json_array_get(array, i));
+    const json_t *list = key ? json_object_get(document, key) : document;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *name = json_string_value(json_array_get(list, i));
         if (name && *name)
-            SD_PUSH(*names, sd_strdup(name));
+            SD_PUSH(*names, sd_lasting("%s", name));
     }
+    return document;
 }
 
 json_t *sd_reply_member(const sd_buffer *reply, const char *key)

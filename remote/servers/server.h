@@ -25,13 +25,13 @@ void sd_server_free(struct sd_trace_server *server);
 SD_PRINTF(2, 3) void sd_server_warn(struct sd_trace_server *server, const char *format, ...);
 /* For a cause that quotes the server. */
 void sd_server_hide_secrets(const struct sd_trace_server *server, struct sd_error *err);
-/* Fails, saying what was searched for in vain. `services` are those that the server knows. */
-bool sd_server_fail_empty(struct sd_trace_server *server, const sd_notes *services,
-                          struct sd_error *err);
-/* GETs a small JSON document from a path under the server's base. */
-json_t *sd_server_get_json(struct sd_trace_server *server, const char *path, struct sd_error *err);
-/* Appends the strings of a JSON array. */
-void sd_add_names(sd_notes *names, const json_t *array);
+/* GETs a path under the server's base, as sd_http_send does. */
+bool sd_server_get(struct sd_trace_server *server, const char *path, struct sd_http_reply *reply,
+                   struct sd_error *err);
+/* Appends the strings of the list that a path holds: under `key`, or for NULL as its whole reply.
+ */
+bool sd_server_names(struct sd_trace_server *server, const char *path, const char *key,
+                     sd_texts *names, struct sd_error *err);
 
 /* A top-level member of a reply of any size, parsed; NULL if there is none. */
 json_t *sd_reply_member(const sd_buffer *reply, const char *key);

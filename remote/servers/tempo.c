@@ -11,7 +11,7 @@
  * arriving. It counts in whole seconds. */
 #define HIDDEN_NS (31 * SD_SECOND)
 
-static bool services(struct sd_trace_server *server, sd_notes *names, struct sd_error *err)
+static bool services(struct sd_trace_server *server, sd_texts *names, struct sd_error *err)
 {
     /* Without times, only the last minutes' services are listed. */
     struct sd_window window = sd_search_extent(&server->search);
@@ -19,34 +19,27 @@ static bool services(struct sd_trace_server *server, sd_notes *names, struct sd_
     SD_SCOPED char *path =
         sd_format("/api/search/tag/service.name/values?start=%" PRId64 "&end=%" PRId64,
                   SD_MAX(window.from_ns / SD_SECOND, end - SD_DAY / SD_SECOND), end);
-    json_auto_t *reply = sd_server_get_json(server, path, err);
-    bool ok = reply;
-    sd_add_names(names, json_object_get(reply, "tagValues"));
-    return ok;
+    return sd_server_names(server, path, "tagValues", names, err);
 }
 
-static void append_quoted(sd_buffer *query, sd_str text)
+static const char *quoted(sd_str text)
 {
-    sd_append_text(query, "\"");
+    SD_SCOPED sd_buffer escaped = {0};
     for (const char *c = sd_text(text); *c; c++) {
         if ((unsigned char)*c < ' ')
-            sd_append_format(query, "\\x%02x", (unsigned)*c);
+            sd_append_format(&escaped, "\\x%02x", (unsigned)*c);
         else
-            sd_append_format(query, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+            sd_append_format(&escaped, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
     }
-    sd_append_text(query, "\"");
+    return sd_lasting("\"%s\"", sd_buffer_text(&escaped));
 }
 
-static void append_key(sd_buffer *query, sd_str key)
+static const char *key_of(struct sd_attribute attribute)
 {
-    bool plain = true;
-    for (const char *c = sd_text(key); *c; c++)
-        plain &= isalnum((unsigned char)*c) || *c == '.' || *c == '_';
-    sd_append_text(query, ".");
-    if (plain)
-        sd_append_text(query, sd_text(key));
-    else
-        append_quoted(query, key);
+    for (const char *c = sd_text(attribute.key); *c; c++)
+        if (!isalnum((unsigned char)*c) && *c != '.' && *c != '_')
+            return quoted(attribute.key);
+    return sd_text(attribute.key);
 }
 
 static bool is_literal(const char *text)
@@ -61,32 +54,23 @@ static bool is_literal(const char *text)
 /* TraceQL is typed, and 200 on a command line may be a number or a string. */
 static void append_attribute(sd_buffer *query, struct sd_attribute attribute)
 {
-    if (sd_is_error_attribute(attribute)) {
+    const char *key = key_of(attribute), *value = sd_text(attribute.value);
+    if (sd_is_error_attribute(attribute))
         sd_append_text(query, " && status = error");
-        return;
-    }
-    sd_append_text(query, " && (");
-    append_key(query, attribute.key);
-    sd_append_text(query, " = ");
-    append_quoted(query, attribute.value);
-    if (is_literal(sd_text(attribute.value))) {
-        sd_append_text(query, " || ");
-        append_key(query, attribute.key);
-        sd_append_format(query, " = %s", sd_text(attribute.value));
-    }
-    sd_append_text(query, ")");
+    else if (is_literal(value))
+        sd_append_format(query, " && (.%s = %s || .%s = %s)", key, quoted(attribute.value), key,
+                         value);
+    else
+        sd_append_format(query, " && (.%s = %s)", key, quoted(attribute.value));
 }
 
 static void search_url(const struct sd_trace_search *search, struct sd_window slice, size_t limit,
                        sd_buffer *url)
 {
     SD_SCOPED sd_buffer query = {0};
-    sd_append_text(&query, "{ resource.service.name = ");
-    append_quoted(&query, search->service);
-    if (search->operation) {
-        sd_append_text(&query, " && name = ");
-        append_quoted(&query, search->operation);
-    }
+    sd_append_format(&query, "{ resource.service.name = %s", quoted(search->service));
+    if (search->operation)
+        sd_append_format(&query, " && name = %s", quoted(search->operation));
     for (size_t i = 0; i < search->attributes.count; i++)
         append_attribute(&query, search->attributes.at[i]);
     if (search->min_duration_ns)
@@ -210,14 +194,13 @@ static void avoid_hidden_time(struct sd_trace_server *server)
 static const struct sd_api *negotiate(struct sd_trace_server *server, struct sd_error *err)
 {
     SD_SCOPED sd_buffer url = {0};
-    sd_append_text(&url, server->address.base);
     trace_url_v2((struct sd_trace_id){1, 1}, &url);
     /* Without times, the miss would cost a look into every block. */
     int64_t second = sd_search_extent(&server->search).to_ns / SD_SECOND;
     sd_url_add(&url, "start", "%" PRId64, second);
     sd_url_add(&url, "end", "%" PRId64, second + 1);
     struct sd_http_reply reply;
-    sd_http_send(server->http, &(struct sd_http_request){.url = sd_buffer_text(&url)}, &reply, err);
+    sd_server_get(server, sd_buffer_text(&url), &reply, err);
     const struct sd_api *api = reply.status == 404 ? &older_api : &sd_tempo_api;
     SD_FREE(reply.body);
     if (!reply.status || reply.status == 401)

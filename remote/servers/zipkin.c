@@ -5,12 +5,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool services(struct sd_trace_server *server, sd_notes *names, struct sd_error *err)
+static bool services(struct sd_trace_server *server, sd_texts *names, struct sd_error *err)
 {
-    json_auto_t *reply = sd_server_get_json(server, "/api/v2/services", err);
-    bool ok = reply;
-    sd_add_names(names, reply);
-    return ok;
+    return sd_server_names(server, "/api/v2/services", NULL, names, err);
 }
 
 /* Zipkin keeps names in lower case. */
