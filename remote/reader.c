@@ -86,11 +86,6 @@ static bool read_server(struct sd_trace_server *server, struct sd_error *err)
     return sd_sample_server(server, apis[kind], err);
 }
 
-static void close_server(void *server)
-{
-    sd_server_free(server);
-}
-
 static bool read_places(struct sd_load *load, const char *const *places, size_t count,
                         struct sd_error *err)
 {
@@ -98,7 +93,6 @@ static bool read_places(struct sd_load *load, const char *const *places, size_t 
         struct sd_trace_server *server = sd_server_new(load, places[i], err);
         if (!server)
             return false;
-        sd_incident_own(load->incident, server, close_server); /* an aggregator goes on asking */
         bool ok = read_server(server, err);
         server->load = NULL;
         if (!ok) {

@@ -5,16 +5,16 @@
 
 #define SPAN_COLUMNS "trace, starts, lengths, names, failed"
 
-/* ClickHouse 18 drops a subquery's column that only a lambda uses, unless `captured` names it. */
-static void step(sd_buffer *sql, const char *columns, const char *captured)
+/* Puts a SELECT of these columns around the query. */
+SD_PRINTF(2, 3) static void step(sd_buffer *sql, const char *format, ...)
 {
-    sd_buffer outer = {0};
-    sd_append_format(&outer, "SELECT %s\nFROM (%s)", columns, sd_buffer_text(sql));
-    if (captured)
-        sd_append_format(&outer, " WHERE NOT ignore(%s)", captured);
-    SD_FREE(*sql);
-    *sql = outer;
+    SD_SCOPED char *columns = SD_FORMATTED(format), *inner = sd_buffer_text(sql);
+    *sql = (sd_buffer){0};
+    sd_append_format(sql, "SELECT %s\nFROM (%s)", columns, inner);
 }
+
+/* ClickHouse 18 drops a subquery's column that only a lambda uses, unless a condition names it. */
+#define KEEPING(column) " WHERE NOT ignore(" column ")"
 
 /* What the column `paths` holds for a node of the tree. */
 static uint64_t path_key(const struct sd_tree *tree, uint32_t node)
@@ -55,18 +55,14 @@ static void gather_traces(const struct sd_merge *merge, const char *trace, sd_bu
 
 static void drop_copies(sd_buffer *sql)
 {
-    step(sql,
-         "*, arrayEnumerateUniq(arrayMap((i, p, s, l, n) -> cityHash64(i, p, s, l, n), "
-         "all_ids, all_parents, all_starts, all_lengths, all_names)) AS copy",
-         NULL);
-    step(sql,
-         "trace, arrayFilter((x, c) -> c = 1, all_ids, copy) AS ids, "
-         "arrayFilter((x, c) -> c = 1, all_parents, copy) AS parents, "
-         "arrayFilter((x, c) -> c = 1, all_starts, copy) AS starts, "
-         "arrayFilter((x, c) -> c = 1, all_lengths, copy) AS lengths, "
-         "arrayFilter((x, c) -> c = 1, all_names, copy) AS names, "
-         "arrayFilter((x, c) -> c = 1, all_failed, copy) AS failed",
-         NULL);
+    step(sql, "*, arrayEnumerateUniq(arrayMap((i, p, s, l, n) -> cityHash64(i, p, s, l, n), "
+              "all_ids, all_parents, all_starts, all_lengths, all_names)) AS copy");
+    step(sql, "trace, arrayFilter((x, c) -> c = 1, all_ids, copy) AS ids, "
+              "arrayFilter((x, c) -> c = 1, all_parents, copy) AS parents, "
+              "arrayFilter((x, c) -> c = 1, all_starts, copy) AS starts, "
+              "arrayFilter((x, c) -> c = 1, all_lengths, copy) AS lengths, "
+              "arrayFilter((x, c) -> c = 1, all_names, copy) AS names, "
+              "arrayFilter((x, c) -> c = 1, all_failed, copy) AS failed");
 }
 
 /* `callers` is each span's parent as an index, or 0. The root is the longest span without one,
@@ -75,18 +71,14 @@ static void find_root(const struct sd_merge *merge, sd_buffer *sql)
 {
     step(sql,
          SPAN_COLUMNS ", parents, arrayMap((p, i) -> if(p = i, 0, indexOf(ids, p)), parents, ids) "
-                      "AS callers",
-         NULL);
-    step(sql,
-         SPAN_COLUMNS
+                      "AS callers");
+    step(sql, SPAN_COLUMNS
          ", callers, arrayMap((c, p, l) -> if(c = 0, if(p = 0, 4611686018427387904, 0) "
-         "+ l, -1), callers, parents, lengths) AS claims",
-         NULL);
-    step(sql, SPAN_COLUMNS ", callers, indexOf(claims, arrayReduce('max', claims)) AS root", NULL);
+         "+ l, -1), callers, parents, lengths) AS claims");
+    step(sql, SPAN_COLUMNS ", callers, indexOf(claims, arrayReduce('max', claims)) AS root");
     step(sql,
          SPAN_COLUMNS ", callers, root, arrayMap((c, i) -> if(i = root, 0, if(c = 0, root, c)), "
-                      "callers, arrayEnumerate(callers)) AS links",
-         NULL);
+                      "callers, arrayEnumerate(callers)) AS links");
     sd_append_format(sql, " WHERE starts[root] >= %" PRId64 " AND starts[root] < %" PRId64,
                      window_of(merge).from_ns, window_of(merge).to_ns);
 }
@@ -97,28 +89,22 @@ static void find_root(const struct sd_merge *merge, sd_buffer *sql)
 static void measure_self_times(sd_buffer *sql)
 {
 #define KEPT SPAN_COLUMNS ", root, links"
-    step(sql, KEPT ", callers, arrayCumSum(lengths) AS limits", NULL);
-    step(sql,
-         KEPT ", limits, arrayMap(c -> limits[c], callers) AS caller_limits, "
-              "arrayMap(c -> lengths[c], callers) AS caller_lengths, "
-              "arrayMap((c, s) -> s - starts[c], callers, starts) AS delays",
-         "limits");
+    step(sql, KEPT ", callers, arrayCumSum(lengths) AS limits");
+    step(sql, KEPT ", limits, arrayMap(c -> limits[c], callers) AS caller_limits, "
+                   "arrayMap(c -> lengths[c], callers) AS caller_lengths, "
+                   "arrayMap((c, s) -> s - starts[c], callers, starts) AS delays");
+    sd_append_text(sql, KEEPING("limits"));
     step(sql,
          KEPT ", arraySort(arrayConcat(limits, arrayMap((t, w, d) -> t - w + "
               "least(greatest(d, 0), w), caller_limits, caller_lengths, delays))) AS opens, "
               "arraySort(arrayConcat(arrayMap(t -> 2 * t + 1, limits), arrayMap((t, w, d, l) -> "
               "2 * (t - w + least(greatest(d + l, 0), w)), caller_limits, caller_lengths, delays, "
-              "lengths))) AS closes",
-         NULL);
-    step(sql,
-         KEPT ", arrayFilter((x, c) -> bitAnd(c, 1) = 1, arrayCumSum(arrayMap((o, c, b) -> "
-              "bitShiftRight(c, 1) - greatest(o, bitShiftRight(b, 1)), opens, closes, "
-              "arrayPushFront(arrayPopBack(closes), 0))), closes) AS covered",
-         NULL);
-    step(sql,
-         KEPT ", arrayMap((l, c, b) -> l - c + b, lengths, covered, "
-              "arrayPushFront(arrayPopBack(covered), 0)) AS selves",
-         NULL);
+              "lengths))) AS closes");
+    step(sql, KEPT ", arrayFilter((x, c) -> bitAnd(c, 1) = 1, arrayCumSum(arrayMap((o, c, b) -> "
+                   "bitShiftRight(c, 1) - greatest(o, bitShiftRight(b, 1)), opens, closes, "
+                   "arrayPushFront(arrayPopBack(closes), 0))), closes) AS covered");
+    step(sql, KEPT ", arrayMap((l, c, b) -> l - c + b, lengths, covered, "
+                   "arrayPushFront(arrayPopBack(covered), 0)) AS selves");
 #undef KEPT
 }
 
@@ -130,18 +116,15 @@ static void resolve_paths(const struct sd_merge *merge, sd_buffer *sql)
     struct sd_label keys = {"names"}, links = {"links"};
     uint64_t weight = SD_PATH_BASE;
     for (unsigned reach = 1; reach < merge->depth; reach *= 2, weight *= weight) {
-        SD_SCOPED char *columns = sd_format(
-            KEPT ", arrayMap((l, k) -> %s[l] * %" PRIu64 " + k, %s, %s) AS "
-                 "keys%u, arrayMap(l -> %s[l], %s) AS links%u",
-            keys.text, weight, links.text, keys.text, reach, links.text, links.text, reach);
-        step(sql, columns, NULL);
+        step(sql,
+             KEPT ", arrayMap((l, k) -> %s[l] * %" PRIu64 " + k, %s, %s) AS "
+                  "keys%u, arrayMap(l -> %s[l], %s) AS links%u",
+             keys.text, weight, links.text, keys.text, reach, links.text, links.text, reach);
         keys = sd_label_of("keys%u", reach);
         links = sd_label_of("links%u", reach);
     }
-    SD_SCOPED char *columns =
-        sd_format(KEPT ", arrayMap((l, k) -> if(l = 0, k, %d), %s, %s) AS paths", SD_UNPLACED,
-                  links.text, keys.text);
-    step(sql, columns, NULL);
+    step(sql, KEPT ", arrayMap((l, k) -> if(l = 0, k, %d), %s, %s) AS paths", SD_UNPLACED,
+         links.text, keys.text);
 #undef KEPT
 }
 
@@ -175,7 +158,8 @@ static void append_ranges(const struct sd_merge *merge, sd_buffer *sql, struct s
 static void select_requests(const struct sd_merge *merge, sd_buffer *sql)
 {
     const struct sd_population *population = merge->population;
-    step(sql, SPAN_COLUMNS ", root, selves, paths", "root");
+    step(sql, SPAN_COLUMNS ", root, selves, paths");
+    sd_append_text(sql, KEEPING("root"));
     if (population->type != SD_NONE)
         sd_append_format(sql, " AND paths[root] = %" PRIu64,
                          path_key(merge->tree, population->type));
@@ -199,24 +183,18 @@ static void select_requests(const struct sd_merge *merge, sd_buffer *sql)
 static void sum_by_path(const struct sd_merge *merge, sd_buffer *sql)
 {
 #define KEPT SPAN_COLUMNS ", root, selves, paths"
-    SD_SCOPED char *columns =
-        sd_format(KEPT ", arraySort(paths) AS sorted, "
-                       "arrayCumSum(arraySort((x, p) -> p, %s, paths)) AS running",
-                  merge->metric == SD_SELF ? "selves" : "lengths");
-    step(sql, columns, NULL);
     step(sql,
-         KEPT ", sorted, running, arrayMap((p, n) -> p != n, sorted, "
-              "arrayPushBack(arrayPopFront(sorted), 0)) AS lasts",
-         NULL);
-    step(sql,
-         KEPT ", arrayFilter((x, l) -> l, sorted, lasts) AS nodes, "
-              "arrayFilter((x, l) -> l, running, lasts) AS ends",
-         NULL);
+         KEPT ", arraySort(paths) AS sorted, "
+              "arrayCumSum(arraySort((x, p) -> p, %s, paths)) AS running",
+         merge->metric == SD_SELF ? "selves" : "lengths");
+    step(sql, KEPT ", sorted, running, arrayMap((p, n) -> p != n, sorted, "
+                   "arrayPushBack(arrayPopFront(sorted), 0)) AS lasts");
+    step(sql, KEPT ", arrayFilter((x, l) -> l, sorted, lasts) AS nodes, "
+                   "arrayFilter((x, l) -> l, running, lasts) AS ends");
     step(sql,
          KEPT ", starts[root] AS origin, arrayConcat([toUInt64(1), toUInt64(2)], nodes) AS binned, "
               "arrayConcat([lengths[root], selves[root]], arrayMap((e, b) -> e - b, ends, "
-              "arrayPushFront(arrayPopBack(ends), 0))) AS sums",
-         NULL);
+              "arrayPushFront(arrayPopBack(ends), 0))) AS sums");
 #undef KEPT
 }
 
@@ -224,23 +202,20 @@ static void sum_by_path(const struct sd_merge *merge, sd_buffer *sql)
  * Adding a half keeps log2 of a power of two from rounding down. */
 static void count_rows(sd_buffer *sql)
 {
-    step(sql,
-         "arrayConcat(paths, binned) AS row_node, "
-         "arrayConcat(arrayMap(p -> toInt64(-1), paths), arrayMap((v, e) -> "
-         "e * 128 + bitShiftRight(v, e), sums, "
-         "arrayMap(v -> greatest(toInt64(log2(v + 0.5)) - 7, 0), sums))) AS row_bin, "
-         "arrayResize(arrayPushBack(failed, has(failed, 1)), length(row_node)) AS row_failed, "
-         "arrayResize(names, length(row_node)) AS row_name, "
-         "arrayResize(lengths, length(row_node)) AS row_duration, "
-         "arrayResize(selves, length(row_node)) AS row_self, "
-         "arrayResize(arrayMap(s -> s - origin, starts), length(row_node)) AS row_offset",
-         "origin");
-    step(sql,
-         "row_node, row_bin, count() AS n, sum(row_failed) AS n_failed, "
-         "any(row_name) AS any_name, "
-         "sum(toFloat64(row_duration)) AS sum_duration, sum(toFloat64(row_self)) AS sum_self, "
-         "sum(toFloat64(row_offset)) AS sum_offset",
-         NULL);
+    step(sql, "arrayConcat(paths, binned) AS row_node, "
+              "arrayConcat(arrayMap(p -> toInt64(-1), paths), arrayMap((v, e) -> "
+              "e * 128 + bitShiftRight(v, e), sums, "
+              "arrayMap(v -> greatest(toInt64(log2(v + 0.5)) - 7, 0), sums))) AS row_bin, "
+              "arrayResize(arrayPushBack(failed, has(failed, 1)), length(row_node)) AS row_failed, "
+              "arrayResize(names, length(row_node)) AS row_name, "
+              "arrayResize(lengths, length(row_node)) AS row_duration, "
+              "arrayResize(selves, length(row_node)) AS row_self, "
+              "arrayResize(arrayMap(s -> s - origin, starts), length(row_node)) AS row_offset");
+    sd_append_text(sql, KEEPING("origin"));
+    step(sql, "row_node, row_bin, count() AS n, sum(row_failed) AS n_failed, "
+              "any(row_name) AS any_name, "
+              "sum(toFloat64(row_duration)) AS sum_duration, sum(toFloat64(row_self)) AS sum_self, "
+              "sum(toFloat64(row_offset)) AS sum_offset");
     sd_append_text(sql, " ARRAY JOIN row_node, row_bin, row_failed, row_name, "
                         "row_duration, row_self, row_offset GROUP BY row_node, row_bin");
     step(sql,
@@ -249,8 +224,7 @@ static void count_rows(sd_buffer *sql)
          "sum(n_failed) AS errors, toString(sum(sum_duration)) AS duration, "
          "toString(sum(sum_self)) AS self, "
          "toString(sum(sum_offset)) AS lag, groupArrayIf(toUInt16(row_bin), row_bin >= 0) AS bins, "
-         "groupArrayIf(toFloat64(n), row_bin >= 0) AS counts",
-         NULL);
+         "groupArrayIf(toFloat64(n), row_bin >= 0) AS counts");
     sd_append_text(sql, " GROUP BY row_node");
 }
 
@@ -279,7 +253,7 @@ char *sd_sql_examples(const struct sd_merge *merge, uint32_t node, size_t count)
 {
     SD_SCOPED sd_buffer sql = {0};
     list_requests(merge, "TraceId", &sql);
-    step(&sql, "trace", NULL);
+    step(&sql, "trace");
     sd_append_format(&sql,
                      " WHERE has(paths, toUInt64(%" PRIu64 ")) "
                      "ORDER BY cityHash64(trace, 'lot') LIMIT %zu",

@@ -23,13 +23,13 @@ struct pushdown {
 
 static unsigned depth_of(const struct sd_tree *tree)
 {
-    unsigned *depths = SD_NEW(unsigned, tree->nodes.count), deepest = 1;
+    SD_SCOPED unsigned *depths = SD_NEW(unsigned, tree->nodes.count);
+    unsigned deepest = 1;
     for (size_t node = 0; node < tree->nodes.count; node++) {
         uint32_t parent = tree->nodes.at[node].parent;
         depths[node] = parent == SD_NONE ? 1 : depths[parent] + 1;
         deepest = SD_MAX(deepest, depths[node]);
     }
-    free(depths);
     return SD_MIN(deepest, SD_DEEPEST_MERGE);
 }
 

@@ -86,7 +86,7 @@ static void complete(void *context, struct MHD_Connection *connection, void **st
     *state = NULL;
 }
 
-struct sd_http1 *sd_http1_open(struct sd_uploads *uploads, struct sd_error *err)
+struct sd_http1 *sd_http1_open(struct sd_uploads *uploads, int *descriptor, struct sd_error *err)
 {
     if (!sd_library_load(&lib.library, "receiving OTLP", err))
         return NULL;
@@ -97,8 +97,10 @@ struct sd_http1 *sd_http1_open(struct sd_uploads *uploads, struct sd_error *err)
         MHD_OPTION_NOTIFY_COMPLETED, complete, uploads, MHD_OPTION_CONNECTION_LIMIT,
         MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, SD_IDLE_CONNECTION_SECONDS,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)128 << 10, MHD_OPTION_END);
-    if (server->daemon)
+    if (server->daemon) {
+        *descriptor = lib.MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
         return server;
+    }
     free(server);
     sd_fail(err, "cannot start the HTTP server");
     return NULL;
@@ -110,11 +112,6 @@ void sd_http1_add(struct sd_http1 *server, int connection)
     socklen_t length = sizeof peer;
     getpeername(connection, (struct sockaddr *)&peer, &length);
     lib.MHD_add_connection(server->daemon, connection, (struct sockaddr *)&peer, length);
-}
-
-int sd_http1_descriptor(const struct sd_http1 *server)
-{
-    return lib.MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 }
 
 bool sd_http1_run(struct sd_http1 *server)
@@ -130,9 +127,10 @@ void sd_http1_close(struct sd_http1 *server)
     free(server);
 }
 #else
-struct sd_http1 *sd_http1_open(struct sd_uploads *uploads, struct sd_error *err)
+struct sd_http1 *sd_http1_open(struct sd_uploads *uploads, int *descriptor, struct sd_error *err)
 {
     (void)uploads;
+    *descriptor = -1;
     sd_fail(err, "receiving OTLP needs libmicrohttpd, and this spandiff was built without it");
     return NULL;
 }
@@ -140,12 +138,6 @@ struct sd_http1 *sd_http1_open(struct sd_uploads *uploads, struct sd_error *err)
 void sd_http1_add(struct sd_http1 *server, int connection)
 {
     (void)server, (void)connection;
-}
-
-int sd_http1_descriptor(const struct sd_http1 *server)
-{
-    (void)server;
-    return -1;
 }
 
 bool sd_http1_run(struct sd_http1 *server)

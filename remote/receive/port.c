@@ -112,10 +112,11 @@ struct sd_port *sd_port_open(int socket, struct sd_uploads *uploads, struct sd_e
     struct sd_port *port = SD_NEW(struct sd_port, 1);
     port->socket = socket;
     port->uploads = uploads;
-    port->http1 = sd_http1_open(uploads, err);
+    int http1_work;
+    port->http1 = sd_http1_open(uploads, &http1_work, err);
     port->epoll = epoll_create1(EPOLL_CLOEXEC);
     if (port->http1 && port->epoll >= 0 && watch(port, EPOLL_CTL_ADD, socket, EPOLLIN, LISTENING) &&
-        watch(port, EPOLL_CTL_ADD, sd_http1_descriptor(port->http1), EPOLLIN, HTTP1))
+        watch(port, EPOLL_CTL_ADD, http1_work, EPOLLIN, HTTP1))
         return port;
     if (port->http1)
         sd_fail(err, "cannot start the receiver: %s", strerror(errno));

@@ -129,14 +129,6 @@ void sd_harvest_choose(struct sd_harvest *harvest, struct sd_window window, size
         harvest->finds.at[rows.at[i]].chosen = true;
 }
 
-static void warn_of_empty_side(struct sd_trace_server *server, const size_t *counts)
-{
-    for (size_t i = 0; i < server->search.window_count; i++)
-        if (!counts[i])
-            sd_server_warn(server, "no request began from %s",
-                           sd_window_text(server->search.windows[i]).text);
-}
-
 size_t sd_harvest_deliver(struct sd_harvest *harvest, struct sd_trace_server *server)
 {
     const struct sd_trace_search *search = &server->search;
@@ -145,14 +137,15 @@ size_t sd_harvest_deliver(struct sd_harvest *harvest, struct sd_trace_server *se
     size_t total = 0, counts[SD_LENGTH(search->windows)] = {0};
     for (size_t i = 0; i < spans->trace_ids.count; i++) {
         const struct sd_find *find = sd_harvest_find(harvest, spans->trace_ids.at[i], 0);
-        const struct sd_window *window = sd_search_window_of(search, find->start_ns);
-        kept[i] = find->chosen && (window || search->trace_ids.count);
+        kept[i] = find->chosen && (search->trace_ids.count ||
+                                   sd_window_holds(sd_search_extent(search), find->start_ns));
         total += kept[i];
-        if (kept[i] && window)
-            counts[window - search->windows]++;
+        counts[!sd_window_holds(search->windows[0], find->start_ns)] += kept[i];
     }
-    if (total && !search->trace_ids.count)
-        warn_of_empty_side(server, counts);
+    for (size_t i = 0; total && !search->trace_ids.count && i < search->window_count; i++)
+        if (!counts[i])
+            sd_server_warn(server, "no request began from %s",
+                           sd_window_text(search->windows[i]).text);
     keep_traces(spans, kept);
     sd_spans_take(&server->load->incident->spans, spans);
     return total;

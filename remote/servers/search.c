@@ -1,6 +1,7 @@
 #include "remote/servers/search.h"
-#include "core/base/chars.h"
+#include "core/base/letters.h"
 #include "core/base/timestamp.h"
+#include "formats/spans/ids.h"
 #include <string.h>
 #include <time.h>
 
@@ -60,17 +61,9 @@ struct sd_label sd_window_text(struct sd_window window)
 
 bool sd_parse_hex_trace_id(const char *text, size_t length, struct sd_trace_id *id)
 {
-    *id = (struct sd_trace_id){0};
-    if (!length || length > 32)
-        return false;
-    for (size_t i = 0; i < length; i++) {
-        int digit = sd_hex_digit(text[i]);
-        if (digit < 0)
-            return false;
-        id->high = id->high << 4 | id->low >> 60;
-        id->low = id->low << 4 | (uint64_t)digit;
-    }
-    return true;
+    struct sd_chars digits = {text, length};
+    *id = sd_parse_trace_id(digits);
+    return length && length <= 32 && !sd_skip(digits, "0123456789abcdefABCDEF").length;
 }
 
 static bool read_length(const sd_settings *settings, const char *name, int64_t *value,
@@ -178,14 +171,6 @@ struct sd_window sd_search_extent(const struct sd_trace_search *search)
 {
     return (struct sd_window){search->windows[0].from_ns,
                               search->windows[search->window_count - 1].to_ns};
-}
-
-const struct sd_window *sd_search_window_of(const struct sd_trace_search *search, int64_t time_ns)
-{
-    for (size_t i = 0; i < search->window_count; i++)
-        if (sd_window_holds(search->windows[i], time_ns))
-            return &search->windows[i];
-    return NULL;
 }
 
 bool sd_is_error_attribute(struct sd_attribute attribute)

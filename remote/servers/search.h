@@ -39,8 +39,6 @@ bool sd_trace_search_read(struct sd_trace_search *search, const sd_settings *set
 void sd_trace_search_free(struct sd_trace_search *search);
 /* From the start of the first window to the end of the last. */
 struct sd_window sd_search_extent(const struct sd_trace_search *search);
-/* The window that holds a time, or NULL. */
-const struct sd_window *sd_search_window_of(const struct sd_trace_search *search, int64_t time_ns);
 
 /* Hex of at most 32 digits; servers drop leading zeros. */
 bool sd_parse_hex_trace_id(const char *text, size_t length, struct sd_trace_id *id);

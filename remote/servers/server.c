@@ -9,11 +9,6 @@
 #define DEFAULT_CONNECTIONS 4
 #define MAX_CONNECTIONS 32
 
-static bool is_time_flag(const char *name)
-{
-    return !strcmp(name, "since") || !strcmp(name, "until");
-}
-
 /* A URL with its own times replaces those of the flags as a whole, except around --split-at. */
 static void merge_settings(struct sd_trace_server *server, const sd_settings *flags)
 {
@@ -23,13 +18,13 @@ static void merge_settings(struct sd_trace_server *server, const sd_settings *fl
     bool splits = sd_setting(flags, "split-at") && sd_setting(flags, "window");
     for (size_t i = 0; flags && i < flags->count; i++) {
         const char *name = flags->at[i].name;
-        if (!(has_times && is_time_flag(name)) &&
-            !(has_range && !splits && !strcmp(name, "window")))
+        bool is_time = !strcmp(name, "since") || !strcmp(name, "until");
+        if (!(has_times && is_time) && !(has_range && !splits && !strcmp(name, "window")))
             sd_settings_add(&server->settings, name, flags->at[i].value);
     }
-    for (size_t i = 0; i < own->count; i++)
-        if (!splits || strcmp(own->at[i].name, "window") != 0)
-            sd_settings_add(&server->settings, own->at[i].name, own->at[i].value);
+    SD_EACH (setting, *own)
+        if (!splits || strcmp(setting->name, "window") != 0)
+            sd_settings_add(&server->settings, setting->name, setting->value);
 }
 
 static bool start_client(struct sd_trace_server *server, struct sd_error *err)
@@ -51,9 +46,22 @@ static bool start_client(struct sd_trace_server *server, struct sd_error *err)
     return server->http;
 }
 
+static void release(void *object)
+{
+    struct sd_trace_server *server = object;
+    sd_http_free(server->http);
+    sd_credentials_free(&server->credentials);
+    sd_trace_search_free(&server->search);
+    sd_settings_free(&server->settings);
+    sd_address_free(&server->address);
+    free(server->name);
+    free(server);
+}
+
 struct sd_trace_server *sd_server_new(struct sd_load *load, const char *url, struct sd_error *err)
 {
     struct sd_trace_server *server = SD_NEW(struct sd_trace_server, 1);
+    sd_incident_own(load->incident, server, release);
     server->load = load;
     server->wanted = SD_SPANS | (load->wanted & (SD_ATTRIBUTES | SD_ORIGINALS));
     server->name = sd_url_shown(url);
@@ -66,19 +74,7 @@ struct sd_trace_server *sd_server_new(struct sd_load *load, const char *url, str
          sd_trace_search_read(&server->search, &server->settings, err)))
         return server;
     sd_fail_in(err, server->name);
-    sd_server_free(server);
     return NULL;
-}
-
-void sd_server_free(struct sd_trace_server *server)
-{
-    sd_http_free(server->http);
-    sd_credentials_free(&server->credentials);
-    sd_trace_search_free(&server->search);
-    sd_settings_free(&server->settings);
-    sd_address_free(&server->address);
-    free(server->name);
-    free(server);
 }
 
 void sd_server_warn(struct sd_trace_server *server, const char *format, ...)

@@ -18,9 +18,8 @@ struct sd_trace_server {
     bool ignores_attributes; /* in a search, so that what it gives must be checked */
 };
 
-/* Sends nothing yet. */
+/* Sends nothing yet. It belongs to the incident, since an aggregator goes on asking. */
 struct sd_trace_server *sd_server_new(struct sd_load *load, const char *url, struct sd_error *err);
-void sd_server_free(struct sd_trace_server *server);
 
 SD_PRINTF(2, 3) void sd_server_warn(struct sd_trace_server *server, const char *format, ...);
 /* For a cause that quotes the server. */
