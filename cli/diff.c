@@ -57,7 +57,7 @@ static void print_text(const struct sd_arguments *arguments, const struct sd_com
         return;
     if (!markdown && nodes->diff == &c->diff) {
         sd_print(stdout, nodes->split ? "\nB1 against A:\n" : "\n");
-        sd_print_icicle(stdout, arguments, nodes->diff);
+        sd_print_icicle(arguments, nodes->diff);
     }
     sd_print(stdout, "\n");
     SD_SCOPED sd_rows shown = {0};

@@ -111,7 +111,7 @@ static bool load_sides(const sd_texts inputs[SD_SIDES], unsigned wanted,
     return true;
 }
 
-bool sd_open_groups(struct sd_arguments *arguments, unsigned wanted,
+bool sd_open_groups(const struct sd_arguments *arguments, unsigned wanted,
                     struct sd_incident *incident[SD_SIDES], struct sd_error *err)
 {
     sd_texts inputs[SD_SIDES] = {0};
@@ -134,14 +134,19 @@ bool sd_open_groups(struct sd_arguments *arguments, unsigned wanted,
     return ok;
 }
 
-struct sd_comparison *sd_open_comparison(struct sd_arguments *arguments, unsigned wanted,
-                                         struct sd_error *err)
+struct sd_comparison *sd_compare_inputs(const struct sd_arguments *arguments, unsigned wanted,
+                                        struct sd_error *err)
 {
     struct sd_incident *incident[SD_SIDES];
     if (!sd_open_groups(arguments, wanted, incident, err))
         return NULL;
-    struct sd_comparison *comparison =
-        sd_comparison_new(incident[SD_A], incident[SD_B], &arguments->options.compare, err);
+    return sd_comparison_new(incident[SD_A], incident[SD_B], &arguments->options.compare, err);
+}
+
+struct sd_comparison *sd_open_comparison(const struct sd_arguments *arguments, unsigned wanted,
+                                         struct sd_error *err)
+{
+    struct sd_comparison *comparison = sd_compare_inputs(arguments, wanted, err);
     if (!comparison)
         return NULL;
     sd_print_warnings(&comparison->warnings);

@@ -8,10 +8,13 @@
 struct sd_incident *sd_open_incident(struct sd_arguments *arguments, unsigned wanted,
                                      struct sd_error *err);
 /* A [B], or -a and -b. incident[SD_B] is NULL for one group. Prints no warnings. */
-bool sd_open_groups(struct sd_arguments *arguments, unsigned wanted,
+bool sd_open_groups(const struct sd_arguments *arguments, unsigned wanted,
                     struct sd_incident *incident[SD_SIDES], struct sd_error *err);
-/* Those, compared. It works without spans too: the diff is then empty. */
-struct sd_comparison *sd_open_comparison(struct sd_arguments *arguments, unsigned wanted,
+/* Those, compared. It works without spans too: the diff is then empty. The first only reads; the
+ * second also prints the warnings, and does what --save asks. */
+struct sd_comparison *sd_compare_inputs(const struct sd_arguments *arguments, unsigned wanted,
+                                        struct sd_error *err);
+struct sd_comparison *sd_open_comparison(const struct sd_arguments *arguments, unsigned wanted,
                                          struct sd_error *err);
 /* Fails, naming the input, if a side has no spans but something else. */
 bool sd_check_has_spans(const struct sd_comparison *comparison, struct sd_error *err);

@@ -133,12 +133,8 @@ static void open_round(struct live_run *self)
     SD_PUSH(arguments->operands, self->paths[side]);
     self->live.recording = false;
 
-    struct sd_incident *groups[SD_SIDES];
     sd_comparison_free(self->live.fresh);
-    self->live.fresh = sd_open_groups(arguments, SD_EVERYTHING, groups, &self->failure)
-                           ? sd_comparison_new(groups[SD_A], groups[SD_B],
-                                               &arguments->options.compare, &self->failure)
-                           : NULL;
+    self->live.fresh = sd_compare_inputs(arguments, SD_EVERYTHING, &self->failure);
     self->failed = !self->live.fresh;
     if (self->live.fresh)
         drop_paths(&self->live.fresh->warnings);

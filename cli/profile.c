@@ -63,7 +63,7 @@ static void print_text(const struct sd_arguments *arguments, const struct sd_pro
     if (report->format == SD_TEXT && !report->graph &&
         (report->tree || sd_stacks_compared(report->stacks))) {
         putchar('\n');
-        sd_print_icicle(stdout, arguments, report->tree ? report->tree : &report->stacks->top_down);
+        sd_print_icicle(arguments, report->tree ? report->tree : &report->stacks->top_down);
     }
     sd_print_profile_tables(report);
 }

@@ -19,7 +19,7 @@ static void append_box(sd_buffer *line, const struct sd_diff *diff, const struct
     sd_append_format(line, "%*s", SD_MAX(box->width - used, 0), "");
 }
 
-void sd_print_icicle(FILE *out, const struct sd_arguments *arguments, const struct sd_diff *diff)
+void sd_print_icicle(const struct sd_arguments *arguments, const struct sd_diff *diff)
 {
     bool colour = sd_output_has_colour(arguments);
     SD_SCOPED sd_boxes boxes = {0};
@@ -43,10 +43,10 @@ void sd_print_icicle(FILE *out, const struct sd_arguments *arguments, const stru
         }
         while (line.count && SD_LAST(line) == ' ')
             line.count--;
-        fprintf(out, "%s\n", sd_buffer_text(&line));
+        puts(sd_buffer_text(&line));
     }
     if (next < boxes.count)
-        sd_print(out, "… and %s deeper levels\n",
+        sd_print(stdout, "… and %s deeper levels\n",
                  sd_count(SD_LAST(boxes).level + 1 - DEEPEST_LEVEL).text);
 }
 
@@ -61,7 +61,7 @@ void sd_print_tree(const struct sd_arguments *arguments, const struct sd_diff *d
         sd_write_html(stdout,
                       &(struct sd_html_page){title, diff, arguments->options.theme, NULL, NULL});
     else
-        sd_print_icicle(stdout, arguments, diff);
+        sd_print_icicle(arguments, diff);
 }
 
 bool sd_print_comparison_tree(const struct sd_arguments *arguments, const struct sd_comparison *c,

@@ -4,7 +4,7 @@
 #include "core/compare/comparison.h"
 
 /* The icicle as lines of text, as wide as the terminal. */
-void sd_print_icicle(FILE *out, const struct sd_arguments *arguments, const struct sd_diff *diff);
+void sd_print_icicle(const struct sd_arguments *arguments, const struct sd_diff *diff);
 /* In arguments->format, which is text or one of SD_TREE_FORMATS. */
 void sd_print_tree(const struct sd_arguments *arguments, const struct sd_diff *diff,
                    const char *title);

@@ -1,11 +1,11 @@
 /* spandiff watch: starts the watcher, and shows what it reports as text or on the live screens. */
+#include "cli/arguments.h"
 #include "cli/inputs.h"
 #include "cli/open.h"
 #include "cli/recorder_process.h"
 #include "cli/why_report.h"
 #include "core/base/text.h"
 #include "core/watch/report.h"
-#include "formats/load/load.h"
 #include "io/system/waiting.h"
 #include "record/watch/store.h"
 #include "record/watch/watcher.h"
@@ -40,52 +40,32 @@ static void tell(struct display *self, const char *text, bool warning)
         print_event(&SD_LAST(self->report.events));
 }
 
-/* Appends the command that opens the same. Without a baseline there is one group. */
-static struct sd_comparison *open_incident(const char *folder, sd_buffer *command,
-                                           struct sd_error *err)
-{
-    static const char *const files[SD_SIDES] = {SD_BASELINE_FILE, SD_INCIDENT_FILE};
-    struct sd_incident *groups[SD_SIDES] = {0};
-    size_t count = 0;
-    bool loaded = true;
-    sd_append_text(command, "spandiff");
-    for (size_t side = 0; side < SD_SIDES; side++) {
-        SD_SCOPED char *path = sd_format("%s/%s", folder, files[side]);
-        if (side == SD_B || access(path, F_OK) == 0) {
-            sd_append_text(command, " ");
-            sd_append_shell_word(command, path);
-            loaded = loaded && (groups[count++] =
-                                    sd_load((const char *[]){path}, 1, SD_EVERYTHING, NULL, err));
-        }
-    }
-    if (loaded)
-        return sd_comparison_new(groups[SD_A], groups[SD_B], &(struct sd_compare_options){0}, err);
-    sd_incident_free(groups[SD_A]);
-    return NULL;
-}
-
-static bool print_why(const struct display *self, struct sd_comparison *comparison,
-                      struct sd_error *err)
-{
-    /* The watch's own flags mean nothing to `why`. */
-    struct sd_arguments plain = {.command = self->arguments->command,
-                                 .format = self->arguments->format};
-    sd_print_warnings(&comparison->warnings);
-    bool explained = sd_report_why(&plain, comparison, err);
-    fflush(stdout);
-    return explained;
-}
-
+/* Without a baseline there is one group. */
 static void show_incident(struct display *self, const char *folder)
 {
+    /* The watch's own flags mean nothing to `why`. */
+    SD_SCOPED_BY(sd_arguments_free)
+    struct sd_arguments plain = {self->arguments->command, .format = self->arguments->format};
+    const char *baseline = sd_lasting("%s/%s", folder, SD_BASELINE_FILE);
+    if (access(baseline, F_OK) == 0)
+        SD_PUSH(plain.operands, baseline);
+    SD_PUSH(plain.operands, sd_lasting("%s/%s", folder, SD_INCIDENT_FILE));
+    SD_SCOPED sd_buffer words = {0};
+    SD_EACH (path, plain.operands) {
+        sd_append_text(&words, " ");
+        sd_append_shell_word(&words, *path);
+    }
+    sd_note(&self->commands, "spandiff%s", sd_buffer_text(&words));
+
     struct sd_error err = {0};
-    SD_SCOPED sd_buffer command = {0};
-    struct sd_comparison *comparison = open_incident(folder, &command, &err);
-    if (!comparison || (!self->live && !print_why(self, comparison, &err))) {
+    struct sd_comparison *comparison =
+        (self->live ? sd_compare_inputs : sd_open_comparison)(&plain, SD_EVERYTHING, &err);
+    bool shown = comparison && (self->live || sd_report_why(&plain, comparison, &err));
+    fflush(stdout);
+    if (!shown) {
         SD_SCOPED char *text = sd_error_text(&err);
         tell(self, text, true);
     }
-    sd_note(&self->commands, "%s", sd_buffer_text(&command));
     if (self->live && comparison) {
         struct sd_comparison *unseen = self->live->fresh;
         self->live->fresh = comparison;

@@ -73,10 +73,11 @@ void sd_fill_name(struct sd_field *field)
 void sd_fill_moment(struct sd_field *field)
 {
     const int64_t *ns = sd_field_member(field);
+    field->has_text = true;
     if (field->face & SD_FOR_PEOPLE)
-        sd_field_string(field, sd_clock(*ns, field->column->argument).text);
+        sd_append_text(&field->text, sd_clock(*ns, field->column->argument).text);
     else
-        sd_field_epoch(field, *ns);
+        sd_emit_integer(&field->text, *ns);
 }
 
 void sd_field_number(struct sd_field *field, double number, struct sd_label (*format)(double))
@@ -132,10 +133,4 @@ void sd_field_text(struct sd_field *field, const char *format, ...)
         return;
     field->has_text = true;
     SD_APPEND_FORMATTED(&field->text, format);
-}
-
-void sd_field_epoch(struct sd_field *field, int64_t ns)
-{
-    field->has_text = true;
-    sd_emit_integer(&field->text, ns);
 }

@@ -127,7 +127,8 @@ static inline const void *sd_field_member(const struct sd_field *field)
 }
 
 /* Common values of `fill`: the item's place among all items; an sd_str that is text even if empty;
- * and a moment, as the time of day with `argument` decimals or as sd_field_epoch. */
+ * and a moment, as the time of day with `argument` decimals. Programs get its nanoseconds, as text,
+ * since a JSON number would lose digits. */
 void sd_fill_row_number(struct sd_field *field);
 void sd_fill_name(struct sd_field *field);
 void sd_fill_moment(struct sd_field *field);
@@ -144,5 +145,3 @@ void sd_field_boolean(struct sd_field *field, bool value);
 SD_PRINTF(2, 3) void sd_field_text(struct sd_field *field, const char *format, ...);
 void sd_field_string(struct sd_field *field, const char *text);
 void sd_field_str(struct sd_field *field, sd_str text);
-/* Nanoseconds since 1970, for programs: as text, since a JSON number would lose digits. */
-void sd_field_epoch(struct sd_field *field, int64_t ns);

@@ -62,8 +62,8 @@ static double *zero(sd_numbers *counts, size_t count)
 static double largest(const sd_numbers *counts)
 {
     double most = 0;
-    for (size_t i = 0; i < counts->count; i++)
-        most = fmax(most, counts->at[i]);
+    SD_EACH (count, *counts)
+        most = fmax(most, *count);
     return most;
 }
 

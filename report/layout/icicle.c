@@ -43,7 +43,7 @@ static double own_weight(const struct layout *layout, const struct sd_diff_node 
     double a = node->side[SD_A].mean[layout->diff->metric];
     double b = node->side[SD_B].mean[layout->diff->metric];
     if (layout->frame.showing == SD_SHOW_CHANGED)
-        return sd_node_changed(node) ? fabs(b - a) : 0;
+        return node->status != SD_SAME ? fabs(b - a) : 0;
     if (layout->frame.showing == SD_SHOW_BOTH)
         return fmax(a + b, 0);
     return fmax(layout->frame.showing == SD_SHOW_A ? a : b, 0);
@@ -89,7 +89,7 @@ static bool only_passes_on(const struct layout *layout, uint32_t row, double who
     if (holds_focus(layout, row) && (callee == layout->focus || !holds_focus(layout, callee)))
         return false;
     bool enters_service = diff->of_spans && node->service != diff->nodes.at[node->parent].service;
-    return !enters_service && !(sd_node_changed(node) && sd_change_is_own(diff, row));
+    return !enters_service && !(node->status != SD_SAME && sd_change_is_own(diff, row));
 }
 
 static void push_box(struct layout *layout, struct sd_box box)

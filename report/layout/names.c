@@ -135,19 +135,14 @@ static bool is_separator(char character)
     return character == '-' || character == '_' || character == '.';
 }
 
-/* The counter for the first or last `length` bytes of a service; NULL where no word ends there. */
-static uint32_t *affix_count(struct sd_map *counts, sd_str service, enum end end, size_t length)
+/* A hash of the first or last `length` bytes of a service; 0 where no word ends there. */
+static uint64_t affix_of(sd_str service, enum end end, size_t length)
 {
     const char *affix = sd_text(service) + (end == START ? 0 : sd_text_length(service) - length);
     bool is_word = end == START ? is_separator(affix[length - 1])
                                 : is_separator(*affix) || (length >= SHORTEST_JOINED_SUFFIX &&
                                                            isalpha((unsigned char)*affix));
-    if (!is_word)
-        return NULL;
-    uint32_t *count = sd_map_slot(counts, sd_hash(affix, length), end);
-    if (*count == SD_NONE)
-        *count = 0;
-    return count;
+    return is_word ? sd_hash(affix, length) : 0;
 }
 
 static size_t longest_affix(sd_str service)
@@ -158,13 +153,9 @@ static size_t longest_affix(sd_str service)
 
 static void count_affixes(struct sd_map *counts, sd_str service)
 {
-    for (enum end end = 0; end < ENDS; end++) {
-        for (size_t length = longest_affix(service); length; length--) {
-            uint32_t *count = affix_count(counts, service, end, length);
-            if (count)
-                ++*count;
-        }
-    }
+    for (enum end end = 0; end < ENDS; end++)
+        for (size_t length = longest_affix(service); length; length--)
+            sd_map_count(counts, affix_of(service, end, length), end);
 }
 
 static sd_str stem_of(struct sd_map *counts, sd_str service, size_t fewest)
@@ -172,8 +163,9 @@ static sd_str stem_of(struct sd_map *counts, sd_str service, size_t fewest)
     size_t cut[ENDS] = {0}, whole = sd_text_length(service);
     for (enum end end = 0; end < ENDS; end++) {
         for (size_t length = longest_affix(service); length && !cut[end]; length--) {
-            const uint32_t *count = affix_count(counts, service, end, length);
-            if (count && *count >= fewest && cut[START] + length + SHORTEST_STEM <= whole)
+            uint64_t affix = affix_of(service, end, length);
+            if (affix && sd_map_get(counts, affix, end) >= fewest &&
+                cut[START] + length + SHORTEST_STEM <= whole)
                 cut[end] = length;
         }
     }

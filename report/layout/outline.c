@@ -49,16 +49,10 @@ uint32_t sd_find_operation(const struct sd_diff *diff, const struct sd_diff_node
     return best;
 }
 
-bool sd_node_changed(const struct sd_diff_node *node)
-{
-    return node->status == SD_SLOWER || node->status == SD_FASTER || node->status == SD_ADDED ||
-           node->status == SD_GONE;
-}
-
 bool sd_holds_change(const struct sd_diff *diff, uint32_t row)
 {
     for (uint32_t below = row; below < diff->nodes.at[row].subtree_end; below++)
-        if (sd_node_changed(&diff->nodes.at[below]))
+        if (diff->nodes.at[below].status != SD_SAME)
             return true;
     return false;
 }
@@ -104,7 +98,7 @@ bool sd_change_is_own(const struct sd_diff *diff, uint32_t row)
 bool sd_change_matters(const struct sd_diff *diff, uint32_t row)
 {
     double root = both_sides(&diff->nodes.at[sd_diff_root_of(diff, row)], SD_DURATION) / 2;
-    return sd_node_changed(&diff->nodes.at[row]) && sd_change_is_own(diff, row) &&
+    return diff->nodes.at[row].status != SD_SAME && sd_change_is_own(diff, row) &&
            fabs(sd_own_change(diff, row)) >= LEAST_SHARE_OF_ROOT * root;
 }
 

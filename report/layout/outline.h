@@ -10,8 +10,7 @@ void sd_order_as_tree(const struct sd_diff *diff, sd_rows *rows);
 /* Of the rows with the service and name of `like`, the one that changed most; or SD_NONE. */
 uint32_t sd_find_operation(const struct sd_diff *diff, const struct sd_diff_node *like);
 
-/* Whether a node is slower, faster, new or gone; and whether it or any node under it is. */
-bool sd_node_changed(const struct sd_diff_node *node);
+/* Whether a node, or any under it, is slower, faster, new or gone. */
 bool sd_holds_change(const struct sd_diff *diff, uint32_t row);
 
 /* Some frameworks wrap a call in a span that they record beside it, with no callees. Such a shadow

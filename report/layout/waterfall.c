@@ -168,7 +168,7 @@ void sd_wake_path_set(struct sd_wake_path *path, const struct sd_incident *incid
 void sd_span_rivals(const struct sd_incident *incident, uint32_t span, sd_path_threads *rivals)
 {
     uint32_t own = sd_span_thread(incident, span);
-    sd_intervals intervals = {0}, runs = {0};
+    SD_SCOPED sd_intervals intervals = {0}, runs = {0};
     SD_SCOPED_BY(sd_map_free) struct sd_map places = {0};
     if (own == SD_NONE)
         return;
@@ -180,8 +180,6 @@ void sd_span_rivals(const struct sd_incident *incident, uint32_t span, sd_path_t
     SD_EACH (run, runs)
         path_thread(rivals, &places, run->thread)->ns += run->end_ns - run->start_ns;
     SD_SORT_BY(*rivals, SD_FALLING(ns), SD_RISING(thread));
-    SD_FREE(intervals);
-    SD_FREE(runs);
 }
 
 void sd_wake_path_free(struct sd_wake_path *path)
