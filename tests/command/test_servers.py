@@ -1,6 +1,7 @@
 """Searching Jaeger v3, Tempo and Zipkin, against stand-ins; and `fetch`."""
 import json
 import random
+import re
 import time
 import urllib.parse
 
@@ -358,3 +359,14 @@ def test_fetch_never_writes_to_its_input(spandiff, tmp_path):
     before = path.read_bytes()
     spandiff("fetch", path, "-o", path, status=2)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("form, link", [
+    ("markdown", r"\[(?P<id>\w+)\]\(URL/trace/(?P=id)\)"),
+    ("html", r'<a rel="noreferrer" href="URL/trace/(?P<id>\w+)">(?P=id)</a>')])
+def test_a_report_links_its_traces_to_the_server(spandiff, form, link):
+    with Jaeger(TRACES).serving() as url:
+        text = spandiff("why", "jaeger+" + url, *SHOP, *SPLIT, "--format", form).stdout
+    for lead in ("see:", "A is the trace", "B is the trace"):
+        found = re.search(f"{lead} {link.replace('URL', re.escape(url))}", text)
+        assert found and int(found["id"], 16) in ids(TRACES)
