@@ -5,7 +5,6 @@
 #include "core/compare/filter.h"
 #include "tui/screens/spans.h"
 #include "tui/widgets/icicle.h"
-#include "tui/widgets/panes.h"
 #include <string.h>
 
 enum { VALUES, ATTRIBUTES };
@@ -42,15 +41,12 @@ static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *fi
         sd_field_text(field, " %s", sd_value_text(&breakdown->rows.at[attribute->first]));
 }
 
-static void *open_screen(struct sd_tui *tui)
+static void open_screen(void *state)
 {
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->tui = tui;
+    struct screen *screen = state;
     screen->node = SD_NONE;
-    screen->values.sort_column = SD_UNSORTED;
     sd_table_init(&screen->attributes, columns, fill_cell, &screen->breakdown);
     screen->panes = (struct sd_panes){.table = {&screen->values, &screen->attributes}};
-    return screen;
 }
 
 static void close_screen(void *state)
@@ -60,7 +56,6 @@ static void close_screen(void *state)
     sd_table_free(&screen->attributes);
     sd_node_breakdown_free(&screen->breakdown);
     SD_FREE(screen->order);
-    free(screen);
 }
 
 static void list_values(struct screen *screen)
@@ -73,7 +68,6 @@ static void list_values(struct screen *screen)
     for (uint32_t i = 0; i < attribute.count; i++)
         SD_PUSH(screen->order, attribute.first + i);
     sd_table_show(&screen->values, sd_breakdown_listing(&screen->breakdown, &screen->order));
-    sd_table_set_rows(&screen->values, screen->order.at, screen->order.count);
     screen->values.cursor = 0;
 }
 
@@ -144,7 +138,6 @@ static void draw(void *state, struct sd_area area)
 {
     struct screen *screen = state;
     const struct sd_comparison *comparison = screen->tui->comparison;
-    sd_panes_begin(&screen->panes);
     if (screen->row == SD_NONE) {
         sd_draw_no_requests(screen->tui, area);
         return;
@@ -307,19 +300,18 @@ const struct sd_view sd_breakdown_view = {
     .name = "breakdown",
     .title = "Breakdown",
     .summary = "One node's calls by statement, instance, version or any other attribute.",
-    .position = 42,
     .untabbed = true,
     .compares_spans = true,
     .keys = keys,
     .terms = terms,
     .command = "breakdown",
-    .has_data = sd_has_spans,
+    .reads = sd_holds_spans,
+    SD_STATE(struct screen),
     .open = open_screen,
     .close = close_screen,
     .draw = draw,
     .update = update,
     .moved = moved,
-    SD_FOCUS_ON(struct screen, panes),
     .describe = describe,
     .identify = identify,
 };

@@ -22,6 +22,7 @@ static const struct sd_column columns[] = {
 
 struct screen {
     struct sd_tui *tui;
+    struct sd_panes panes;
     struct sd_table table; /* its rows are the window's */
     struct sd_event_window window;
     struct sd_event_query query, of_span;
@@ -31,9 +32,9 @@ struct screen {
     uint32_t span; /* that `of_span` is for, or SD_NONE */
 };
 
-static bool has_data(const struct sd_tui *tui)
+static bool holds_events(const struct sd_incident *incident)
 {
-    return tui->comparison->incident[SD_A]->events || tui->comparison->incident[SD_B]->events;
+    return incident->events;
 }
 
 static bool has_two_sides(const struct sd_tui *tui)
@@ -67,13 +68,12 @@ static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *fi
         sd_field_text(field, "%s", event->fields);
 }
 
-static void *open_screen(struct sd_tui *tui)
+static void open_screen(void *state)
 {
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->tui = tui;
+    struct screen *screen = state;
     sd_table_init(&screen->table, columns, fill_cell, screen);
     screen->table.fixed_order = true;
-    return screen;
+    screen->panes.table[0] = &screen->table;
 }
 
 static void close_screen(void *state)
@@ -83,7 +83,6 @@ static void close_screen(void *state)
     sd_event_window_free(&screen->window);
     sd_pattern_free(screen->query.filter);
     free(screen->filter);
-    free(screen);
 }
 
 static const struct sd_event *event_in_view(const struct screen *screen)
@@ -188,8 +187,6 @@ static void update(void *state)
     struct screen *screen = state;
     struct sd_tui *tui = screen->tui;
     struct sd_incident *const *incidents = tui->comparison->incident;
-    if (!incidents[tui->side]->events)
-        sd_switch_side((struct sd_press){.tui = tui});
     enum sd_side side = tui->side;
     uint32_t span = sd_settle_span(tui) && tui->side == side ? tui->span : SD_NONE;
     tui->side = side;
@@ -425,19 +422,18 @@ const struct sd_view sd_events_view = {
     .name = "events",
     .title = "Events",
     .summary = "Kernel and user-space events in time order, those of the chosen span marked.",
-    .position = 60,
     .shortcut = 6,
     .keys = keys,
     .terms = terms,
     .command = "events",
     .one_side = true,
-    .has_data = has_data,
+    .reads = holds_events,
+    SD_STATE(struct screen),
     .open = open_screen,
     .close = close_screen,
     .draw = draw,
     .update = update,
     .moved = moved,
-    SD_FOCUS_ON(struct screen, table),
     .describe = describe,
     .identify = identify,
 };

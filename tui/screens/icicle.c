@@ -23,6 +23,7 @@ static const struct sd_column columns[] = {
 
 struct screen {
     struct sd_tui *tui;
+    struct sd_panes panes;
     struct sd_icicle icicle;
     struct sd_table changes;
     double largest;                  /* of them */
@@ -65,14 +66,13 @@ static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *fi
     }
 }
 
-static void *open_screen(struct sd_tui *tui)
+static void open_screen(void *state)
 {
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->tui = tui;
+    struct screen *screen = state;
+    screen->panes = (struct sd_panes){.icicle = &screen->icicle, .focus = SD_ICICLE_PANE};
     screen->zoom_node = SD_NONE;
     sd_table_init(&screen->changes, columns, fill_cell, screen);
     screen->changes.headless = screen->changes.unfocused = screen->changes.fixed_order = true;
-    return screen;
 }
 
 static void close_screen(void *state)
@@ -81,7 +81,6 @@ static void close_screen(void *state)
     sd_icicle_free(&screen->icicle);
     sd_table_free(&screen->changes);
     sd_state_panel_free(&screen->states);
-    free(screen);
 }
 
 static void remember_zoom(struct screen *screen)
@@ -372,9 +371,9 @@ static void show_histograms(struct sd_press press)
 
 static const struct sd_key keys[] = {
     {"open", "Enter", "span", "Open the node on the Span screen, if zooming would show no more",
-     .run = sd_go_to, .argument = SD_TO_SPAN, .when = zooming_shows_no_more},
+     .run = sd_go_to, .screen = "span", .when = zooming_shows_no_more},
     {"breakdown", "D", "values", "Break the node's calls down by attribute", .run = sd_go_to,
-     .argument = SD_TO_BREAKDOWN, .when = has_cursor},
+     .screen = "breakdown", .when = has_cursor},
     {"histograms", "d", NULL, "Show the distribution of this node's times on the Select screen",
      .run = show_histograms, .when = has_cursor},
     {0},
@@ -398,20 +397,19 @@ const struct sd_view sd_icicle_view = {
     .name = "icicle",
     .title = "Icicle",
     .summary = "The call trees of A and B, merged. The cursor starts on the first cause.",
-    .position = 20,
     .shortcut = 2,
     .compares_spans = true,
     .keys = keys,
     .terms = terms,
     .more_terms = sd_state_terms,
     .command = "diff",
-    .has_data = sd_has_spans,
+    .reads = sd_holds_spans,
+    SD_STATE(struct screen),
     .open = open_screen,
     .close = close_screen,
     .draw = draw,
     .update = update,
     .moved = moved,
-    .icicle = icicle_of,
     .mouse = use_mouse,
     .identify = identify,
 };

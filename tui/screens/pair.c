@@ -23,9 +23,9 @@ static const struct sd_column columns[] = {
 
 struct screen {
     struct sd_tui *tui;
+    struct sd_panes panes;
     struct sd_request_pair pair;
     struct sd_table table;
-    struct sd_tree_list tree;
     enum sd_side side;  /* whose request was given */
     uint64_t selection; /* that the other was sought in */
 };
@@ -67,11 +67,11 @@ static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *fi
     const struct screen *screen = owner;
     const struct sd_request_pair *pair = &screen->pair;
     const struct sd_aligned_call *call = &pair->calls.at[row];
-    const struct sd_fold_item *item = sd_tree_list_item(&screen->tree, row);
+    const struct sd_fold_item *item = sd_tree_list_item(&screen->table, row);
     enum sd_side side = column < TIME_B ? SD_A : SD_B;
     bool is_time = column == TIME_A || column == TIME_B;
     if (column == NAME) {
-        sd_tree_list_name(&screen->tree, row, pair->comparison->tree.nodes.at[call->node].name,
+        sd_tree_list_name(&screen->table, row, pair->comparison->tree.nodes.at[call->node].name,
                           field);
     } else if (item->run && field->pen) {
         field->style = SD_DIM;
@@ -96,36 +96,25 @@ static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *fi
     }
 }
 
-static void fold_calls(void *owner, sd_rows *rows)
+static void open_screen(void *state)
 {
-    sd_tree_list_arrange(&((struct screen *)owner)->tree, rows);
-}
-
-static void *open_screen(struct sd_tui *tui)
-{
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->tui = tui;
+    struct screen *screen = state;
     sd_table_init(&screen->table, columns, fill_cell, screen);
     screen->table.fixed_order = true;
-    screen->table.arrange = fold_calls;
-    screen->table.tree = &screen->tree;
-    screen->tree.table = &screen->table;
-    return screen;
+    screen->panes.table[0] = &screen->table;
 }
 
 static void close_screen(void *state)
 {
     struct screen *screen = state;
     sd_table_free(&screen->table);
-    SD_FREE(screen->tree.folding.items);
     SD_FREE(screen->pair.calls);
-    free(screen);
 }
 
 static void list_calls(struct screen *screen)
 {
     const struct sd_request_pair *pair = &screen->pair;
-    struct sd_folding *folding = &screen->tree.folding;
+    struct sd_folding *folding = &screen->table.folding;
     SD_SCOPED sd_rows callers = {0};
     uint32_t chosen = 0;
     folding->items.count = 0;
@@ -148,7 +137,7 @@ static void list_calls(struct screen *screen)
          item-- > items + 1;)
         items[item->parent].subtree_end =
             SD_MAX(items[item->parent].subtree_end, item->subtree_end);
-    sd_tree_list_fill(&screen->tree, chosen);
+    sd_tree_list_fill(&screen->table, chosen);
 }
 
 /* Coming back from one of the two requests must not change the other. */
@@ -232,11 +221,6 @@ static void describe(void *state, sd_settings *flags)
         sd_settings_add(flags, "side", "a");
 }
 
-static void identify(void *state, sd_buffer *out)
-{
-    sd_identify_request(((struct screen *)state)->tui, out);
-}
-
 static bool has_call(struct sd_press press)
 {
     return call_in_view(press.state) != NULL;
@@ -258,7 +242,7 @@ static void step_difference(struct sd_press press)
     for (uint32_t tried = 0; tried < count; tried++) {
         row = (row + (press.argument > 0 ? 1 : count - 1)) % count;
         if (stands_out(&screen->pair, &screen->pair.calls.at[row])) {
-            sd_tree_list_go_to(&screen->tree, row);
+            sd_tree_list_go_to(&screen->table, row);
             return;
         }
     }
@@ -266,8 +250,8 @@ static void step_difference(struct sd_press press)
 }
 
 static const struct sd_key keys[] = {
-    {"open", "Enter", "request", "Open the call's request", .run = sd_go_to,
-     .argument = SD_TO_REQUEST, .when = has_call},
+    {"open", "Enter", "request", "Open the call's request", .run = sd_go_to, .screen = "request",
+     .when = has_call},
     {"next-request", ".", "next", "Go to this span in the next request", .run = step_request,
      .argument = 1, .when = has_call},
     {"previous-request", ",", NULL, "Go to it in the request before", .run = step_request,
@@ -290,20 +274,18 @@ const struct sd_view sd_pair_view = {
     .name = "pair",
     .title = "Pair",
     .summary = "A request beside the most similar one of the other side, aligned by call path.",
-    .position = 52,
     .untabbed = true,
     .compares_spans = true,
     .keys = keys,
     .terms = terms,
     .more_terms = sd_tree_terms,
     .command = "pair",
-    .has_data = sd_has_spans,
+    .reads = sd_holds_spans,
+    SD_STATE(struct screen),
     .open = open_screen,
     .close = close_screen,
     .draw = draw,
     .update = update,
     .moved = moved,
-    SD_FOCUS_ON(struct screen, table),
     .describe = describe,
-    .identify = identify,
 };

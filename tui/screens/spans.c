@@ -8,10 +8,9 @@
 #include <math.h>
 #include <string.h>
 
-bool sd_has_spans(const struct sd_tui *tui)
+bool sd_holds_spans(const struct sd_incident *incident)
 {
-    const struct sd_comparison *comparison = tui->comparison;
-    return comparison->incident[SD_A]->spans.count || comparison->incident[SD_B]->spans.count;
+    return incident->spans.count;
 }
 
 bool sd_has_kernel(const struct sd_tui *tui)
@@ -89,27 +88,6 @@ bool sd_settle_span(struct sd_tui *tui)
         }
     }
     return false;
-}
-
-static const char *const destinations[] = {"select", "icicle", "span",      "request",
-                                           "events", "why",    "breakdown", "pair"};
-
-void sd_go_to(struct sd_press press)
-{
-    sd_tui_show(press.tui, destinations[press.argument]);
-}
-
-bool sd_can_go_to(struct sd_press press)
-{
-    return sd_tui_can_show(press.tui, destinations[press.argument]);
-}
-
-void sd_switch_side(struct sd_press press)
-{
-    struct sd_tui *tui = press.tui;
-    tui->side = tui->side == SD_A ? SD_B : SD_A;
-    tui->span = SD_NONE;
-    tui->generation++;
 }
 
 uint32_t sd_step_change(struct sd_press press, const struct sd_diff *diff, uint32_t row)

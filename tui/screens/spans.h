@@ -2,9 +2,9 @@
 #pragma once
 #include "core/compare/scale.h"
 #include "core/kernel/kernel.h"
-#include "tui/widgets/table.h"
+#include "tui/widgets/panes.h"
 
-bool sd_has_spans(const struct sd_tui *tui);
+bool sd_holds_spans(const struct sd_incident *incident);
 bool sd_has_kernel(const struct sd_tui *tui);
 /* The diff's row for tui->node; failing that the first cause's, the biggest change, the first row,
  * or SD_NONE. With --no-why it gives no answer away. */
@@ -19,21 +19,6 @@ void sd_choose_span(struct sd_tui *tui, enum sd_side side, uint32_t span);
 uint32_t sd_example_of_node(const struct sd_tui *tui);
 /* Makes tui->span a typical call of tui->node, unless one is chosen. False if there is none. */
 bool sd_settle_span(struct sd_tui *tui);
-/* A key that goes to one of these screens: .run = sd_go_to, .argument = SD_TO_SPAN. */
-enum sd_destination {
-    SD_TO_SELECT,
-    SD_TO_ICICLE,
-    SD_TO_SPAN,
-    SD_TO_REQUEST,
-    SD_TO_EVENTS,
-    SD_TO_WHY,
-    SD_TO_BREAKDOWN,
-    SD_TO_PAIR
-};
-void sd_go_to(struct sd_press press);
-bool sd_can_go_to(struct sd_press press);
-/* The key that goes to the other side, and there to a typical call. */
-void sd_switch_side(struct sd_press press);
 /* For c and C: the significant change after `row` in press.argument's direction. With none, it says
  * so and returns SD_NONE. */
 uint32_t sd_step_change(struct sd_press press, const struct sd_diff *diff, uint32_t row);

@@ -26,8 +26,8 @@ static const struct sd_column columns[] = {
 
 struct screen {
     struct sd_tui *tui;
+    struct sd_panes panes;
     struct sd_table table;
-    struct sd_tree_list tree;
     struct sd_diff flat_diff;
     bool flat, has_rare;
 };
@@ -59,7 +59,7 @@ static void put_if_room(struct sd_pen *pen, struct sd_label note)
 
 static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *field)
 {
-    const struct sd_tree_list *tree = &((struct screen *)owner)->tree;
+    const struct sd_table *tree = &((struct screen *)owner)->table;
     if (column != NAME && field->pen && sd_tree_list_item(tree, row)->run) {
         fill_run_cell(diff_of(owner), sd_tree_list_item(tree, row), column, field);
         return;
@@ -113,13 +113,12 @@ static void fill_cell(void *owner, uint32_t row, int column, struct sd_field *fi
 static void keep_tree_shape(void *owner, sd_rows *rows)
 {
     sd_order_as_tree(diff_of(owner), rows);
-    sd_tree_list_arrange(&((struct screen *)owner)->tree, rows);
 }
 
 static void list_nodes(struct screen *screen, uint32_t row)
 {
     const struct sd_diff *diff = diff_of(screen);
-    struct sd_folding *folding = &screen->tree.folding;
+    struct sd_folding *folding = &screen->table.folding;
     folding->items.count = 0;
     screen->has_rare = false;
     SD_EACH (node, diff->nodes) {
@@ -134,27 +133,22 @@ static void list_nodes(struct screen *screen, uint32_t row)
                                       {a->mean[diff->metric], b->mean[diff->metric]},
                                       .notable = changed || b->errors > a->errors});
     }
-    sd_tree_list_fill(&screen->tree, row);
+    sd_tree_list_fill(&screen->table, row);
 }
 
-static void *open_screen(struct sd_tui *tui)
+static void open_screen(void *state)
 {
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->tui = tui;
+    struct screen *screen = state;
     sd_table_init(&screen->table, columns, fill_cell, screen);
     screen->table.arrange = keep_tree_shape;
-    screen->table.tree = &screen->tree;
-    screen->tree.table = &screen->table;
-    return screen;
+    screen->panes.table[0] = &screen->table;
 }
 
 static void close_screen(void *state)
 {
     struct screen *screen = state;
     sd_table_free(&screen->table);
-    SD_FREE(screen->tree.folding.items);
     sd_diff_free(&screen->flat_diff);
-    free(screen);
 }
 
 static void update(void *state)
@@ -208,7 +202,7 @@ static void draw(void *state, struct sd_area area)
     struct sd_pen rule =
         sd_draw_node_detail(screen->tui, diff_of(screen), sd_table_row(&screen->table), &below);
     sd_table_put_place(&screen->table, &rule);
-    if (screen->tree.folding.only_notable)
+    if (screen->table.folding.only_notable)
         sd_put_right(&rule, SD_ACCENT, " only changes ");
 }
 
@@ -241,14 +235,14 @@ static bool is_flat(struct sd_press press)
 static void step_change(struct sd_press press)
 {
     struct screen *screen = press.state;
-    sd_tree_list_go_to(&screen->tree,
+    sd_tree_list_go_to(&screen->table,
                        sd_step_change(press, diff_of(screen), sd_table_row(&screen->table)));
 }
 
 static void toggle_only_changed(struct sd_press press)
 {
     struct screen *screen = press.state;
-    struct sd_folding *folding = &screen->tree.folding;
+    struct sd_folding *folding = &screen->table.folding;
     bool any = false;
     SD_EACH (item, folding->items)
         any |= item->notable;
@@ -260,7 +254,7 @@ static void toggle_only_changed(struct sd_press press)
 
 static const struct sd_key keys[] = {
     {"open", "Enter", "span", "Open the node on the Span screen", .run = sd_go_to,
-     .argument = SD_TO_SPAN},
+     .screen = "span"},
     {"tree", "T", "tree", "Show the nodes as a tree again", .run = toggle_flat, .when = is_flat},
     {"flat", "T", "flat", "Show a row for each operation, wherever it is called",
      .run = toggle_flat},
@@ -284,20 +278,19 @@ const struct sd_view sd_table_view = {
     .name = "table",
     .title = "Table",
     .summary = "Every node with its figures. In a tree, sorting orders the calls of each caller.",
-    .position = 30,
     .shortcut = 3,
     .compares_spans = true,
     .keys = keys,
     .terms = terms,
     .more_terms = sd_tree_terms,
     .command = "diff",
-    .has_data = sd_has_spans,
+    .reads = sd_holds_spans,
+    SD_STATE(struct screen),
     .open = open_screen,
     .close = close_screen,
     .draw = draw,
     .update = update,
     .moved = moved,
-    SD_FOCUS_ON(struct screen, table),
     .describe = describe,
     .identify = identify,
 };

@@ -3,79 +3,60 @@
 #include "core/base/timestamp.h"
 #include "core/watch/report.h"
 #include "tui/widgets/live.h"
-#include "tui/widgets/table.h"
+#include "tui/widgets/panes.h"
 
-enum { NAME, HEALTH, NORMAL, NOW, CHANGE, NORMAL_TAIL, NOW_TAIL, SPANS };
 enum { CLOCK_WIDTH = 10 };
 
-static const struct sd_column columns[] = {
-    [NAME] = {"Operation", 24, .grows = true},
-    [HEALTH] = {"State", .width = 9},
-    [NORMAL] = {"Normal", 8, .right = true},
-    [NOW] = {"Now", 8, .right = true},
-    [CHANGE] = {"Change", 11, .right = true},
-    [NORMAL_TAIL] = {"Normal p95", 11, .right = true, .drop = 2},
-    [NOW_TAIL] = {"Now p95", 9, .right = true, .drop = 2},
-    [SPANS] = {"Spans", 9, .right = true, .drop = 1},
-    {0},
-};
-
 struct screen {
-    const struct sd_watch_report *report;
+    struct sd_tui *tui;
+    struct sd_panes panes;
     struct sd_table table;
 };
 
-static void fill_cell(void *owner, uint32_t index, int column, struct sd_field *field)
+static void fill_name(struct sd_field *field)
+{
+    const struct sd_watch_row *row = field->item;
+    sd_field_text(field, "%s%s%s", row->service, *row->service ? " " : "", row->name);
+}
+
+static void fill_health(struct sd_field *field)
 {
     static const char *const healths[] = {"learning", "normal", "SUSPECT"};
-    const struct screen *screen = owner;
-    const struct sd_watch_row *row = &screen->report->summary.rows[index];
-    const double times_ns[] = {[NORMAL] = row->normal.p50_ns,
-                               [NOW] = row->recent.p50_ns,
-                               [NORMAL_TAIL] = row->normal.p95_ns,
-                               [NOW_TAIL] = row->recent.p95_ns};
-    sd_style verdict = row->health == SD_SUSPECT ? SD_WORSE | SD_BOLD : SD_DIM;
-    switch (column) {
-    case NAME:
-        sd_field_text(field, "%s%s%s", row->service, *row->service ? " " : "", row->name);
-        break;
-    case HEALTH:
-        field->style = verdict;
-        sd_field_text(field, "%s", healths[row->health]);
-        break;
-    case CHANGE:
-        field->style = verdict;
-        sd_field_text(field, "%s", row->tail ? "p95 " : "");
-        sd_field_number(field, row->change, sd_change);
-        break;
-    case SPANS:
-        sd_field_count(field, row->spans);
-        break;
-    default:
-        sd_field_number(field, times_ns[column], sd_duration);
-    }
+    const struct sd_watch_row *row = field->item;
+    field->style = row->health == SD_SUSPECT ? SD_WORSE | SD_BOLD : SD_DIM;
+    sd_field_string(field, healths[row->health]);
 }
 
-static bool has_data(const struct sd_tui *tui)
+static void fill_change(struct sd_field *field)
+{
+    const struct sd_watch_row *row = field->item;
+    field->style = row->health == SD_SUSPECT ? SD_WORSE | SD_BOLD : SD_DIM;
+    sd_field_text(field, "%s", row->tail ? "p95 " : "");
+    sd_field_number(field, row->change, sd_change);
+}
+
+#define TIME(member) .right = true, SD_MEMBER(struct sd_watch_row, member), .format = sd_duration
+static const struct sd_column columns[] = {
+    {"Operation", 24, .grows = true, .fill = fill_name},
+    {"State", 9, .fill = fill_health},
+    {"Normal", 8, TIME(normal.p50_ns)},
+    {"Now", 8, TIME(recent.p50_ns)},
+    {"Change", 11, .right = true, .fill = fill_change},
+    {"Normal p95", 11, .drop = 2, TIME(normal.p95_ns)},
+    {"Now p95", 9, .drop = 2, TIME(recent.p95_ns)},
+    {"Spans", 9, .right = true, .drop = 1, SD_MEMBER(struct sd_watch_row, spans)},
+    {0},
+};
+
+static bool is_offered(const struct sd_tui *tui)
 {
     return tui->live && tui->live->report;
-}
-
-static void *open_screen(struct sd_tui *tui)
-{
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->report = tui->live->report;
-    sd_table_init(&screen->table, columns, fill_cell, screen);
-    screen->table.sort_column = SD_UNSORTED;
-    screen->table.empty = "No spans yet.";
-    return screen;
 }
 
 static void close_screen(void *state)
 {
     struct screen *screen = state;
     sd_table_free(&screen->table);
-    free(screen);
 }
 
 static int lines_of(const char *text, int width)
@@ -110,12 +91,15 @@ static void draw_events(const struct sd_watch_report *report, struct sd_area *wh
 static void draw(void *state, struct sd_area area)
 {
     struct screen *screen = state;
-    draw_events(screen->report, &area);
-    sd_table_set_rows(&screen->table, NULL, screen->report->summary.row_count);
+    const struct sd_watch_summary *summary = &screen->tui->live->report->summary;
+    draw_events(screen->tui->live->report, &area);
+    screen->panes.table[0] = &screen->table;
+    screen->table.empty = "No spans yet.";
+    sd_table_show(&screen->table, (struct sd_listing){columns, .items = summary->rows,
+                                                      .item_size = sizeof *summary->rows,
+                                                      .item_count = summary->row_count});
     sd_table_draw(&screen->table, area);
 }
-
-static const struct sd_key keys[] = {{0}};
 
 static const struct sd_term terms[] = {
     {"Normal", "The median duration that has been learnt."},
@@ -129,14 +113,10 @@ const struct sd_view sd_watch_view = {
     .name = "watch",
     .title = "Watch",
     .summary = "Each operation against what is normal for it, suspects first.",
-    .position = 1000,
     .shortcut = 15,
-    .live = true,
-    .keys = keys,
     .terms = terms,
-    .has_data = has_data,
-    .open = open_screen,
+    SD_STATE(struct screen),
+    .is_offered = is_offered,
     .close = close_screen,
     .draw = draw,
-    SD_FOCUS_ON(struct screen, table),
 };

@@ -11,23 +11,22 @@ enum { INDENT = 3 };
 
 struct screen {
     struct sd_tui *tui;
+    struct sd_panes panes;
     sd_why_lines lines;
     struct sd_page page; /* a paragraph for each of them */
     struct sd_state_panel states;
 };
 
-static bool has_data(const struct sd_tui *tui)
+static bool is_offered(const struct sd_tui *tui)
 {
-    return sd_has_spans(tui) && !sd_setting(tui->settings, "no-why");
+    return !sd_setting(tui->settings, "no-why");
 }
 
-static void *open_screen(struct sd_tui *tui)
+static void open_screen(void *state)
 {
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->tui = tui;
-    sd_page_init(&screen->page);
-    screen->page.table.scrolls = false;
-    return screen;
+    struct screen *screen = state;
+    screen->page.has_cursor = true;
+    screen->panes.table[0] = &screen->page.table;
 }
 
 static void close_screen(void *state)
@@ -36,7 +35,6 @@ static void close_screen(void *state)
     SD_FREE(screen->lines);
     sd_page_free(&screen->page);
     sd_state_panel_free(&screen->states);
-    free(screen);
 }
 
 static const struct sd_why_line *line_in_view(const struct screen *screen)
@@ -134,11 +132,6 @@ static void draw(void *state, struct sd_area area)
     sd_page_draw(&screen->page, area);
 }
 
-static struct sd_table *table_of(void *state)
-{
-    return &((struct screen *)state)->page.table;
-}
-
 static void identify(void *state, sd_buffer *out)
 {
     const struct screen *screen = state;
@@ -163,8 +156,8 @@ static bool has_example(struct sd_press press)
 
 static bool is_on_evidence(struct sd_press press)
 {
-    enum sd_why_role role = press.argument == SD_TO_EVENTS ? SD_WHY_EVIDENCE : SD_WHY_EXAMPLES;
-    return has_example(press) && line_in_view(press.state)->role == role;
+    return has_example(press) &&
+           line_in_view(press.state)->role == (enum sd_why_role)press.argument;
 }
 
 static void open_evidence(struct sd_press press)
@@ -193,15 +186,16 @@ static void step_cause(struct sd_press press)
 
 static const struct sd_key keys[] = {
     {"open", "Enter", "request", "On the examples: open a typical slow request",
-     .run = open_evidence, .argument = SD_TO_REQUEST, .when = is_on_evidence},
+     .run = open_evidence, .screen = "request", .argument = SD_WHY_EXAMPLES,
+     .when = is_on_evidence},
     {"open", "Enter", "events", "On the evidence: open the very events", .run = open_evidence,
-     .argument = SD_TO_EVENTS, .when = is_on_evidence},
+     .screen = "events", .argument = SD_WHY_EVIDENCE, .when = is_on_evidence},
     {"open", "Enter", "span", "On a cause: open its node on the Span screen", .run = open_evidence,
-     .argument = SD_TO_SPAN, .when = has_node},
+     .screen = "span", .when = has_node},
     {"example", "e", "example", "Open a typical slow request of this cause", .run = open_evidence,
-     .argument = SD_TO_REQUEST, .when = has_example},
+     .screen = "request", .when = has_example},
     {"events", "E", "its events", "Open the events of that request", .run = open_evidence,
-     .argument = SD_TO_EVENTS, .when = has_example},
+     .screen = "events", .when = has_example},
     {"next-change", "c", "next cause", "Go to the next cause", .run = step_cause, .argument = 1,
      .when = has_node},
     {"previous-change", "C", NULL, "Go to the cause before", .run = step_cause, .argument = -1,
@@ -220,19 +214,19 @@ const struct sd_view sd_why_view = {
     .name = "why",
     .title = "Why",
     .summary = "What made B slower, the largest cause first, with the evidence for each.",
-    .position = 70,
     .shortcut = 7,
     .compares_spans = true,
     .keys = keys,
     .terms = terms,
     .more_terms = sd_state_terms,
     .command = "why",
-    .has_data = has_data,
+    .reads = sd_holds_spans,
+    SD_STATE(struct screen),
+    .is_offered = is_offered,
     .open = open_screen,
     .close = close_screen,
     .draw = draw,
     .update = update,
     .moved = moved,
-    .table = table_of,
     .identify = identify,
 };

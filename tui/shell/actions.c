@@ -1,5 +1,6 @@
 /* The keys that work on every screen. */
 #include "core/base/text.h"
+#include "tui/screens/spans.h"
 #include "tui/shell/shell.h"
 #include "tui/widgets/page.h"
 #include <string.h>
@@ -76,16 +77,14 @@ static bool has_comparison(struct sd_press press)
 static void show_warnings(struct sd_press press)
 {
     const sd_notes *warnings = &press.tui->comparison->warnings;
-    struct sd_page page;
+    SD_SCOPED_BY(sd_page_free) struct sd_page page = {0};
     if (!warnings->count) {
         sd_tui_say(press.tui, "There are no warnings.");
         return;
     }
-    sd_page_init(&page);
     for (size_t i = 0; i < warnings->count; i++)
         sd_page_add(&page, 2, "!", SD_PLAIN, warnings->at[i]);
     sd_tui_show_page(press.tui, "Warnings", &page);
-    sd_page_free(&page);
 }
 
 static bool has_command(struct sd_press press)
@@ -96,11 +95,10 @@ static bool has_command(struct sd_press press)
 static void show_command(struct sd_press press)
 {
     struct sd_shell *shell = press.state;
-    struct sd_page page;
+    SD_SCOPED_BY(sd_page_free) struct sd_page page = {0};
     free(shell->last_command);
     shell->last_command = sd_shell_command(press.tui);
     sd_terminal_copy(shell->last_command);
-    sd_page_init(&page);
     sd_page_add(&page, 0, "", SD_BOLD, shell->last_command);
     sd_page_add(&page, 0, "", SD_DIM,
                 "\nIt was sent to the clipboard, and will be printed when you quit. To come back "
@@ -108,7 +106,6 @@ static void show_command(struct sd_press press)
     SD_SCOPED char *again = sd_shell_reopening_command(press.tui);
     sd_page_add(&page, 0, "", SD_PLAIN, again);
     sd_tui_show_page(press.tui, "The command for this screen", &page);
-    sd_page_free(&page);
 }
 
 static bool can_save(struct sd_press press)
@@ -150,6 +147,8 @@ static void copy_id(struct sd_press press)
     SD_SCOPED sd_buffer id = {0}, safe = {0};
     if (screen->view->identify)
         screen->view->identify(screen->state, &id);
+    else if (screen->view->compares_spans)
+        sd_identify_request(press.tui, &id);
     if (id.count) {
         sd_append_safe(&safe, id.at, id.count); /* it may well be pasted into a shell */
         sd_terminal_copy(sd_buffer_text(&safe));

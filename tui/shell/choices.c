@@ -1,8 +1,6 @@
 /* The keys that change what is compared, on every screen about spans. */
 #include "report/layout/requests.h"
-#include "tui/screens/spans.h"
 #include "tui/shell/shell.h"
-#include "tui/widgets/icicle.h"
 #include <string.h>
 
 static void step_metric(struct sd_press press)
@@ -128,8 +126,7 @@ static void step_value(struct sd_press press)
 /* Breakdown and Pair lead to each other, and not to themselves. */
 static bool leads_elsewhere(struct sd_press press)
 {
-    const char *name = press.argument == SD_TO_PAIR ? "pair" : "breakdown";
-    return sd_can_go_to(press) && strcmp(press.tui->shell->current->view->name, name) != 0;
+    return sd_can_go_to(press) && strcmp(press.tui->shell->current->view->name, press.screen) != 0;
 }
 
 static bool can_regroup(struct sd_press press)
@@ -144,9 +141,9 @@ const struct sd_key sd_comparison_keys[] = {
      .when = has_more_values},
     {"breakdown", "D", "values",
      "Break the node's calls down by statement, instance or any attribute", .run = sd_go_to,
-     .argument = SD_TO_BREAKDOWN, .when = leads_elsewhere},
+     .screen = "breakdown", .when = leads_elsewhere},
     {"pair", "=", "pair", "Set a request beside the most similar one of the other side",
-     .run = sd_go_to, .argument = SD_TO_PAIR, .when = leads_elsewhere},
+     .run = sd_go_to, .screen = "pair", .when = leads_elsewhere},
     {"metric", "m", "metric", "Switch between duration, self time and critical time",
      .run = step_metric},
     {"stat", "%", "tail", "Switch between the mean, p50, p95 and p99", .run = step_stat},
@@ -157,8 +154,7 @@ const struct sd_key sd_comparison_keys[] = {
      .run = ask_filter},
     {"filter-side", "F", NULL, "Filter only the side in view", .run = ask_filter, .argument = 1},
     {"swap", "x", "swap", "Swap A and B", .run = swap_sides},
-    {"why", "w", NULL, "Go to the causes", .run = sd_go_to, .argument = SD_TO_WHY,
-     .when = sd_can_go_to},
+    {"why", "w", NULL, "Go to the causes", .run = sd_go_to, .screen = "why", .when = sd_can_go_to},
     {"regroup", "R", "regroup",
      "Open another input as A or B, split one, or choose how types are told apart",
      .run = sd_shell_ask_regrouping, .when = can_regroup},

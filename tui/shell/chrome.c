@@ -207,6 +207,7 @@ void sd_shell_draw(struct sd_tui *tui)
             sd_put_right(&pen, SD_MARKED, " newer data waits");
         sd_put_text(&pen, SD_BOLD, tui->live->status);
     }
+    sd_panes_begin(screen->panes);
     screen->view->draw(screen->state, area);
     if (shell->message)
         draw_message(shell);

@@ -33,16 +33,12 @@ static void draw_dialogue(void *state, struct sd_area area)
     sd_table_put_place(dialogue->table, &rule);
 }
 
-static struct sd_table *dialogue_table(void *state)
-{
-    return ((struct dialogue *)state)->table;
-}
-
 static void run_dialogue(struct sd_tui *tui, struct dialogue *dialogue, const struct sd_key *keys)
 {
     struct sd_shell *shell = tui->shell;
-    const struct sd_view view = {.keys = keys, .draw = draw_dialogue, .table = dialogue_table};
-    struct sd_screen screen = {.view = &view, .state = dialogue};
+    const struct sd_view view = {.keys = keys, .draw = draw_dialogue};
+    struct sd_screen screen = {&view, dialogue, &(struct sd_panes){.table = {dialogue->table}},
+                               .available = true};
     shell->dialogue = &screen;
     shell->dialogue_done = false;
     while (!shell->dialogue_done && !shell->leaving) {
@@ -120,8 +116,7 @@ void sd_tui_show_page(struct sd_tui *tui, const char *title, struct sd_page *pag
 
 void sd_tui_page(struct sd_tui *tui, const char *title, const char *text)
 {
-    SD_SCOPED_BY(sd_page_free) struct sd_page page;
-    sd_page_init(&page);
+    SD_SCOPED_BY(sd_page_free) struct sd_page page = {0};
     sd_page_add(&page, 0, "", SD_PLAIN, text);
     sd_tui_show_page(tui, title, &page);
 }

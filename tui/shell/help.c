@@ -46,8 +46,7 @@ void sd_shell_help(struct sd_tui *tui)
 {
     const struct sd_view *view = tui->shell->current->view;
     struct sd_key_layers layers;
-    SD_SCOPED_BY(sd_page_free) struct sd_page page;
-    sd_page_init(&page);
+    SD_SCOPED_BY(sd_page_free) struct sd_page page = {0};
     sd_page_add(&page, 0, "", SD_PLAIN, view->summary ? view->summary : view->title);
     sd_shell_key_layers(tui, tui->shell->current, &layers);
     for (size_t i = 0; i < layers.count; i++)
@@ -70,11 +69,9 @@ void sd_all_key_lists(sd_key_lists *lists)
         {"icicles", sd_icicle_keys, NULL},     {"dialogues", sd_dialogue_keys, NULL},
         {"dialogues", sd_picker_keys, NULL},   {"dialogues", sd_page_keys, NULL},
     };
-    SD_SCOPED sd_views views = {0};
     for (size_t i = 0; i < SD_LENGTH(shared); i++)
         SD_PUSH(*lists, shared[i]);
-    sd_all_views(&views);
-    SD_EACH (view, views)
+    for (const struct sd_view *const *view = sd_views; *view; view++)
         if ((*view)->keys)
             SD_PUSH(*lists, (struct sd_key_layer){(*view)->name, (*view)->keys, NULL});
 }

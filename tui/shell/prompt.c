@@ -198,8 +198,7 @@ char *sd_tui_ask_path(struct sd_tui *tui, const char *label, const char *initial
 static void set_search(struct sd_tui *tui, const char *source)
 {
     struct sd_error err = {0};
-    if (tui->search)
-        sd_pattern_free(tui->search);
+    sd_pattern_free(tui->search);
     tui->search = *source ? sd_pattern_new(source, true, &err) : NULL;
     if (*source && !tui->search) {
         SD_SCOPED char *literal = sd_format("\\Q%s", source);

@@ -1,7 +1,5 @@
 /* Going from screen to screen, and passing input on. */
 #include "tui/shell/shell.h"
-#include "tui/widgets/icicle.h"
-#include "tui/widgets/panes.h"
 #include "tui/widgets/tree.h"
 #include <string.h>
 
@@ -9,21 +7,10 @@
 #include "tui/shell/views.def"
 #undef SD_VIEW
 
-static int by_position(const void *left, const void *right, void *unused)
-{
-    (void)unused;
-    const struct sd_view *a = *(const struct sd_view *const *)left;
-    const struct sd_view *b = *(const struct sd_view *const *)right;
-    return a->position != b->position ? a->position - b->position : strcmp(a->name, b->name);
-}
-
-void sd_all_views(sd_views *views)
-{
-#define SD_VIEW(name) SD_PUSH(*views, &sd_##name##_view);
+const struct sd_view *const sd_views[] = {
+#define SD_VIEW(name) &sd_##name##_view,
 #include "tui/shell/views.def"
-#undef SD_VIEW
-    SD_SORT(*views, by_position, NULL);
-}
+    NULL};
 
 static struct sd_screen *find_screen(const struct sd_tui *tui, const char *name)
 {
@@ -96,29 +83,45 @@ bool sd_tui_reselect(struct sd_tui *tui)
     return true;
 }
 
-static void *focus_of(const struct sd_screen *screen)
-{
-    return screen->state ? (char *)screen->state + screen->view->focus_offset : NULL;
-}
-
 void sd_step_pane(struct sd_press press)
 {
-    sd_panes_step(focus_of(press.tui->shell->current), press.argument);
+    sd_panes_step(press.tui->shell->current->panes, press.argument);
+}
+
+void sd_go_to(struct sd_press press)
+{
+    sd_tui_show(press.tui, press.screen);
+}
+
+bool sd_can_go_to(struct sd_press press)
+{
+    return sd_tui_can_show(press.tui, press.screen);
+}
+
+void sd_switch_side(struct sd_press press)
+{
+    struct sd_tui *tui = press.tui;
+    tui->side = tui->side == SD_A ? SD_B : SD_A;
+    tui->span = SD_NONE; /* it was a row of the other incident */
+    tui->generation++;
+}
+
+bool sd_has_other_side(struct sd_press press)
+{
+    const struct sd_view *view = press.tui->shell->current->view;
+    struct sd_incident *const *incident = press.tui->comparison->incident;
+    return incident[SD_A] != incident[SD_B] && view->reads(incident[SD_A]) &&
+           view->reads(incident[SD_B]);
 }
 
 static struct sd_table *focused_table(const struct sd_screen *screen)
 {
-    const struct sd_panes *panes = focus_of(screen);
-    if (screen->view->table)
-        return screen->view->table(screen->state);
-    if (screen->view->focus == SD_FOCUS_ON_PANES && panes)
-        return panes->table[panes->focus];
-    return screen->view->focus == SD_FOCUS_ON_TABLE ? focus_of(screen) : NULL;
+    return screen->state ? screen->panes->table[screen->panes->focus] : NULL;
 }
 
 static struct sd_icicle *focused_icicle(const struct sd_screen *screen)
 {
-    return screen->view->icicle ? screen->view->icicle(screen->state) : NULL;
+    return screen->state && screen->panes->focus == SD_ICICLE_PANE ? screen->panes->icicle : NULL;
 }
 
 static void add_layer(struct sd_key_layers *layers, const char *title, const struct sd_key *keys,
@@ -136,7 +139,7 @@ void sd_shell_key_layers(const struct sd_tui *tui, struct sd_screen *screen,
     add_layer(layers, "This screen", screen->view->keys, screen->state);
     add_layer(layers, "In an icicle", sd_icicle_keys, focused_icicle(screen));
     struct sd_table *table = focused_table(screen);
-    add_layer(layers, "In a tree", sd_tree_keys, table ? table->tree : NULL);
+    add_layer(layers, "In a tree", sd_tree_keys, table && table->is_tree ? table : NULL);
     add_layer(layers, "In a list", sd_table_keys, table);
     if (screen->view->compares_spans)
         add_layer(layers, "The comparison", sd_comparison_keys, tui->comparison);
@@ -214,8 +217,7 @@ static void use_mouse(struct sd_tui *tui, struct sd_screen *screen, struct sd_mo
     if (click_chrome(tui, mouse) ||
         (screen->view->mouse && screen->view->mouse(screen->state, mouse)))
         return;
-    if (screen->view->focus == SD_FOCUS_ON_PANES)
-        sd_panes_follow_mouse(focus_of(screen), mouse);
+    sd_panes_follow_mouse(screen->panes, mouse);
     struct sd_icicle *icicle = focused_icicle(screen);
     struct sd_table *table = focused_table(screen);
     if (icicle ? sd_icicle_mouse(icicle, mouse) : table && sd_table_mouse(table, mouse))

@@ -1,12 +1,13 @@
 /* The interface around the screens. Private to the files of tui/ itself. */
 #pragma once
 #include "tui/shell/tui.h"
-#include "tui/widgets/view.h"
+#include "tui/widgets/panes.h"
 
 struct sd_screen {
     const struct sd_view *view;
-    void *state;   /* NULL until first shown */
-    uint64_t seen; /* the generation it was last updated for; 0 when just entered */
+    void *state;            /* NULL until first shown */
+    struct sd_panes *panes; /* within it */
+    uint64_t seen;          /* the generation it was last updated for; 0 when just entered */
     bool available;
 };
 
@@ -28,7 +29,7 @@ struct sd_later {
 
 struct sd_shell {
     const struct sd_tui_setup *setup;
-    SD_VEC(struct sd_screen) screens; /* by position; fixed once made */
+    SD_VEC(struct sd_screen) screens; /* as sd_views; fixed once made */
     struct sd_screen *current, *home;
     struct sd_screen *dialogue; /* shown over the current screen, or NULL */
     SD_VEC(struct sd_screen *) trail;
@@ -96,6 +97,5 @@ typedef SD_VEC(struct sd_key_layer) sd_key_lists;
 /* Every list of keys there is, without state. */
 void sd_all_key_lists(sd_key_lists *lists);
 
-/* Every screen, by position. */
-typedef SD_VEC(const struct sd_view *) sd_views;
-void sd_all_views(sd_views *views);
+/* Every screen, and then NULL. */
+extern const struct sd_view *const sd_views[];

@@ -26,11 +26,9 @@ bool sd_tui_is_possible(void)
 
 static bool check_screen_name(const sd_settings *settings, struct sd_error *err)
 {
-    SD_SCOPED sd_views views = {0};
     SD_SCOPED SD_VEC(const char *) names = {0};
     int choice;
-    sd_all_views(&views);
-    SD_EACH (view, views)
+    for (const struct sd_view *const *view = sd_views; *view; view++)
         SD_PUSH(names, (*view)->name);
     SD_PUSH(names, NULL);
     return sd_setting_choice(settings, "screen", names.at, &choice, err);
@@ -59,10 +57,12 @@ static bool open_terminal(const struct sd_tui_setup *setup, struct sd_error *err
 static void close_screens(struct sd_tui *tui, bool live_too)
 {
     SD_EACH (screen, tui->shell->screens) {
-        if (screen->state && (live_too || !screen->view->live)) {
+        if (!screen->state || !(live_too || screen->view->reads))
+            continue;
+        if (screen->view->close)
             screen->view->close(screen->state);
-            screen->state = NULL;
-        }
+        free(screen->state);
+        screen->state = NULL;
     }
 }
 
@@ -74,6 +74,15 @@ static void drop_comparison(struct sd_tui *tui)
     tui->comparison = NULL;
     sd_learn_services(NULL);
     sd_shell_renew_why(tui);
+}
+
+static bool has_data(const struct sd_tui *tui, const struct sd_view *view)
+{
+    const struct sd_comparison *comparison = tui->comparison;
+    if (view->is_offered && !view->is_offered(tui))
+        return false;
+    return !view->reads || (comparison && (view->reads(comparison->incident[SD_A]) ||
+                                           view->reads(comparison->incident[SD_B])));
 }
 
 static void take_comparison(struct sd_tui *tui, struct sd_comparison *comparison)
@@ -91,7 +100,7 @@ static void take_comparison(struct sd_tui *tui, struct sd_comparison *comparison
     shell->current = NULL;
     shell->trail.count = 0;
     SD_EACH (screen, shell->screens) {
-        screen->available = (comparison || screen->view->live) && screen->view->has_data(tui);
+        screen->available = has_data(tui, screen->view);
         if (screen->available && !shell->current)
             sd_shell_switch_to(tui, screen);
     }
@@ -162,7 +171,7 @@ static bool poll_live(struct sd_tui *tui)
     struct sd_shell *shell = tui->shell;
     bool changed = live->poll(live);
     shell->leaving |= live->ended;
-    bool is_awaited = live->tally && shell->current->view->live;
+    bool is_awaited = live->tally && !shell->current->view->reads;
     if (!live->fresh || (shell->trail.count && !is_awaited))
         return changed;
     const char *was = tui->comparison && !is_awaited ? shell->current->view->name : "why";
@@ -190,10 +199,18 @@ static struct sd_input await_input(struct sd_tui *tui)
 static void prepare_screen(struct sd_tui *tui)
 {
     struct sd_screen *screen = tui->shell->current;
-    if (!screen->state)
-        screen->state = screen->view->open(tui);
-    if (screen->seen != tui->generation && screen->view->update)
-        screen->view->update(screen->state);
+    const struct sd_view *view = screen->view;
+    if (!screen->state) {
+        char *state = screen->state = sd_alloc(1, view->size);
+        *(struct sd_tui **)(state + view->tui_offset) = tui;
+        screen->panes = (struct sd_panes *)(state + view->panes_offset);
+        if (view->open)
+            view->open(state);
+    }
+    if (view->one_side && !view->reads(tui->comparison->incident[tui->side]))
+        sd_switch_side((struct sd_press){.tui = tui});
+    if (screen->seen != tui->generation && view->update)
+        view->update(screen->state);
     screen->seen = tui->generation;
     tui->moment_ns = 0;
 }
@@ -203,8 +220,7 @@ static void free_shell(struct sd_tui *tui)
     struct sd_shell *shell = tui->shell;
     close_screens(tui, true);
     drop_comparison(tui);
-    if (tui->search)
-        sd_pattern_free(tui->search);
+    sd_pattern_free(tui->search);
     SD_FREE(shell->screens);
     SD_FREE(shell->trail);
     SD_FREE(shell->hot_spots);
@@ -232,11 +248,8 @@ bool sd_tui_run(const struct sd_tui_setup *setup, struct sd_error *err)
                          .options = setup->options,
                          .live = setup->live,
                          .shell = &shell};
-    sd_views views = {0};
-    sd_all_views(&views);
-    SD_EACH (view, views)
+    for (const struct sd_view *const *view = sd_views; *view; view++)
         SD_PUSH(shell.screens, (struct sd_screen){.view = *view});
-    SD_FREE(views);
     take_comparison(&tui, setup->comparison);
     bool opened = sd_tui_check_settings(setup->settings, err) && choose_first_screen(&tui, err) &&
                   open_terminal(setup, err);

@@ -58,7 +58,7 @@ static const struct sd_key *find_among(const struct sd_key_layers *layers, const
          layer++) {
         for (const struct sd_key *row = layer->keys; row->action; row++) {
             const char *keys = sd_bound_keys(layers->tui->settings, row);
-            *press = (struct sd_press){layers->tui, layer->state, row->argument,
+            *press = (struct sd_press){layers->tui, layer->state, row->argument, row->screen,
                                        place_among(keys, name)};
             if ((keys != row->keys) == rebound && press->nth >= 0 &&
                 (!row->when || row->when(*press)))

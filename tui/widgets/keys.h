@@ -8,6 +8,7 @@ struct sd_press {
     struct sd_tui *tui;
     void *state; /* of the screen or widget that the row belongs to */
     int argument;
+    const char *screen;
     int nth; /* which of the row's keys it was, from 0 */
 };
 
@@ -19,6 +20,7 @@ struct sd_key {
     const char *help;
     void (*run)(struct sd_press press);
     int argument;
+    const char *screen;                  /* that it leads to, for sd_go_to */
     bool (*when)(struct sd_press press); /* NULL for always; else the key passes to later rows */
 };
 

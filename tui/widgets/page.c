@@ -28,14 +28,6 @@ static void line_cell(void *owner, uint32_t row, int column, struct sd_field *fi
     sd_field_text(field, "%.*s", line->length, line->text);
 }
 
-void sd_page_init(struct sd_page *page)
-{
-    static const struct sd_column columns[] = {{"", .width = 1, .grows = true}, {0}};
-    *page = (struct sd_page){0};
-    sd_table_init(&page->table, columns, line_cell, page);
-    page->table.fixed_order = page->table.headless = page->table.scrolls = true;
-}
-
 void sd_page_clear(struct sd_page *page)
 {
     SD_EACH (paragraph, page->paragraphs) {
@@ -65,6 +57,12 @@ void sd_page_add(struct sd_page *page, int indent, const char *lead, sd_style st
 
 void sd_page_wrap(struct sd_page *page, int width)
 {
+    static const struct sd_column columns[] = {{"", .width = 1, .grows = true}, {0}};
+    if (!page->table.cell) {
+        sd_table_init(&page->table, columns, line_cell, page);
+        page->table.fixed_order = page->table.headless = true;
+        page->table.scrolls = !page->has_cursor;
+    }
     if (page->width == width)
         return;
     uint32_t under_cursor = sd_page_paragraph(page);

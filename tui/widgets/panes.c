@@ -1,21 +1,27 @@
 #include "tui/widgets/panes.h"
 
+static bool is_present(const struct sd_panes *panes, int pane)
+{
+    return pane == SD_ICICLE_PANE ? panes->icicle != NULL : panes->table[pane] != NULL;
+}
+
 void sd_panes_step(struct sd_panes *panes, int direction)
 {
-    if (!direction && panes->table[panes->focus])
+    if (!direction && is_present(panes, panes->focus))
         return;
     int step = direction < 0 ? SD_MOST_PANES - 1 : 1, tried = 0;
     do
         panes->focus = (panes->focus + step) % SD_MOST_PANES;
-    while (!panes->table[panes->focus] && ++tried < SD_MOST_PANES);
+    while (!is_present(panes, panes->focus) && ++tried < SD_MOST_PANES);
 }
 
 void sd_panes_follow_mouse(struct sd_panes *panes, struct sd_mouse mouse)
 {
     for (int pane = 0; pane < SD_MOST_PANES; pane++) {
-        if (!panes->table[pane] || mouse.action == SD_DRAG || mouse.action == SD_RELEASE)
+        if (!is_present(panes, pane) || mouse.action == SD_DRAG || mouse.action == SD_RELEASE)
             continue;
-        struct sd_area with_rule = panes->table[pane]->area;
+        struct sd_area with_rule =
+            panes->table[pane] ? panes->table[pane]->area : panes->icicle->area;
         with_rule.y--;
         with_rule.height++;
         if (sd_area_holds(with_rule, mouse.x, mouse.y))

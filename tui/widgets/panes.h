@@ -1,11 +1,13 @@
-/* Several tables on one screen, of which one has the keys. */
+/* The tables and the icicle of a screen, of which one has the keys. */
 #pragma once
+#include "tui/widgets/icicle.h"
 #include "tui/widgets/table.h"
 
-#define SD_MOST_PANES 5
+enum { SD_ICICLE_PANE = 5, SD_MOST_PANES };
 
 struct sd_panes {
-    struct sd_table *table[SD_MOST_PANES]; /* NULL for a pane that is absent */
+    struct sd_table *table[SD_MOST_PANES]; /* NULL for a pane that is absent, and for the last */
+    struct sd_icicle *icicle;              /* the last, or NULL */
     int focus;
 };
 
@@ -14,7 +16,7 @@ struct sd_panes {
 void sd_panes_step(struct sd_panes *panes, int direction);
 /* Gives the focus to the pane under the pointer. It never takes the click for itself. */
 void sd_panes_follow_mouse(struct sd_panes *panes, struct sd_mouse mouse);
-/* Call before drawing any: panes that are then not drawn take no clicks. */
+/* Before each drawing: panes that are then not drawn take no clicks. */
 void sd_panes_begin(struct sd_panes *panes);
 /* Draws a pane under a rule with its title. Returns a pen for the rest of the rule. */
 struct sd_pen sd_draw_pane(struct sd_panes *panes, int pane, struct sd_area area,

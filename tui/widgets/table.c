@@ -35,7 +35,7 @@ void sd_table_init(struct sd_table *table, const struct sd_column *columns, sd_c
 
 void sd_table_show(struct sd_table *table, struct sd_listing listing)
 {
-    if (table->listing.columns && table->listing.traits != listing.traits)
+    if (!table->listing.columns || table->listing.traits != listing.traits)
         table->sort_column = SD_UNSORTED; /* it would be another column */
     table->listing = listing;
     table->column_count = 0;
@@ -49,6 +49,7 @@ void sd_table_free(struct sd_table *table)
 {
     SD_FREE(table->rows);
     SD_FREE(table->given);
+    SD_FREE(table->folding.items);
 }
 
 static void sort_rows(struct sd_table *table)
@@ -90,6 +91,8 @@ void sd_table_sort(struct sd_table *table)
         sort_rows(table);
     if (table->arrange)
         table->arrange(table->owner, &table->rows);
+    if (table->is_tree)
+        sd_tree_list_arrange(table);
     if (!sd_table_go_to(table, row))
         sd_table_move(table, 0);
 }
@@ -308,7 +311,8 @@ static void move_to_end(struct sd_press press)
 
 static bool can_sort(struct sd_press press)
 {
-    return !((struct sd_table *)press.state)->fixed_order;
+    const struct sd_table *table = press.state;
+    return table->column_count && !table->fixed_order;
 }
 
 static void step_sort_column(struct sd_press press)
@@ -350,17 +354,17 @@ static void hunt_rows(void *context, const atomic_bool *cancel)
 {
     struct hunt *hunt = context;
     struct sd_table *table = hunt->table;
-    const sd_rows *rows = table->tree ? &table->given : &table->rows;
+    const sd_rows *rows = table->is_tree ? &table->given : &table->rows;
     struct sd_field field = {0};
     size_t count = rows->count, place = table->cursor;
-    if (table->tree && table->rows.count)
-        place = sd_table_row(table) - table->tree->first_row;
+    if (table->is_tree && table->rows.count)
+        place = sd_table_row(table) - table->first_row;
     for (size_t tried = 0; tried < count && !hunt->found && !*cancel; tried++) {
         place = (place + (hunt->direction > 0 ? 1 : count - 1)) % count;
         hunt->found = row_matches(hunt, rows->at[place], &field);
     }
-    if (hunt->found && table->tree)
-        sd_tree_list_go_to(table->tree, rows->at[place]);
+    if (hunt->found && table->is_tree)
+        sd_tree_list_go_to(table, rows->at[place]);
     else if (hunt->found)
         table->cursor = place;
     SD_FREE(field.text);

@@ -2,6 +2,7 @@
  * cells in sight. Rows are the owner's own numbers. */
 #pragma once
 #include "report/columns.h"
+#include "report/layout/folding.h"
 #include "tui/widgets/view.h"
 
 /* For a table that only a screen has; one that a command prints too is a listing. */
@@ -20,9 +21,14 @@ struct sd_table {
     bool scrolls;      /* has no cursor: moving scrolls the rows */
     bool unfocused;    /* no cursor is drawn */
     const char *empty; /* what to say when there are no rows */
-    /* For trees: reorders `rows` after each sort. */
+    /* Reorders `rows` after each sort. */
     void (*arrange)(void *owner, sd_rows *rows);
-    struct sd_tree_list *tree; /* if its rows fold; searching then looks at all of them */
+
+    /* Of a tree: see tree.h. */
+    bool is_tree;
+    struct sd_folding folding;
+    uint32_t first_row; /* the row for the folding's item 0 */
+    bool unfolded;      /* nothing is left out unless the user folds it */
 
     sd_rows rows;       /* as shown */
     size_t cursor, top; /* places in `rows` */
@@ -37,7 +43,7 @@ struct sd_table {
 
 void sd_table_init(struct sd_table *table, const struct sd_column *columns, sd_cell_source *cell,
                    void *owner);
-/* Takes its columns and rows from a listing. A table may start as {.sort_column = SD_UNSORTED}. */
+/* Takes its columns and rows from a listing. Such a table may start as zeros. */
 void sd_table_show(struct sd_table *table, struct sd_listing listing);
 void sd_table_free(struct sd_table *table);
 /* Copies and sorts the rows; NULL stands for 0 to count - 1. The cursor keeps its row if it can. */

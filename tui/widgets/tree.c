@@ -2,44 +2,45 @@
 #include "core/base/text.h"
 #include "tui/widgets/names.h"
 
-void sd_tree_list_fill(struct sd_tree_list *list, uint32_t row)
+void sd_tree_list_fill(struct sd_table *list, uint32_t row)
 {
     SD_SCOPED sd_rows rows = {0};
+    list->is_tree = true;
     sd_folding_reset(&list->folding);
     if (list->unfolded)
         sd_folding_unfold_all(&list->folding);
     for (uint32_t item = 0; item < list->folding.items.count; item++)
         SD_PUSH(rows, list->first_row + item);
-    sd_table_set_rows(list->table, rows.at, rows.count);
+    sd_table_set_rows(list, rows.at, rows.count);
     sd_tree_list_go_to(list, row);
 }
 
-void sd_tree_list_arrange(struct sd_tree_list *list, sd_rows *rows)
+void sd_tree_list_arrange(struct sd_table *list)
 {
-    SD_EACH (row, *rows)
+    SD_EACH (row, list->rows)
         *row -= list->first_row;
-    sd_folding_apply(&list->folding, rows);
-    SD_EACH (row, *rows)
+    sd_folding_apply(&list->folding, &list->rows);
+    SD_EACH (row, list->rows)
         *row += list->first_row;
 }
 
-void sd_tree_list_go_to(struct sd_tree_list *list, uint32_t row)
+void sd_tree_list_go_to(struct sd_table *list, uint32_t row)
 {
     if (row - list->first_row >= list->folding.items.count)
         return;
-    if (!sd_tree_list_item(list, row)->run && sd_table_go_to(list->table, row))
+    if (!sd_tree_list_item(list, row)->run && sd_table_go_to(list, row))
         return;
     sd_folding_reveal(&list->folding, row - list->first_row);
-    sd_table_sort(list->table);
-    sd_table_go_to(list->table, row);
+    sd_table_sort(list);
+    sd_table_go_to(list, row);
 }
 
-const struct sd_fold_item *sd_tree_list_item(const struct sd_tree_list *list, uint32_t row)
+const struct sd_fold_item *sd_tree_list_item(const struct sd_table *list, uint32_t row)
 {
     return &list->folding.items.at[row - list->first_row];
 }
 
-void sd_tree_list_name(const struct sd_tree_list *list, uint32_t row, sd_str name,
+void sd_tree_list_name(const struct sd_table *list, uint32_t row, sd_str name,
                        struct sd_field *field)
 {
     const struct sd_fold_item *item = sd_tree_list_item(list, row);
@@ -64,23 +65,23 @@ void sd_tree_list_name(const struct sd_tree_list *list, uint32_t row, sd_str nam
     sd_put_node_name(pen, as_above && crowded ? 0 : item->service, name);
 }
 
-static uint32_t item_in_view(const struct sd_tree_list *list)
+static uint32_t item_in_view(const struct sd_table *list)
 {
-    uint32_t row = sd_table_row(list->table);
+    uint32_t row = sd_table_row(list);
     return row == SD_NONE ? SD_NONE : row - list->first_row;
 }
 
 static bool can_unfold(struct sd_press press)
 {
-    const struct sd_tree_list *list = press.state;
+    const struct sd_table *list = press.state;
     return item_in_view(list) != SD_NONE && sd_folding_hides(&list->folding, item_in_view(list));
 }
 
 static void unfold(struct sd_press press)
 {
-    struct sd_tree_list *list = press.state;
+    struct sd_table *list = press.state;
     sd_folding_unfold(&list->folding, item_in_view(list));
-    sd_table_sort(list->table);
+    sd_table_sort(list);
 }
 
 static bool has_rows(struct sd_press press)
@@ -91,7 +92,7 @@ static bool has_rows(struct sd_press press)
 /* On a row without callees it folds the caller. */
 static void fold(struct sd_press press)
 {
-    struct sd_tree_list *list = press.state;
+    struct sd_table *list = press.state;
     struct sd_fold_item *items = list->folding.items.at;
     uint32_t at = item_in_view(list);
     if (items[at].subtree_end == at + 1)
@@ -99,15 +100,15 @@ static void fold(struct sd_press press)
     if (at == SD_NONE)
         return;
     items[at].folded = true;
-    sd_table_sort(list->table);
-    sd_table_go_to(list->table, list->first_row + at);
+    sd_table_sort(list);
+    sd_table_go_to(list, list->first_row + at);
 }
 
 static void toggle_all(struct sd_press press)
 {
-    struct sd_tree_list *list = press.state;
+    struct sd_table *list = press.state;
     list->unfolded = !list->unfolded;
-    sd_tree_list_fill(list, sd_table_row(list->table));
+    sd_tree_list_fill(list, sd_table_row(list));
 }
 
 const struct sd_key sd_tree_keys[] = {

@@ -33,57 +33,55 @@ struct sd_term {
 /* Among the flags of `describe`: a word that goes before the inputs. */
 #define SD_FIRST_OPERAND "operand"
 
-struct sd_panes;
-
 struct sd_view {
     const char *name;       /* for --screen: "icicle" */
     const char *title;      /* one short word for its tab */
     const char *summary;    /* for the help: what it shows */
-    int position;           /* tabs go by rising position; the span screens have 10 to 70 */
     int shortcut;           /* which key of the action "screens" leads here, from 1; or 0 */
     bool untabbed;          /* other screens lead to it, and it has a tab only while it is shown */
     bool compares_spans;    /* takes the keys for metric, request type, filter and swapping */
     bool follows_selection; /* without those keys; its command takes the choices too */
-    bool live;              /* is about tui->live, and so works while there is no comparison */
     const struct sd_key *keys;
     const struct sd_term *terms, *more_terms;
     const char *command; /* the one that prints the same, or NULL */
-    bool one_side;       /* that command reads only the side in view, unless given --side */
+    bool one_side;       /* shows the side in view, as that command does unless given --side */
 
-    /* Screens without data stay out of the navigation. */
-    bool (*has_data)(const struct sd_tui *tui);
-    /* Makes the screen's state, when it is first shown. The other calls get that state. */
-    void *(*open)(struct sd_tui *tui);
-    void (*close)(void *state);
+    /* Whether an input has anything for it: a screen without data has no tab. NULL for one about
+     * tui->live, which works while there is no comparison. */
+    bool (*reads)(const struct sd_incident *incident);
+    size_t size, tui_offset, panes_offset; /* SD_STATE */
     /* Only draws: it must not ask, pick or wait. */
     void (*draw)(void *state, struct sd_area area);
 
     /* The rest may be NULL. */
+    bool (*is_offered)(const struct sd_tui *tui); /* a further condition for its tab */
+    /* Set up the state when the screen is first shown, and free what it holds. */
+    void (*open)(void *state);
+    void (*close)(void *state);
     /* Before drawing, when the screen was just entered or tui->generation rose. */
     void (*update)(void *state);
     /* After each other key or click on this screen: the place to follow a widget's cursor. */
     void (*moved)(void *state);
-    /* The widget in focus gets the keys that the screen leaves, and the mouse. Name it with
-     * SD_FOCUS_ON, or give functions that return it or NULL. */
-    enum { SD_ASK_FOR_FOCUS, SD_FOCUS_ON_TABLE, SD_FOCUS_ON_PANES } focus;
-    size_t focus_offset;
-    struct sd_table *(*table)(void *state);
-    struct sd_icicle *(*icicle)(void *state);
     /* Sees the mouse first. False passes it on to the widget then in focus. */
     bool (*mouse)(void *state, struct sd_mouse mouse);
     /* Adds the flags with which `command` prints what is on screen. */
     void (*describe)(void *state, sd_settings *flags);
-    /* Appends the id or name under the cursor, for the clipboard. */
+    /* Appends the id or name under the cursor, for the clipboard; else the chosen span's trace. */
     void (*identify)(void *state, sd_buffer *out);
 };
 
-/* A member of the screen's state: an sd_table, or an sd_panes whose focus follows the mouse. */
-// clang-format off
-#define SD_FOCUS_ON(state, member) .focus_offset = offsetof(state, member), .focus = _Generic( \
-    &((state *)0)->member, struct sd_table *: SD_FOCUS_ON_TABLE, struct sd_panes *: SD_FOCUS_ON_PANES)
-// clang-format on
-/* For SD_PANE_KEYS, on a screen whose focus is on panes. */
+/* The type of the state that the other calls get. It starts as zeros, but for its member `tui`. Of
+ * its member `panes`, the one in focus gets the keys that the screen leaves, and the mouse. */
+#define SD_STATE(type) \
+    .size = sizeof(type), .tui_offset = offsetof(type, tui), .panes_offset = offsetof(type, panes)
+
+/* For rows of keys: Tab and Shift-Tab; going to the row's screen; and going to the other side, if
+ * it is another input and has something for this screen. */
 void sd_step_pane(struct sd_press press);
+void sd_go_to(struct sd_press press);
+bool sd_can_go_to(struct sd_press press);
+void sd_switch_side(struct sd_press press);
+bool sd_has_other_side(struct sd_press press);
 
 /* Goes to another screen, from which the back key returns. False if it has no data. */
 bool sd_tui_show(struct sd_tui *tui, const char *name);

@@ -6,18 +6,16 @@
 #include <math.h>
 #include <string.h>
 
-static bool has_data(const struct sd_tui *tui)
+static bool holds_counters(const struct sd_incident *incident)
 {
-    return tui->comparison->incident[SD_A]->counters || tui->comparison->incident[SD_B]->counters;
+    return incident->counters;
 }
 
-static void *open_screen(struct sd_tui *tui)
+static void open_screen(void *state)
 {
-    struct sd_counters_screen *screen = SD_NEW(struct sd_counters_screen, 1);
-    screen->tui = tui;
-    screen->study.rules = tui->options->counters;
+    struct sd_counters_screen *screen = state;
+    screen->study.rules = screen->tui->options->counters;
     sd_counters_init_table(screen);
-    return screen;
 }
 
 static void close_screen(void *state)
@@ -30,7 +28,6 @@ static void close_screen(void *state)
     SD_FREE(screen->saturations);
     SD_FREE(screen->values);
     free(screen->leaf);
-    free(screen);
 }
 
 static bool has_clues_page(const struct sd_counters_screen *screen)
@@ -137,6 +134,7 @@ static void update(void *state)
         return;
     screen->generation = screen->tui->generation;
     sd_tui_wait(screen->tui, "Grouping counters", build, screen);
+    screen->panes.table[0] = screen->built ? &screen->table : NULL;
     if (!screen->built)
         return;
     size_t last = screen->study.workloads.count - 1;
@@ -228,12 +226,6 @@ static bool has_workloads(struct sd_press press)
     return is_built(press) && ((struct sd_counters_screen *)press.state)->study.workloads.count > 1;
 }
 
-static struct sd_table *table_of(void *state)
-{
-    struct sd_counters_screen *screen = state;
-    return screen->built ? &screen->table : NULL;
-}
-
 static void describe(void *state, sd_settings *flags)
 {
     struct sd_counters_screen *screen = state;
@@ -284,18 +276,17 @@ const struct sd_view sd_counters_view = {
     .name = "counters",
     .title = "Counters",
     .summary = "System counters in groups that move together, and those that go with the slowdown.",
-    .position = 110,
     .shortcut = 14,
     .keys = keys,
     .terms = terms,
     .follows_selection = true,
     .command = "counters",
-    .has_data = has_data,
+    .reads = holds_counters,
+    SD_STATE(struct sd_counters_screen),
     .open = open_screen,
     .close = close_screen,
     .draw = sd_counters_draw,
     .update = update,
-    .table = table_of,
     .mouse = mouse,
     .describe = describe,
     .identify = identify,

@@ -2,7 +2,7 @@
 #pragma once
 #include "core/counters/evidence.h"
 #include "core/counters/prediction.h"
-#include "tui/widgets/table.h"
+#include "tui/widgets/panes.h"
 
 enum sd_counter_page {
     SD_PAGE_CLUES,
@@ -15,6 +15,7 @@ enum sd_counter_page {
 
 struct sd_counters_screen {
     struct sd_tui *tui;
+    struct sd_panes panes;
     struct sd_counter_study study;
     struct sd_error problem; /* why there is no study, if it has a cause */
     bool built;

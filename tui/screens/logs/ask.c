@@ -13,6 +13,7 @@ struct entry {
 
 struct screen {
     struct sd_tui *tui;
+    struct sd_panes panes;
     struct sd_log_groups groups;
     struct sd_assistant assistant;
     bool ready;
@@ -162,14 +163,12 @@ static void begin_conversation(struct screen *screen)
         &screen->tui->options->aliases, screen->tui->settings, NULL, &screen->setup_error);
 }
 
-static void *open_screen(struct sd_tui *tui)
+static void open_screen(void *state)
 {
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->tui = tui;
+    struct screen *screen = state;
+    screen->panes.table[0] = &screen->page.table;
     pthread_mutex_init(&screen->lock, NULL);
-    sd_page_init(&screen->page);
     begin_conversation(screen);
-    return screen;
 }
 
 static void close_screen(void *state)
@@ -178,7 +177,6 @@ static void close_screen(void *state)
     end_conversation(screen);
     sd_page_free(&screen->page);
     pthread_mutex_destroy(&screen->lock);
-    free(screen);
 }
 
 /* What was said of A and B no longer holds once they are swapped. */
@@ -266,18 +264,17 @@ const struct sd_view sd_ask_view = {
     .name = "ask",
     .title = "Ask",
     .summary = "Questions in plain words, answered from the digest, or by a model that you name.",
-    .position = 130,
     .shortcut = 10,
     .keys = keys,
     .terms = terms,
     .follows_selection = true,
     .command = "ask",
-    .has_data = sd_has_logs,
+    .reads = sd_holds_logs,
+    SD_STATE(struct screen),
     .open = open_screen,
     .close = close_screen,
     .draw = draw,
     .update = update,
-    SD_FOCUS_ON(struct screen, page.table),
     .describe = describe,
     .identify = identify,
 };

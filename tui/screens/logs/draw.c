@@ -39,8 +39,7 @@ static void line_cell(void *owner, uint32_t row, int column, struct sd_field *fi
 void sd_logs_screen_init_tables(struct sd_logs_screen *screen)
 {
     screen->output = (struct sd_log_output){&screen->groups, &screen->report};
-    screen->templates = screen->sequences =
-        (struct sd_table){.sort_column = SD_UNSORTED, .empty = "No line passes the filters."};
+    screen->templates.empty = screen->sequences.empty = "No line passes the filters.";
     sd_table_init(&screen->line_table, line_columns, line_cell, screen);
     screen->line_table.fixed_order = screen->line_table.headless = true;
     screen->line_table.columns[LINE_SIDE].hidden = !screen->groups.two_sided;
@@ -52,7 +51,7 @@ const struct sd_template_figures *sd_chosen_template(const struct sd_logs_screen
     return row == SD_NONE ? NULL : &screen->report.templates.at[row];
 }
 
-static void draw_filters(const struct sd_log_choices *choices, struct sd_area *area)
+static void draw_filters(const struct sd_log_filter *choices, struct sd_area *area)
 {
     const char *const names[] = {"from", "to", "level", "pattern"};
     const char *const values[] = {choices->from, choices->to,
@@ -98,10 +97,11 @@ static bool any_names_service(const sd_log_lines *lines)
 static void draw_templates(struct sd_logs_screen *screen, struct sd_area area)
 {
     const struct sd_template_figures *chosen = sd_chosen_template(screen);
+    bool on_lines = screen->panes.focus == SD_LOWER_LOG_PANE;
     int upper = SD_MIN((int)screen->templates.rows.count + 2, area.height * 3 / 5);
     if (!chosen || area.height < FEWEST_LINES_FOR_TWO_PANES)
-        upper = screen->lower_focus && chosen ? 0 : area.height;
-    screen->line_table.unfocused = !screen->lower_focus;
+        upper = on_lines && chosen ? 0 : area.height;
+    screen->templates.unfocused = false; /* its cursor says whose lines are below */
     sd_table_draw(&screen->templates, sd_cut_top(&area, upper));
     if (!chosen)
         return;
@@ -110,8 +110,8 @@ static void draw_templates(struct sd_logs_screen *screen, struct sd_area area)
     struct sd_label title = sd_label_of(
         "%s: %s line%s%s", sd_template_name(chosen->template_row).text, sd_count(count).text,
         sd_plural(count), listed && screen->lines.count < count ? ", the first ones" : "");
-    struct sd_pen rule = sd_draw_rule(&area, screen->lower_focus, title.text);
-    sd_table_put_place(screen->lower_focus ? &screen->line_table : &screen->templates, &rule);
+    struct sd_pen rule = sd_draw_rule(&area, on_lines, title.text);
+    sd_table_put_place(on_lines ? &screen->line_table : &screen->templates, &rule);
     screen->line_table.columns[LINE_SERVICE].hidden = !any_names_service(&screen->lines);
     if (listed)
         sd_table_draw(&screen->line_table, area);
@@ -124,7 +124,7 @@ static void draw_step(const struct sd_logs_screen *screen, struct sd_area *area)
     struct sd_label title = node->depth
                                 ? sd_label_of("Step %u: %s", node->depth, sd_text(node->service))
                                 : sd_label_of("Each box is a step; below it, what came next");
-    sd_draw_rule(area, !screen->lower_focus, title.text);
+    sd_draw_rule(area, screen->panes.focus == SD_ICICLE_PANE, title.text);
     struct sd_pen pen = sd_next_line(area);
     if (!tree->one_sided)
         sd_put_right(&pen, sd_status_style(node->status), " %s", sd_node_change_text(node).text);
@@ -146,10 +146,7 @@ static void draw_digest(struct sd_logs_screen *screen, struct sd_area area)
     }
     struct sd_label title =
         sd_label_of("Sequences within %s", sd_duration((double)SD_DIGEST_WINDOW_NS).text);
-    struct sd_pen rule = sd_draw_rule(&area, screen->lower_focus, title.text);
-    screen->sequences.unfocused = !screen->lower_focus;
-    sd_table_draw(&screen->sequences, area);
-    sd_table_put_place(&screen->sequences, &rule);
+    sd_draw_pane(&screen->panes, SD_LOWER_LOG_PANE, area, title.text);
 }
 
 void sd_logs_screen_draw(void *state, struct sd_area area)

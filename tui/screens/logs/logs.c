@@ -1,31 +1,21 @@
 /* The Logs screen: templates over their lines, or the digest, behind filters. */
 #include "tui/screens/logs/screen.h"
 #include "tui/screens/spans.h"
-#include "tui/widgets/panes.h"
 
-bool sd_has_logs(const struct sd_tui *tui)
+bool sd_holds_logs(const struct sd_incident *incident)
 {
-    return tui->comparison->incident[SD_A]->logs || tui->comparison->incident[SD_B]->logs;
-}
-
-static struct sd_log_filter filter_of(const struct sd_log_choices *choices,
-                                      const atomic_bool *cancel)
-{
-    return (struct sd_log_filter){.from = choices->from,
-                                  .to = choices->to,
-                                  .pattern = choices->pattern,
-                                  .level = choices->level,
-                                  .cancel = cancel};
+    return incident->logs;
 }
 
 static void list_lines(void *state, const atomic_bool *cancel)
 {
     struct sd_logs_screen *screen = state;
     const struct sd_template_figures *chosen = sd_chosen_template(screen);
-    struct sd_log_filter filter = filter_of(&screen->choices, cancel);
+    struct sd_log_filter filter = screen->choices;
     struct sd_error unused; /* the report passed this filter already */
     if (!chosen)
         return;
+    filter.cancel = cancel;
     filter.template_id = chosen->template_row + 1;
     sd_log_lines_free(&screen->lines);
     for (int side = SD_B; side >= SD_A; side--) {
@@ -49,7 +39,7 @@ static void follow_cursor(void *state)
 
 struct counting {
     const struct sd_log_groups *groups;
-    const struct sd_log_choices *choices;
+    struct sd_log_filter filter;
     struct sd_log_report report;
     struct sd_error err;
     bool done;
@@ -58,9 +48,17 @@ struct counting {
 static void count(void *context, const atomic_bool *cancel)
 {
     struct counting *job = context;
-    struct sd_log_filter filter = filter_of(job->choices, cancel);
-    job->done =
-        sd_log_report_build(&job->report, job->groups, &filter, SD_DIGEST_WINDOW_NS, &job->err);
+    job->filter.cancel = cancel;
+    job->done = sd_log_report_build(&job->report, job->groups, &job->filter, SD_DIGEST_WINDOW_NS,
+                                    &job->err);
+}
+
+static void arrange_panes(struct sd_logs_screen *screen)
+{
+    struct sd_panes *panes = &screen->panes;
+    panes->table[SD_UPPER_LOG_PANE] = screen->digest ? NULL : &screen->templates;
+    panes->table[SD_LOWER_LOG_PANE] = screen->digest ? &screen->sequences : &screen->line_table;
+    panes->icicle = screen->digest && screen->sequence_tree.nodes.count ? &screen->icicle : NULL;
 }
 
 static void show_report(struct sd_logs_screen *screen, const struct sd_log_report *report)
@@ -76,21 +74,23 @@ static void show_report(struct sd_logs_screen *screen, const struct sd_log_repor
     sd_table_show(&screen->sequences, sd_sequence_listing(&screen->output));
     sd_table_show(&screen->templates, sd_template_listing(&screen->output));
     sd_table_move(&screen->templates, -(int64_t)report->templates.count);
+    arrange_panes(screen);
     follow_cursor(screen);
 }
 
 /* On a bad filter, or when stopped, the screen stays as it was. */
-static bool recount(struct sd_logs_screen *screen, const struct sd_log_choices *choices)
+static void recount(struct sd_logs_screen *screen, struct sd_log_filter choices)
 {
-    struct counting job = {.groups = &screen->groups, .choices = choices};
+    struct counting job = {.groups = &screen->groups, .filter = choices};
     bool finished = sd_tui_wait(screen->tui, "Counting lines", count, &job);
-    if (finished && job.done)
-        show_report(screen, &job.report);
-    else if (job.done)
-        sd_log_report_free(&job.report);
-    else
+    if (!job.done) {
         sd_tui_complain(screen->tui, &job.err);
-    return finished && job.done;
+    } else if (!finished) {
+        sd_log_report_free(&job.report);
+    } else {
+        screen->choices = choices;
+        show_report(screen, &job.report);
+    }
 }
 
 static void mine(void *state, const atomic_bool *cancel)
@@ -104,15 +104,9 @@ static void mine(void *state, const atomic_bool *cancel)
     screen->clue = clues.count ? sd_log_clue_text(comparison, clues.at) : NULL;
 }
 
-static void *open_screen(struct sd_tui *tui)
+static void forget_results(void *state)
 {
-    struct sd_logs_screen *screen = SD_NEW(struct sd_logs_screen, 1);
-    screen->tui = tui;
-    return screen;
-}
-
-static void forget_results(struct sd_logs_screen *screen)
-{
+    struct sd_logs_screen *screen = state;
     sd_table_free(&screen->templates);
     sd_table_free(&screen->line_table);
     sd_table_free(&screen->sequences);
@@ -125,22 +119,6 @@ static void forget_results(struct sd_logs_screen *screen)
     *screen = (struct sd_logs_screen){.tui = screen->tui, .choices = screen->choices};
 }
 
-static void clear_choices(struct sd_log_choices *choices)
-{
-    free(choices->from);
-    free(choices->to);
-    free(choices->pattern);
-    *choices = (struct sd_log_choices){0};
-}
-
-static void close_screen(void *state)
-{
-    struct sd_logs_screen *screen = state;
-    forget_results(screen);
-    clear_choices(&screen->choices);
-    free(screen);
-}
-
 static void update(void *state)
 {
     struct sd_logs_screen *screen = state;
@@ -148,37 +126,15 @@ static void update(void *state)
         forget_results(screen);
         sd_tui_wait(screen->tui, "Finding templates", mine, screen);
         sd_logs_screen_init_tables(screen);
-        recount(screen, &screen->choices);
+        recount(screen, screen->choices);
     }
     follow_cursor(screen);
 }
 
-static struct sd_table *table_of(void *state)
-{
-    struct sd_logs_screen *screen = state;
-    if (screen->digest)
-        return screen->lower_focus ? &screen->sequences : NULL;
-    return screen->lower_focus ? &screen->line_table : &screen->templates;
-}
-
-static struct sd_icicle *icicle_of(void *state)
-{
-    struct sd_logs_screen *screen = state;
-    bool shown = screen->digest && screen->sequence_tree.nodes.count;
-    return shown && !screen->lower_focus ? &screen->icicle : NULL;
-}
-
-static bool focus_by_mouse(void *state, struct sd_mouse mouse)
-{
-    struct sd_logs_screen *screen = state;
-    const struct sd_table *lower = screen->digest ? &screen->sequences : &screen->line_table;
-    screen->lower_focus = sd_area_holds(lower->area, mouse.x, mouse.y);
-    return false;
-}
-
 static const struct sd_log_line *chosen_line(const struct sd_logs_screen *screen)
 {
-    bool focused = !screen->digest && screen->lower_focus && screen->listed_template != SD_NONE;
+    bool focused = !screen->digest && screen->panes.focus == SD_LOWER_LOG_PANE &&
+                   screen->listed_template != SD_NONE;
     uint32_t row = focused ? sd_table_row(&screen->line_table) : SD_NONE;
     return row == SD_NONE ? NULL : &screen->lines.at[row];
 }
@@ -186,7 +142,7 @@ static const struct sd_log_line *chosen_line(const struct sd_logs_screen *screen
 static void describe(void *state, sd_settings *flags)
 {
     const struct sd_logs_screen *screen = state;
-    const struct sd_log_choices *choices = &screen->choices;
+    const struct sd_log_filter *choices = &screen->choices;
     struct sd_incident *const *incident = screen->tui->comparison->incident;
     bool lines = chosen_line(screen);
     const struct {
@@ -214,17 +170,12 @@ static void identify(void *state, sd_buffer *out)
     sd_append_text(out, line ? line->message : chosen ? chosen->text : "");
 }
 
-static void switch_pane(struct sd_press press)
-{
-    struct sd_logs_screen *screen = press.state;
-    screen->lower_focus = !screen->lower_focus;
-}
-
 static void toggle_digest(struct sd_press press)
 {
     struct sd_logs_screen *screen = press.state;
     screen->digest = !screen->digest;
-    screen->lower_focus = false;
+    screen->panes.focus = screen->digest ? SD_ICICLE_PANE : SD_UPPER_LOG_PANE;
+    arrange_panes(screen);
 }
 
 static void show_line(struct sd_press press)
@@ -263,30 +214,18 @@ static void open_request(struct sd_press press)
 
 enum { CHOOSE_FROM, CHOOSE_TO, CHOOSE_PATTERN };
 
-static char **text_of_choice(struct sd_log_choices *choices, int which)
-{
-    return which == CHOOSE_FROM ? &choices->from
-           : which == CHOOSE_TO ? &choices->to
-                                : &choices->pattern;
-}
-
 static void choose_text(struct sd_press press)
 {
     static const char *const labels[] = {"From (14:05, a date, or -5m)", "To",
                                          "Lines with pattern"};
     struct sd_logs_screen *screen = press.state;
-    struct sd_log_choices wanted = screen->choices;
-    char **choice = text_of_choice(&wanted, press.argument), *old = *choice;
-    char *typed = sd_tui_ask(press.tui, labels[press.argument], old);
+    struct sd_log_filter wanted = screen->choices;
+    const char **choices[] = {&wanted.from, &wanted.to, &wanted.pattern};
+    SD_SCOPED char *typed = sd_tui_ask(press.tui, labels[press.argument], *choices[press.argument]);
     if (!typed)
         return;
-    *choice = *typed ? typed : NULL;
-    if (recount(screen, &wanted)) {
-        screen->choices = wanted;
-        free(old);
-        typed = *choice ? NULL : typed;
-    }
-    free(typed);
+    *choices[press.argument] = *typed ? sd_lasting("%s", typed) : NULL;
+    recount(screen, wanted);
 }
 
 static void choose_level(struct sd_press press)
@@ -296,30 +235,28 @@ static void choose_level(struct sd_press press)
         "info and worse", "warn and worse",  "error and worse",
         "fatal"};
     struct sd_logs_screen *screen = press.state;
-    struct sd_log_choices wanted = screen->choices;
+    struct sd_log_filter wanted = screen->choices;
     uint32_t level = sd_tui_pick(press.tui, "Level", items, SD_LEVELS, wanted.level);
     wanted.level = (enum sd_level)level;
-    if (level != SD_NONE && recount(screen, &wanted))
-        screen->choices = wanted;
+    if (level != SD_NONE)
+        recount(screen, wanted);
 }
 
 static void clear_filters(struct sd_press press)
 {
-    struct sd_logs_screen *screen = press.state;
-    if (recount(screen, &(struct sd_log_choices){0}))
-        clear_choices(&screen->choices);
+    recount(press.state, (struct sd_log_filter){0});
 }
 
 static bool is_filtered(struct sd_press press)
 {
-    const struct sd_log_choices *choices = &((struct sd_logs_screen *)press.state)->choices;
+    const struct sd_log_filter *choices = &((struct sd_logs_screen *)press.state)->choices;
     return choices->from || choices->to || choices->pattern || choices->level;
 }
 
 static bool is_on_templates(struct sd_press press)
 {
     const struct sd_logs_screen *screen = press.state;
-    return !screen->digest && !screen->lower_focus;
+    return screen->panes.focus == SD_UPPER_LOG_PANE;
 }
 
 static bool is_on_digest(struct sd_press press)
@@ -330,7 +267,8 @@ static bool is_on_digest(struct sd_press press)
 static bool is_on_sequence(struct sd_press press)
 {
     const struct sd_logs_screen *screen = press.state;
-    return screen->digest && screen->lower_focus && screen->sequences.rows.count;
+    return screen->digest && screen->panes.focus == SD_LOWER_LOG_PANE &&
+           screen->sequences.rows.count;
 }
 
 static bool is_on_line(struct sd_press press)
@@ -344,14 +282,14 @@ static bool is_on_line_with_spans(struct sd_press press)
 }
 
 static const struct sd_key keys[] = {
-    {"lines", "Enter", "lines", "Go down to the template's lines", .run = switch_pane,
-     .when = is_on_templates},
+    {"lines", "Enter", "lines", "Go down to the template's lines", .run = sd_step_pane,
+     .argument = 1, .when = is_on_templates},
     {"record", "Enter", "record", "Show the whole record", .run = show_line, .when = is_on_line},
     {"steps", "Enter", "steps", "Spell the sequence out", .run = show_sequence,
      .when = is_on_sequence},
     {"request", "e", "request", "Open the request that wrote the line", .run = open_request,
      .when = is_on_line_with_spans},
-    SD_PANE_KEYS(switch_pane),
+    SD_PANE_KEYS(sd_step_pane),
     {"templates", "d", "templates", "Show the templates again", .run = toggle_digest,
      .when = is_on_digest},
     {"digest", "d", "digest", "Show the sequences of templates", .run = toggle_digest},
@@ -377,21 +315,17 @@ const struct sd_view sd_logs_view = {
     .name = "logs",
     .title = "Logs",
     .summary = "The logs as templates with their lines, or as counted sequences of templates.",
-    .position = 120,
     .shortcut = 9,
     .keys = keys,
     .terms = terms,
     .follows_selection = true,
     .command = "logs",
-    .has_data = sd_has_logs,
-    .open = open_screen,
-    .close = close_screen,
+    .reads = sd_holds_logs,
+    SD_STATE(struct sd_logs_screen),
+    .close = forget_results,
     .draw = sd_logs_screen_draw,
     .update = update,
     .moved = follow_cursor,
-    .table = table_of,
-    .icicle = icicle_of,
-    .mouse = focus_by_mouse,
     .describe = describe,
     .identify = identify,
 };

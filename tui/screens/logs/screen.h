@@ -2,22 +2,18 @@
 #pragma once
 #include "core/logs/join.h"
 #include "report/results/logs.h"
-#include "tui/widgets/icicle.h"
-#include "tui/widgets/table.h"
+#include "tui/widgets/panes.h"
 
 /* That are listed of one template. */
 #define SD_MOST_LOG_LINES 2000U
 
-/* A filter with its own texts, each NULL when not set. */
-struct sd_log_choices {
-    char *from, *to, *pattern;
-    enum sd_level level;
-};
+enum { SD_UPPER_LOG_PANE, SD_LOWER_LOG_PANE };
 
 struct sd_logs_screen {
     struct sd_tui *tui;
+    struct sd_panes panes;
     struct sd_log_groups groups;
-    struct sd_log_choices choices;
+    struct sd_log_filter choices;
     struct sd_log_report report;
     struct sd_log_output output; /* leads to `groups` and `report` */
     struct sd_diff sequence_tree;
@@ -30,8 +26,7 @@ struct sd_logs_screen {
 
     struct sd_table templates, line_table, sequences;
     struct sd_icicle icicle;
-    bool digest;      /* the icicle over the sequences, in place of the templates over lines */
-    bool lower_focus; /* which of the two has the keys */
+    bool digest; /* the icicle over the sequences, in place of the templates over lines */
 };
 
 void sd_logs_screen_init_tables(struct sd_logs_screen *screen);
@@ -45,4 +40,4 @@ static inline enum sd_side sd_side_of_log_line(const struct sd_logs_screen *scre
 }
 
 /* Also the Ask screen's. */
-bool sd_has_logs(const struct sd_tui *tui);
+bool sd_holds_logs(const struct sd_incident *incident);

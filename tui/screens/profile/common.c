@@ -1,35 +1,5 @@
 #include "tui/screens/profile/common.h"
 
-bool sd_either_side(const struct sd_tui *tui, sd_incident_test *fits)
-{
-    return fits(tui->comparison->incident[SD_A]) || fits(tui->comparison->incident[SD_B]);
-}
-
-bool sd_both_sides(const struct sd_tui *tui, sd_incident_test *fits)
-{
-    struct sd_incident *const *incident = tui->comparison->incident;
-    return incident[SD_A] != incident[SD_B] && fits(incident[SD_A]) && fits(incident[SD_B]);
-}
-
-static void turn_side(struct sd_tui *tui)
-{
-    tui->side = tui->side == SD_A ? SD_B : SD_A;
-    tui->span = SD_NONE; /* it was a row of the other incident */
-}
-
-const struct sd_incident *sd_side_in_view(struct sd_tui *tui, sd_incident_test *fits)
-{
-    if (!fits(tui->comparison->incident[tui->side]))
-        turn_side(tui);
-    return tui->comparison->incident[tui->side];
-}
-
-void sd_turn_side(struct sd_press press)
-{
-    turn_side(press.tui);
-    press.tui->generation++;
-}
-
 const char *sd_side_prefix(const struct sd_tui *tui)
 {
     if (tui->comparison->incident[SD_A] == tui->comparison->incident[SD_B])

@@ -3,16 +3,8 @@
 #include "core/profile/findings.h"
 #include "core/profile/profile.h"
 #include "tui/widgets/page.h"
+#include "tui/widgets/panes.h"
 
-/* Most show one incident at a time: that of tui->side, if it has anything for them. */
-typedef bool sd_incident_test(const struct sd_incident *incident);
-bool sd_either_side(const struct sd_tui *tui, sd_incident_test *fits);
-/* False for one input. */
-bool sd_both_sides(const struct sd_tui *tui, sd_incident_test *fits);
-/* Goes to the other side first if it has to. */
-const struct sd_incident *sd_side_in_view(struct sd_tui *tui, sd_incident_test *fits);
-/* The key that goes to the other side. The screen's `update` follows. */
-void sd_turn_side(struct sd_press press);
 /* "A: " or "B: " where there are two inputs, else "". */
 const char *sd_side_prefix(const struct sd_tui *tui);
 

@@ -3,13 +3,13 @@
 #include "core/profile/stacks.h"
 #include "tui/screens/profile/common.h"
 #include "tui/widgets/icicle.h"
-#include "tui/widgets/panes.h"
 
 enum { FEWEST_LIST_LINES = 5 };
-enum pane { PATHS, BAD_FREES, TREE, PANES };
+enum { PATHS, BAD_FREES };
 
 struct screen {
     struct sd_tui *tui;
+    struct sd_panes panes;
     const struct sd_incident *incident;
     struct sd_heap_paths heap;
     struct sd_stacks stacks;
@@ -17,22 +17,7 @@ struct screen {
     struct sd_icicle icicle;
     struct sd_table table;
     struct sd_page bad_frees;
-    enum pane focus;
 };
-
-static bool has_data(const struct sd_tui *tui)
-{
-    return sd_either_side(tui, sd_has_heap);
-}
-
-static void *open_screen(struct sd_tui *tui)
-{
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->tui = tui;
-    screen->table.empty = "Nothing was allocated.";
-    sd_page_init(&screen->bad_frees);
-    return screen;
-}
 
 static void close_screen(void *state)
 {
@@ -42,7 +27,6 @@ static void close_screen(void *state)
     sd_icicle_free(&screen->icicle);
     sd_table_free(&screen->table);
     sd_page_free(&screen->bad_frees);
-    free(screen);
 }
 
 /* That figure, or the next that the input has. */
@@ -64,13 +48,13 @@ static void show_figure(struct screen *screen, int figure)
 static void update(void *state)
 {
     struct screen *screen = state;
-    const struct sd_incident *incident = sd_side_in_view(screen->tui, sd_has_heap);
+    const struct sd_incident *incident = screen->tui->comparison->incident[screen->tui->side];
     struct sd_error impossible;
-    sd_findings findings = {0};
+    SD_SCOPED sd_findings findings = {0};
     if (incident == screen->incident)
         return;
     screen->incident = incident;
-    screen->focus = PATHS;
+    screen->table.empty = "Nothing was allocated.";
     SD_FREE(screen->heap.paths);
     sd_heap_paths_of(incident, &screen->heap, &impossible);
     sd_table_show(&screen->table, sd_heap_listing(&screen->heap));
@@ -80,7 +64,8 @@ static void update(void *state)
     show_figure(screen, (int)screen->figure);
     sd_bad_free_findings(&screen->heap, SIZE_MAX, &findings);
     sd_page_of_findings(&screen->bad_frees, &findings);
-    SD_FREE(findings);
+    screen->panes = (struct sd_panes){
+        {&screen->table, findings.count ? &screen->bad_frees.table : NULL}, &screen->icicle, PATHS};
 }
 
 static void draw_tree(struct screen *screen, struct sd_area *area)
@@ -88,7 +73,7 @@ static void draw_tree(struct screen *screen, struct sd_area *area)
     static const char *const titles[SD_HEAP_FIGURES] = {"Bytes allocated", "Allocations",
                                                         "Bytes at the peak", "Bytes never freed",
                                                         "Blocks never freed"};
-    bool focused = screen->focus == TREE;
+    bool focused = screen->panes.focus == SD_ICICLE_PANE;
     sd_draw_rule(area, focused, titles[screen->figure]);
     sd_icicle_draw(&screen->icicle, area,
                    focused ? area->height - FEWEST_LIST_LINES - SD_ICICLE_DETAIL_LINES
@@ -107,37 +92,9 @@ static void draw(void *state, struct sd_area area)
     size_t lines = screen->bad_frees.paragraphs.count;
     struct sd_area below =
         sd_cut_bottom(&area, lines ? (int)SD_MIN(lines + 1, (size_t)area.height / 2) : 0);
-    struct sd_pen rule = sd_draw_rule(&area, screen->focus == PATHS, "By call path");
-    screen->table.unfocused = screen->focus != PATHS;
-    sd_table_draw(&screen->table, area);
-    sd_table_put_place(&screen->table, &rule);
-    sd_draw_rule(&below, screen->focus == BAD_FREES, "Bad frees");
+    sd_draw_pane(&screen->panes, PATHS, area, "By call path");
+    sd_draw_rule(&below, screen->panes.focus == BAD_FREES, "Bad frees");
     sd_page_draw(&screen->bad_frees, below);
-}
-
-static struct sd_table *table_of(void *state)
-{
-    struct screen *screen = state;
-    return screen->focus == PATHS       ? &screen->table
-           : screen->focus == BAD_FREES ? &screen->bad_frees.table
-                                        : NULL;
-}
-
-static struct sd_icicle *icicle_of(void *state)
-{
-    struct screen *screen = state;
-    return screen->focus == TREE ? &screen->icicle : NULL;
-}
-
-static bool follow_mouse(void *state, struct sd_mouse mouse)
-{
-    struct screen *screen = state;
-    if (mouse.action != SD_PRESS)
-        return false;
-    screen->focus = mouse.y < screen->table.area.y - 1 ? TREE : PATHS;
-    if (sd_area_holds(screen->bad_frees.table.area, mouse.x, mouse.y))
-        screen->focus = BAD_FREES;
-    return false;
 }
 
 static void describe(void *state, sd_settings *flags)
@@ -156,14 +113,6 @@ static void identify(void *state, sd_buffer *out)
                                                   screen->heap.paths.at[row].place, SIZE_MAX)));
 }
 
-static void step_pane(struct sd_press press)
-{
-    struct screen *screen = press.state;
-    do
-        screen->focus = (enum pane)(((int)screen->focus + PANES + press.argument) % PANES);
-    while (screen->focus == BAD_FREES && !screen->bad_frees.paragraphs.count);
-}
-
 static void next_figure(struct sd_press press)
 {
     struct screen *screen = press.state;
@@ -173,7 +122,7 @@ static void next_figure(struct sd_press press)
 static bool on_path(struct sd_press press)
 {
     struct screen *screen = press.state;
-    return screen->focus == PATHS && screen->table.rows.count;
+    return screen->panes.focus == PATHS && screen->table.rows.count;
 }
 
 static void show_path(struct sd_press press)
@@ -183,17 +132,12 @@ static void show_path(struct sd_press press)
     sd_tui_page(press.tui, "The whole call path", sd_buffer_text(&path));
 }
 
-static bool has_other_side(struct sd_press press)
-{
-    return sd_both_sides(press.tui, sd_has_heap);
-}
-
 static const struct sd_key keys[] = {
     {"open", "Enter", "path", "Show the whole call path", .run = show_path, .when = on_path},
     {"metric", "m", "metric", "Weigh by bytes allocated, calls, the peak, or what is live",
      .run = next_figure},
-    SD_PANE_KEYS(step_pane),
-    {"side", "s", "A/B", "Show the other side", .run = sd_turn_side, .when = has_other_side},
+    SD_PANE_KEYS(sd_step_pane),
+    {"side", "s", "A/B", "Show the other side", .run = sd_switch_side, .when = sd_has_other_side},
     {0},
 };
 
@@ -208,20 +152,16 @@ const struct sd_view sd_heap_view = {
     .name = "heap",
     .title = "Heap",
     .summary = "Who allocates, what is never freed, and which frees are bad.",
-    .position = 74,
     .shortcut = 12,
     .keys = keys,
     .terms = terms,
     .command = "heap",
     .one_side = true,
-    .has_data = has_data,
-    .open = open_screen,
+    .reads = sd_has_heap,
+    SD_STATE(struct screen),
     .close = close_screen,
     .draw = draw,
     .update = update,
-    .table = table_of,
-    .icicle = icicle_of,
-    .mouse = follow_mouse,
     .describe = describe,
     .identify = identify,
 };

@@ -1,7 +1,6 @@
 /* The Locks screen: cycles and races, the locks, and the holders of the one under the cursor. */
 #include "report/results/locks.h"
 #include "tui/screens/profile/common.h"
-#include "tui/widgets/panes.h"
 
 enum { FINDINGS, LOCKS, HOLDERS, PANES };
 
@@ -20,20 +19,6 @@ static bool has_locks(const struct sd_incident *incident)
     return sd_locks_of(incident);
 }
 
-static bool has_data(const struct sd_tui *tui)
-{
-    return sd_either_side(tui, has_locks);
-}
-
-static void *open_screen(struct sd_tui *tui)
-{
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->tui = tui;
-    sd_page_init(&screen->findings);
-    screen->locks.sort_column = screen->holders.sort_column = SD_UNSORTED;
-    return screen;
-}
-
 static void close_screen(void *state)
 {
     struct screen *screen = state;
@@ -41,7 +26,6 @@ static void close_screen(void *state)
     sd_table_free(&screen->locks);
     sd_table_free(&screen->holders);
     SD_FREE(screen->ranked_holders);
-    free(screen);
 }
 
 static void list_holders(struct screen *screen)
@@ -65,7 +49,8 @@ static void moved(void *state)
 static void update(void *state)
 {
     struct screen *screen = state;
-    const struct sd_profiles *profiles = sd_side_in_view(screen->tui, has_locks)->profiles;
+    const struct sd_profiles *profiles =
+        screen->tui->comparison->incident[screen->tui->side]->profiles;
     SD_SCOPED sd_findings findings = {0};
     SD_SCOPED sd_rows rows = {0};
     if (profiles == screen->profiles)
@@ -80,8 +65,7 @@ static void update(void *state)
     screen->panes = (struct sd_panes){{findings.count ? &screen->findings.table : NULL,
                                        rows.count ? &screen->locks : NULL,
                                        rows.count ? &screen->holders : NULL},
-                                      LOCKS};
-    sd_panes_step(&screen->panes, 0);
+                                      .focus = LOCKS};
 }
 
 static void draw(void *state, struct sd_area area)
@@ -98,7 +82,6 @@ static void draw(void *state, struct sd_area area)
         wanted[HOLDERS] = area.height;
     }
     sd_share_lines(area.height, wanted, given, PANES);
-    sd_panes_begin(&screen->panes);
     struct sd_area top = sd_cut_top(&area, given[FINDINGS]);
     sd_draw_rule(&top, screen->panes.focus == FINDINGS, "Cycles and races");
     sd_page_draw(&screen->findings, top);
@@ -136,18 +119,13 @@ static void show_path(struct sd_press press)
     sd_tui_page(press.tui, "The whole call path", sd_text(path));
 }
 
-static bool has_other_side(struct sd_press press)
-{
-    return sd_both_sides(press.tui, has_locks);
-}
-
 static const struct sd_key keys[] = {
     {"open", "Enter", "holders", "On a lock: go down to its holders", .run = go_to_holders,
      .argument = LOCKS, .when = has_holder},
     {"open", "Enter", "path", "On a holder: show the whole call path", .run = show_path,
      .argument = HOLDERS, .when = has_holder},
     SD_PANE_KEYS(sd_step_pane),
-    {"side", "s", "A/B", "Show the other side", .run = sd_turn_side, .when = has_other_side},
+    {"side", "s", "A/B", "Show the other side", .run = sd_switch_side, .when = sd_has_other_side},
     {0},
 };
 
@@ -163,18 +141,16 @@ const struct sd_view sd_locks_view = {
     .name = "locks",
     .title = "Locks",
     .summary = "Who waits for whose lock, cycles in lock order, and races.",
-    .position = 76,
     .shortcut = 13,
     .keys = keys,
     .terms = terms,
     .command = "locks",
     .one_side = true,
-    .has_data = has_data,
-    .open = open_screen,
+    .reads = has_locks,
+    SD_STATE(struct screen),
     .close = close_screen,
     .draw = draw,
     .update = update,
     .moved = moved,
-    SD_FOCUS_ON(struct screen, panes),
     .identify = identify,
 };

@@ -69,8 +69,9 @@ static void fill_cell(void *owner, uint32_t index, int column, struct sd_field *
     }
 }
 
-void sd_time_map_init(struct sd_time_map *map, struct sd_tui *tui)
+void sd_time_map_open(void *state)
 {
+    struct sd_time_map *map = state;
     static const struct sd_column columns[] = {
         [SD_MAP_NAME] = {"Name", .width = 0},
         [SD_MAP_WEIGHT] = {"Weight", WEIGHT_WIDTH, .right = true},
@@ -78,7 +79,7 @@ void sd_time_map_init(struct sd_time_map *map, struct sd_tui *tui)
         [SD_MAP_CELLS] = {"", .width = 0},
         {0},
     };
-    *map = (struct sd_time_map){.tui = tui, .marking = -1};
+    map->marking = -1;
     sd_table_init(&map->table, columns, fill_cell, map);
     map->table.empty = "Nothing ran in this time.";
 }

@@ -2,12 +2,13 @@
 #pragma once
 #include "core/profile/sliced_map.h"
 #include "core/profile/stacks.h"
-#include "tui/widgets/table.h"
+#include "tui/widgets/panes.h"
 
 enum { SD_MAP_NAME, SD_MAP_WEIGHT, SD_MAP_SHAPE, SD_MAP_CELLS };
 
 struct sd_time_map {
     struct sd_tui *tui;
+    struct sd_panes panes;
     struct sd_sliced_map timeline;
     struct sd_error fault; /* why there is no timeline */
     sd_rows requests;      /* that are selected */
@@ -25,7 +26,7 @@ struct sd_time_map {
     int cells_x, cell_width; /* as last drawn */
 };
 
-void sd_time_map_init(struct sd_time_map *map, struct sd_tui *tui);
+void sd_time_map_open(void *state);
 /* How many slices fit on a screen of this width. */
 uint32_t sd_time_map_room(int width);
 void sd_time_map_draw(struct sd_time_map *map, struct sd_area area);

@@ -1,51 +1,92 @@
 /* The Profile screen: a call tree over the flat view, or the calls around one function. */
+#include "core/profile/flat.h"
+#include "report/results/profile_columns.h"
 #include "tui/screens/profile/common.h"
-#include "tui/screens/profile/functions.h"
-#include "tui/widgets/icicle.h"
-#include "tui/widgets/panes.h"
 
 enum { FEWEST_LIST_LINES = 6 };
+enum { FLAT, CALLERS, CALLEES };
 
 struct screen {
     struct sd_tui *tui;
+    struct sd_panes panes; /* the icicle and the flat view, or else the callers and the callees */
     struct sd_stacks stacks;
     struct sd_diff bottom_up;
     struct sd_icicle icicle;
-    struct sd_function_lists lists;
-    struct sd_panes graph;
+    struct sd_table flat, callers, callees;
+    sd_calls calls;
+    uint32_t centre;                  /* the function whose calls are listed */
+    int focus_before;                 /* they were */
     const struct sd_incident *opened; /* A, when the stacks were opened */
     struct sd_error fault;            /* why they could not be */
-    bool ready, upward, on_icicle;
+    bool ready, upward;
 };
-
-static bool has_data(const struct sd_tui *tui)
-{
-    return sd_either_side(tui, sd_has_stacks);
-}
 
 static bool in_graph(const struct screen *screen)
 {
-    return screen->lists.centre != SD_NONE;
+    return screen->panes.table[CALLERS];
 }
 
-static void *open_screen(struct sd_tui *tui)
+static bool is_on_icicle(const struct screen *screen)
 {
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->tui = tui;
-    sd_function_lists_init(&screen->lists, &screen->stacks);
-    screen->graph.table[0] = &screen->lists.callers;
-    screen->graph.table[1] = &screen->lists.callees;
-    return screen;
+    return screen->panes.focus == SD_ICICLE_PANE;
+}
+
+static void open_screen(void *state)
+{
+    struct screen *screen = state;
+    screen->flat.empty = "No samples.";
+    screen->callers.empty = "None: it is outermost.";
+    screen->callees.empty = "None.";
 }
 
 static void close_screen(void *state)
 {
     struct screen *screen = state;
     sd_icicle_free(&screen->icicle);
-    sd_function_lists_free(&screen->lists);
+    sd_table_free(&screen->flat);
+    sd_table_free(&screen->callers);
+    sd_table_free(&screen->callees);
+    SD_FREE(screen->calls);
     sd_diff_free(&screen->bottom_up);
     sd_stacks_free(&screen->stacks);
-    free(screen);
+}
+
+static uint32_t function_under_cursor(const struct screen *screen)
+{
+    const struct sd_table *table = screen->panes.table[screen->panes.focus];
+    const struct sd_icicle *icicle = &screen->icicle;
+    if (is_on_icicle(screen) && icicle->cursor != SD_NONE)
+        return sd_stacks_function_named(&screen->stacks,
+                                        icicle->diff->nodes.at[icicle->cursor].name);
+    uint32_t row = table ? sd_table_row(table) : SD_NONE;
+    if (row == SD_NONE || !in_graph(screen))
+        return row;
+    const struct sd_call_arc *call = &screen->calls.at[row];
+    return call->caller == screen->centre ? call->callee : call->caller;
+}
+
+/* The tree follows the list. */
+static void moved(void *state)
+{
+    struct screen *screen = state;
+    uint32_t function = function_under_cursor(screen);
+    if (function == SD_NONE || in_graph(screen))
+        return;
+    if (is_on_icicle(screen)) {
+        sd_table_go_to(&screen->flat, function);
+        return;
+    }
+    const struct sd_diff *tree = screen->icicle.diff;
+    sd_str name = screen->stacks.functions.at[function].name;
+    uint32_t row = sd_heaviest_node(tree, name);
+    if (row != SD_NONE && tree->nodes.at[screen->icicle.cursor].name != name)
+        sd_icicle_jump_to(&screen->icicle, row);
+}
+
+static void show_flat_view(struct screen *screen)
+{
+    int focus = in_graph(screen) ? screen->focus_before : screen->panes.focus;
+    screen->panes = (struct sd_panes){{[FLAT] = &screen->flat}, &screen->icicle, focus};
 }
 
 static void show_tree(struct screen *screen)
@@ -56,11 +97,12 @@ static void show_tree(struct screen *screen)
                        screen->upward ? &screen->bottom_up : &screen->stacks.top_down);
 }
 
-static void moved(void *state);
-
 static void show_stacks(struct screen *screen)
 {
-    sd_function_lists_update(&screen->lists);
+    sd_stacks_update(&screen->stacks);
+    sd_table_show(&screen->flat, sd_function_listing(&screen->stacks));
+    screen->flat.cursor = 0;
+    show_flat_view(screen);
     show_tree(screen);
     moved(screen);
 }
@@ -69,15 +111,16 @@ static void open_stacks(struct screen *screen)
 {
     struct sd_incident *const *incident = screen->tui->comparison->incident;
     const struct sd_incident *a = incident[sd_has_stacks(incident[SD_A]) ? SD_A : SD_B];
-    const struct sd_incident *b = sd_both_sides(screen->tui, sd_has_stacks) ? incident[SD_B] : NULL;
+    const struct sd_incident *b =
+        sd_has_other_side((struct sd_press){.tui = screen->tui}) ? incident[SD_B] : NULL;
     sd_stacks_free(&screen->stacks);
     screen->opened = incident[SD_A];
     screen->ready =
         sd_stacks_open(&screen->stacks, a, b, &screen->tui->options->stacks, &screen->fault);
-    if (screen->ready) {
-        sd_stacks_update(&screen->stacks);
+    if (screen->ready)
         show_stacks(screen);
-    }
+    else
+        screen->panes = (struct sd_panes){0};
 }
 
 static void update(void *state)
@@ -91,7 +134,6 @@ static void update(void *state)
         screen->stacks.group[SD_B] = stretches[SD_B];
         screen->tui->stretches = NULL;
         screen->ready = true;
-        sd_stacks_update(&screen->stacks);
         show_stacks(screen);
     }
 }
@@ -110,17 +152,35 @@ static void draw_heading(const struct screen *screen, struct sd_area *area)
     }
 }
 
+static void put_figure(struct sd_pen *pen, const struct sd_stacks *stacks, const char *label,
+                       double a, double b)
+{
+    sd_put(pen, SD_DIM, "%s ", label);
+    sd_put(pen, SD_PLAIN, "%s   ", sd_stacks_pair_text(stacks, a, b).text);
+}
+
+static void draw_centre(const struct sd_stacks *stacks, uint32_t function, struct sd_area *area)
+{
+    const struct sd_function_side *side = stacks->functions.at[function].side;
+    sd_draw_rule(area, false, sd_text(stacks->functions.at[function].name));
+    struct sd_pen pen = sd_next_line(area);
+    put_figure(&pen, stacks, "self", side[SD_A].self, side[SD_B].self);
+    put_figure(&pen, stacks, stacks->estimated ? "estimated total" : "total", side[SD_A].total,
+               side[SD_B].total);
+    uint64_t calls = side[sd_stacks_compared(stacks)].calls;
+    if (calls) {
+        sd_put_text(&pen, SD_DIM, "calls ");
+        sd_put_text(&pen, SD_PLAIN, sd_count(calls).text);
+    }
+}
+
 static void draw_graph(struct screen *screen, struct sd_area area)
 {
-    const struct sd_function_lists *lists = &screen->lists;
-    int wanted[] = {2 + (int)SD_MAX(lists->callers.rows.count, 1), area.height}, given[2];
+    int wanted[] = {2 + (int)SD_MAX(screen->callers.rows.count, 1), area.height}, given[2];
     sd_share_lines(area.height - 2, wanted, given, 2);
-    sd_panes_begin(&screen->graph);
-    sd_draw_pane(&screen->graph, 0, sd_cut_top(&area, given[0]), "Called by");
-    sd_draw_rule(&area, false, sd_text(screen->stacks.functions.at[lists->centre].name));
-    struct sd_pen pen = sd_next_line(&area);
-    sd_put_function_figures(&pen, &screen->stacks, lists->centre);
-    sd_draw_pane(&screen->graph, 1, area, "Calls");
+    sd_draw_pane(&screen->panes, CALLERS, sd_cut_top(&area, given[0]), "Called by");
+    draw_centre(&screen->stacks, screen->centre, &area);
+    sd_draw_pane(&screen->panes, CALLEES, area, "Calls");
 }
 
 /* Bottom-up, a node's self weight is only what its path could not be followed for. */
@@ -132,10 +192,10 @@ static void draw_node(const struct screen *screen, struct sd_area *area)
 
 static void draw_tree(struct screen *screen, struct sd_area *area)
 {
-    int lines = screen->on_icicle ? area->height - FEWEST_LIST_LINES - SD_ICICLE_DETAIL_LINES - 1
-                                  : area->height * 2 / 5;
+    int lines = is_on_icicle(screen) ? area->height - FEWEST_LIST_LINES - SD_ICICLE_DETAIL_LINES - 1
+                                     : area->height * 2 / 5;
     struct sd_pen rule =
-        sd_draw_rule(area, screen->on_icicle, screen->upward ? "Bottom-up" : "Top-down");
+        sd_draw_rule(area, is_on_icicle(screen), screen->upward ? "Bottom-up" : "Top-down");
     if (screen->stacks.estimated)
         sd_put_right(&rule, SD_WARNING, " estimated from a call graph ");
     if (screen->stacks.scale != 1)
@@ -144,7 +204,7 @@ static void draw_tree(struct screen *screen, struct sd_area *area)
     if (screen->icicle.zoom != SD_NONE)
         sd_icicle_put_trail(&screen->icicle, sd_next_line(area));
     sd_icicle_draw(&screen->icicle, area, lines);
-    if (screen->on_icicle && screen->icicle.cursor != SD_NONE)
+    if (is_on_icicle(screen) && screen->icicle.cursor != SD_NONE)
         draw_node(screen, area);
 }
 
@@ -161,62 +221,7 @@ static void draw(void *state, struct sd_area area)
         return;
     }
     draw_tree(screen, &area);
-    struct sd_pen rule = sd_draw_rule(&area, !screen->on_icicle, "Flat");
-    screen->lists.flat.unfocused = screen->on_icicle;
-    sd_table_draw(&screen->lists.flat, area);
-    sd_table_put_place(&screen->lists.flat, &rule);
-}
-
-static struct sd_table *table_of(void *state)
-{
-    struct screen *screen = state;
-    if (in_graph(screen))
-        return screen->graph.table[screen->graph.focus];
-    return screen->ready && !screen->on_icicle ? &screen->lists.flat : NULL;
-}
-
-static struct sd_icicle *icicle_of(void *state)
-{
-    struct screen *screen = state;
-    return screen->ready && screen->on_icicle && !in_graph(screen) ? &screen->icicle : NULL;
-}
-
-static bool follow_mouse(void *state, struct sd_mouse mouse)
-{
-    struct screen *screen = state;
-    if (in_graph(screen))
-        sd_panes_follow_mouse(&screen->graph, mouse);
-    else if (mouse.action == SD_PRESS)
-        screen->on_icicle = mouse.y < screen->lists.flat.area.y - 1;
-    return false;
-}
-
-static uint32_t function_under_cursor(struct screen *screen)
-{
-    if (table_of(screen))
-        return sd_function_lists_cursor(&screen->lists, table_of(screen));
-    if (!icicle_of(screen) || screen->icicle.cursor == SD_NONE)
-        return SD_NONE;
-    return sd_stacks_function_named(&screen->stacks,
-                                    screen->icicle.diff->nodes.at[screen->icicle.cursor].name);
-}
-
-/* The tree follows the list. */
-static void moved(void *state)
-{
-    struct screen *screen = state;
-    uint32_t function = function_under_cursor(screen);
-    if (function == SD_NONE || in_graph(screen))
-        return;
-    if (screen->on_icicle) {
-        sd_table_go_to(&screen->lists.flat, function);
-        return;
-    }
-    const struct sd_diff *tree = screen->icicle.diff;
-    sd_str name = screen->stacks.functions.at[function].name;
-    uint32_t row = sd_heaviest_node(tree, name);
-    if (row != SD_NONE && tree->nodes.at[screen->icicle.cursor].name != name)
-        sd_icicle_jump_to(&screen->icicle, row);
+    sd_draw_pane(&screen->panes, FLAT, area, "Flat");
 }
 
 static void describe(void *state, sd_settings *flags)
@@ -234,9 +239,8 @@ static void describe(void *state, sd_settings *flags)
             sd_settings_add(flags, side == SD_A ? "a-range" : "b-range",
                             sd_stretch_text(stacks->group[side].time).text);
     if (in_graph(screen))
-        sd_settings_add(flags, "function",
-                        sd_text(stacks->functions.at[screen->lists.centre].name));
-    else if (screen->on_icicle)
+        sd_settings_add(flags, "function", sd_text(stacks->functions.at[screen->centre].name));
+    else if (is_on_icicle(screen))
         sd_settings_add(flags, "view", screen->upward ? "bottom-up" : "top-down");
 }
 
@@ -260,12 +264,12 @@ static bool shows_tree(struct sd_press press)
 
 static bool on_list(struct sd_press press)
 {
-    return table_of(press.state);
+    return ((struct screen *)press.state)->ready && !is_on_icicle(press.state);
 }
 
 static bool on_icicle(struct sd_press press)
 {
-    return icicle_of(press.state);
+    return is_on_icicle(press.state);
 }
 
 static bool compares(struct sd_press press)
@@ -288,29 +292,34 @@ static bool has_stretches(struct sd_press press)
            !sd_range_is_any(((struct screen *)press.state)->stacks.group[SD_B].time);
 }
 
-static void step_pane(struct sd_press press)
-{
-    struct screen *screen = press.state;
-    if (in_graph(screen))
-        sd_panes_step(&screen->graph, press.argument);
-    else
-        screen->on_icicle = !screen->on_icicle;
-}
-
 static void open_graph(struct sd_press press)
 {
     struct screen *screen = press.state;
+    const struct sd_stacks *stacks = &screen->stacks;
+    SD_SCOPED sd_rows rows = {0};
     uint32_t function = function_under_cursor(screen);
     if (function == SD_NONE)
         return;
-    sd_function_lists_centre(&screen->lists, function);
-    if (!screen->graph.table[screen->graph.focus]->rows.count)
-        sd_panes_step(&screen->graph, 1);
+    if (!in_graph(screen)) {
+        screen->focus_before = screen->panes.focus;
+        screen->panes =
+            (struct sd_panes){{NULL, &screen->callers, &screen->callees}, .focus = CALLERS};
+    }
+    screen->centre = function;
+    sd_stacks_calls(stacks, function, &screen->calls);
+    sd_table_show(&screen->callers,
+                  sd_call_listing(stacks, &screen->calls, SD_CALLERS, function, &rows));
+    sd_table_show(&screen->callees,
+                  sd_call_listing(stacks, &screen->calls, SD_CALLEES, function, &rows));
+    screen->callers.cursor = screen->callees.cursor = 0;
+    sd_table_go_to(&screen->flat, function);
+    if (!screen->panes.table[screen->panes.focus]->rows.count)
+        sd_panes_step(&screen->panes, 1);
 }
 
 static void close_graph(struct sd_press press)
 {
-    ((struct screen *)press.state)->lists.centre = SD_NONE;
+    show_flat_view(press.state);
 }
 
 static void turn_tree(struct sd_press press)
@@ -324,7 +333,6 @@ static void toggle_absolute(struct sd_press press)
 {
     struct screen *screen = press.state;
     screen->stacks.absolute = !screen->stacks.absolute;
-    sd_stacks_update(&screen->stacks);
     show_stacks(screen);
 }
 
@@ -341,7 +349,6 @@ static void choose_event(struct sd_press press)
         sd_tui_complain(press.tui, &err);
         return;
     }
-    sd_stacks_update(&screen->stacks);
     show_stacks(screen);
 }
 
@@ -357,7 +364,7 @@ static const struct sd_key keys[] = {
      .when = on_icicle},
     {"close-calls", "Esc q Backspace", "flat", "Go back to the flat view", .run = close_graph,
      .when = shows_graph},
-    SD_PANE_KEYS(step_pane),
+    SD_PANE_KEYS(sd_step_pane),
     {"turn-tree", "u", "turn", "Turn the tree: top-down or bottom-up", .run = turn_tree,
      .when = shows_tree},
     {"event", "e", "event", "Choose the event", .run = choose_event, .when = has_events},
@@ -380,20 +387,17 @@ const struct sd_view sd_profile_view = {
     .name = "profile",
     .title = "Profile",
     .summary = "Where the samples fell: by call path above, by function below.",
-    .position = 80,
     .shortcut = 11,
     .keys = keys,
     .terms = terms,
     .command = "profile",
-    .has_data = has_data,
+    .reads = sd_has_stacks,
+    SD_STATE(struct screen),
     .open = open_screen,
     .close = close_screen,
     .draw = draw,
     .update = update,
     .moved = moved,
-    .table = table_of,
-    .icicle = icicle_of,
-    .mouse = follow_mouse,
     .describe = describe,
     .identify = identify,
 };

@@ -5,25 +5,12 @@
 
 enum { LONG_STEP = 10 };
 
-static bool has_data(const struct sd_tui *tui)
-{
-    return sd_either_side(tui, sd_has_timeline);
-}
-
-static void *open_screen(struct sd_tui *tui)
-{
-    struct sd_time_map *map = SD_NEW(struct sd_time_map, 1);
-    sd_time_map_init(map, tui);
-    return map;
-}
-
 static void close_screen(void *state)
 {
     struct sd_time_map *map = state;
     sd_table_free(&map->table);
     SD_FREE(map->requests);
     sd_sliced_map_free(&map->timeline);
-    free(map);
 }
 
 static int64_t cursor_time(const struct sd_time_map *map)
@@ -59,7 +46,7 @@ static void recompute(struct sd_time_map *map, int64_t time_ns)
 static void update(void *state)
 {
     struct sd_time_map *map = state;
-    const struct sd_incident *incident = sd_side_in_view(map->tui, sd_has_timeline);
+    const struct sd_incident *incident = map->tui->comparison->incident[map->tui->side];
     uint64_t was = map->selection;
     map->selection = sd_selection_key(map->tui->comparison);
     map->narrowed = sd_requests_in_view(map->tui->comparison, map->tui->side, &map->requests);
@@ -91,16 +78,11 @@ static void draw(void *state, struct sd_area area)
     struct sd_time_map *map = state;
     if (map->ready && map->timeline.most_slices != sd_time_map_room(sd_terminal_width()))
         recompute(map, cursor_time(map));
+    map->panes.table[0] = map->ready ? &map->table : NULL;
     if (map->ready)
         sd_time_map_draw(map, area);
     else
         sd_draw_notice(area, map->fault.cause);
-}
-
-static struct sd_table *table_of(void *state)
-{
-    struct sd_time_map *map = state;
-    return map->ready ? &map->table : NULL;
 }
 
 static void moved(void *state)
@@ -163,11 +145,6 @@ static void identify(void *state, sd_buffer *out)
 static bool is_ready(struct sd_press press)
 {
     return ((struct sd_time_map *)press.state)->ready;
-}
-
-static bool has_other_side(struct sd_press press)
-{
-    return sd_both_sides(press.tui, sd_has_timeline);
 }
 
 static bool has_events(struct sd_press press)
@@ -362,7 +339,7 @@ static const struct sd_key keys[] = {
      .run = toggle_order, .when = is_ready},
     {"scale", "a", "scale", "Give each row its own scale, or all the same", .run = toggle_scale,
      .when = is_ready},
-    {"side", "s", "A/B", "Show the other side", .run = sd_turn_side, .when = has_other_side},
+    {"side", "s", "A/B", "Show the other side", .run = sd_switch_side, .when = sd_has_other_side},
     {"totals", "T", "total", "Count what a row calls, or its self weight alone",
      .run = toggle_totals, .when = is_ready},
     {"event", "e", "event", "Choose the event", .run = choose_event, .when = has_events},
@@ -389,20 +366,19 @@ const struct sd_view sd_timeline_view = {
     .title = "Timeline",
     .summary = "Time runs across, and functions or operations down. Below are the cursor's row "
                "over time, and the flat view of its slice.",
-    .position = 90,
     .shortcut = 8,
     .keys = keys,
     .terms = terms,
     .command = "timeline",
     .follows_selection = true,
     .one_side = true,
-    .has_data = has_data,
-    .open = open_screen,
+    .reads = sd_has_timeline,
+    SD_STATE(struct sd_time_map),
+    .open = sd_time_map_open,
     .close = close_screen,
     .draw = draw,
     .update = update,
     .moved = moved,
-    .table = table_of,
     .mouse = follow_mouse,
     .describe = describe,
     .identify = identify,

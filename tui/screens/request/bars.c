@@ -47,13 +47,13 @@ static void span_cell(void *owner, uint32_t span, int column, struct sd_field *f
 {
     struct sd_request_bars *bars = owner;
     const struct sd_spans *spans = &bars->waterfall.incident->spans;
-    const struct sd_fold_item *item = sd_tree_list_item(&bars->tree, span);
+    const struct sd_fold_item *item = sd_tree_list_item(&bars->spans, span);
     uint16_t flags = spans->flags[span];
     if (column == MARK) {
         field->style = flags & SD_SPAN_ERROR ? SD_WARNING : SD_ACCENT;
         sd_field_text(field, flags & SD_SPAN_ERROR ? "!" : flags & SD_SPAN_CRITICAL ? "*" : "");
     } else if (column == NAME) {
-        sd_tree_list_name(&bars->tree, span, bars->names.at[span - bars->waterfall.root], field);
+        sd_tree_list_name(&bars->spans, span, bars->names.at[span - bars->waterfall.root], field);
         if (!field->pen && bars->names.at[span - bars->waterfall.root] != spans->name[span])
             sd_field_text(field, " %s", sd_text(spans->name[span])); /* a search finds either */
     } else if (item->run && field->pen) {
@@ -97,11 +97,6 @@ static void thread_cell(void *owner, uint32_t row, int column, struct sd_field *
         put_bar(bars, &bars->threads, on_path->thread, field->pen);
 }
 
-static void fold_spans(void *owner, sd_rows *rows)
-{
-    sd_tree_list_arrange(&((struct sd_request_bars *)owner)->tree, rows);
-}
-
 /* As on the other screens, where a statement or a peer tells calls of one name apart. */
 static sd_str name_of(const struct sd_tui *tui, const struct sd_spans *spans, uint32_t row)
 {
@@ -114,8 +109,8 @@ static sd_str name_of(const struct sd_tui *tui, const struct sd_spans *spans, ui
 void sd_request_bars_list(struct sd_request_bars *bars, const struct sd_tui *tui)
 {
     const struct sd_spans *spans = &bars->waterfall.incident->spans;
-    uint32_t root = bars->tree.first_row = bars->waterfall.root;
-    bars->tree.folding.items.count = bars->names.count = 0;
+    uint32_t root = bars->spans.first_row = bars->waterfall.root;
+    bars->spans.folding.items.count = bars->names.count = 0;
     bars->widest_name = 0;
     bars->side = tui->side;
     for (uint32_t row = root; row < spans->subtree_end[root]; row++) {
@@ -124,7 +119,7 @@ void sd_request_bars_list(struct sd_request_bars *bars, const struct sd_tui *tui
         SD_PUSH(bars->names, name_of(tui, spans, row));
         int width = sd_node_name_width(sd_span_service(spans, row), SD_LAST(bars->names));
         bars->widest_name = SD_MAX(bars->widest_name, depth + width);
-        SD_PUSH(bars->tree.folding.items,
+        SD_PUSH(bars->spans.folding.items,
                 (struct sd_fold_item){row == root ? SD_NONE : spans->parent[row] - root,
                                       spans->subtree_end[row] - root,
                                       sd_span_service(spans, row),
@@ -132,25 +127,20 @@ void sd_request_bars_list(struct sd_request_bars *bars, const struct sd_tui *tui
                                       {ns},
                                       .notable = spans->flags[row] & SD_SPAN_ERROR});
     }
-    sd_tree_list_fill(&bars->tree, tui->span);
+    sd_tree_list_fill(&bars->spans, tui->span);
 }
 
 void sd_request_bars_init(struct sd_request_bars *bars)
 {
-    *bars = (struct sd_request_bars){0};
     sd_table_init(&bars->spans, columns, span_cell, bars);
     sd_table_init(&bars->threads, columns, thread_cell, bars);
     bars->spans.fixed_order = bars->threads.fixed_order = bars->threads.headless = true;
-    bars->spans.arrange = fold_spans;
-    bars->spans.tree = &bars->tree;
-    bars->tree.table = &bars->spans;
 }
 
 void sd_request_bars_free(struct sd_request_bars *bars)
 {
     sd_waterfall_free(&bars->waterfall);
     sd_wake_path_free(&bars->path);
-    SD_FREE(bars->tree.folding.items);
     SD_FREE(bars->names);
     sd_table_free(&bars->spans);
     sd_table_free(&bars->threads);

@@ -13,9 +13,8 @@ struct sd_request_bars {
     struct sd_wake_path path; /* of the span under the cursor */
     struct sd_range window;   /* the time in sight */
     struct sd_table spans, threads;
-    struct sd_tree_list tree; /* of the spans */
-    SD_VEC(sd_str) names;     /* of each, from the root's on */
-    int widest_name;          /* with its service and its depth */
+    SD_VEC(sd_str) names; /* of each span, from the root's on */
+    int widest_name;      /* with its service and its depth */
     enum sd_side side;
     unsigned states_drawn; /* a bit for each, for the legend */
 };

@@ -4,7 +4,6 @@
 #include "core/base/timestamp.h"
 #include "tui/screens/request/request.h"
 #include "tui/widgets/icicle.h"
-#include "tui/widgets/panes.h"
 
 enum { SPANS, THREADS, FACTS, LOG, PANES };
 
@@ -17,16 +16,12 @@ struct screen {
     uint32_t described; /* the span that the lower panes are about, or SD_NONE */
 };
 
-static void *open_screen(struct sd_tui *tui)
+static void open_screen(void *state)
 {
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->tui = tui;
+    struct screen *screen = state;
     sd_request_bars_init(&screen->bars);
-    sd_page_init(&screen->facts);
-    sd_page_init(&screen->log);
     screen->panes =
         (struct sd_panes){.table = {[SPANS] = &screen->bars.spans, [FACTS] = &screen->facts.table}};
-    return screen;
 }
 
 static void close_screen(void *state)
@@ -36,7 +31,6 @@ static void close_screen(void *state)
     sd_page_free(&screen->facts);
     sd_page_free(&screen->log);
     sd_log_lines_free(&screen->lines);
-    free(screen);
 }
 
 static void moved(void *state)
@@ -69,7 +63,6 @@ static void load_request(struct screen *screen)
         bars->window = bars->waterfall.extent;
     sd_request_bars_list(bars, screen->tui);
     sd_log_lines_free(&screen->lines);
-    screen->lines = (sd_log_lines){0};
     sd_request_log_lines(incident, sd_span_request(&incident->spans, span), &screen->lines);
 }
 
@@ -139,7 +132,6 @@ static void draw(void *state, struct sd_area area)
 {
     struct screen *screen = state;
     int lines[PANES];
-    sd_panes_begin(&screen->panes);
     if (screen->described == SD_NONE) {
         sd_draw_no_requests(screen->tui, area);
         return;
@@ -161,15 +153,10 @@ static void draw(void *state, struct sd_area area)
     put_legend(legend, screen->bars.states_drawn);
 }
 
-static void identify(void *state, sd_buffer *out)
-{
-    sd_identify_request(((struct screen *)state)->tui, out);
-}
-
 static void describe(void *state, sd_settings *flags)
 {
     SD_SCOPED sd_buffer id = {0};
-    identify(state, &id);
+    sd_identify_request(((struct screen *)state)->tui, &id);
     if (id.count)
         sd_settings_add(flags, "filter", sd_buffer_text(&id));
 }
@@ -219,12 +206,12 @@ static void step_call(struct sd_press press)
 static void step_critical(struct sd_press press)
 {
     struct sd_request_bars *bars = &((struct screen *)press.state)->bars;
-    sd_tree_list_go_to(&bars->tree,
+    sd_tree_list_go_to(&bars->spans,
                        sd_next_critical_span(&bars->waterfall, press.tui->span, press.argument));
 }
 
 static const struct sd_key keys[] = {
-    {"open", "Enter", "events", "Open the span's events", .run = sd_go_to, .argument = SD_TO_EVENTS,
+    {"open", "Enter", "events", "Open the span's events", .run = sd_go_to, .screen = "events",
      .when = can_open},
     SD_PANE_KEYS(sd_step_pane),
     {"next-request", ".", "next", "Go to this span in the next request", .run = step_call,
@@ -232,7 +219,7 @@ static const struct sd_key keys[] = {
     {"previous-request", ",", NULL, "Go to it in the request before", .run = step_call,
      .argument = -1, .when = has_span},
     {"pair", "=", "pair", "Set it beside the most similar request of the other side",
-     .run = sd_go_to, .argument = SD_TO_PAIR, .when = has_span},
+     .run = sd_go_to, .screen = "pair", .when = has_span},
     {"side", "s", "A/B", "Show a typical request of the other side", .run = sd_switch_side},
     {"zoom-in", "+", "zoom", "Zoom in on the span", .run = zoom, .argument = 1, .when = has_span},
     {"zoom-out", "- Esc", NULL, "Zoom out", .run = zoom, .argument = -1, .when = is_zoomed},
@@ -259,7 +246,6 @@ const struct sd_view sd_request_view = {
     .name = "request",
     .title = "Request",
     .summary = "One request across time. Each bar is coloured by the state of its thread.",
-    .position = 50,
     .shortcut = 5,
     .compares_spans = true,
     .keys = keys,
@@ -267,13 +253,12 @@ const struct sd_view sd_request_view = {
     .more_terms = sd_state_terms,
     .command = "spans",
     .one_side = true,
-    .has_data = sd_has_spans,
+    .reads = sd_holds_spans,
+    SD_STATE(struct screen),
     .open = open_screen,
     .close = close_screen,
     .draw = draw,
     .update = update,
     .moved = moved,
-    SD_FOCUS_ON(struct screen, panes),
     .describe = describe,
-    .identify = identify,
 };

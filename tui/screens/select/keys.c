@@ -1,6 +1,5 @@
 #include "report/layout/requests.h"
 #include "tui/screens/select/select.h"
-#include "tui/widgets/panes.h"
 
 enum { LEAP = 8 };
 
@@ -52,6 +51,7 @@ static void focus_on(struct sd_select *screen, enum sd_select_pane pane, enum sd
     if (side != screen->tui->side)
         screen->tui->span = SD_NONE;
     screen->plots.pane = pane;
+    screen->panes.table[0] = pane == SD_PANE_LIST ? &screen->list[side].table : NULL;
     screen->tui->side = side;
     screen->marking = false;
 }
@@ -81,7 +81,7 @@ static void toggle_tick(struct sd_select *screen)
 
 static bool click_tick(struct sd_select *screen, struct sd_mouse mouse)
 {
-    struct sd_table *table = sd_select_table(screen);
+    struct sd_table *table = screen->panes.table[0];
     int line = mouse.y - table->area.y - 1;
     if (mouse.action != SD_PRESS || mouse.x > table->area.x + table->widths[0] || line < 0 ||
         !sd_area_holds(table->area, mouse.x, mouse.y) ||
@@ -114,7 +114,7 @@ bool sd_select_mouse(void *state, struct sd_mouse mouse)
 
 static bool in_list(struct sd_press press)
 {
-    return sd_select_table(press.state) != NULL;
+    return ((struct sd_select *)press.state)->plots.pane == SD_PANE_LIST;
 }
 
 static bool in_plot(struct sd_press press)
@@ -247,8 +247,9 @@ static void toggle_map(struct sd_press press)
 
 static void tick_one(struct sd_press press)
 {
-    toggle_tick(press.state);
-    sd_table_move(sd_select_table(press.state), 1);
+    struct sd_select *screen = press.state;
+    toggle_tick(screen);
+    sd_table_move(screen->panes.table[0], 1);
 }
 
 static void tick_all(struct sd_press press)
@@ -265,7 +266,7 @@ static void search_list(struct sd_press press)
     struct sd_select *screen = press.state;
     focus_on(screen, SD_PANE_LIST, press.tui->side);
     sd_checklist_refresh(&screen->list[press.tui->side]);
-    sd_table_search(press.tui, sd_select_table(screen));
+    sd_table_search(press.tui, screen->panes.table[0]);
 }
 
 static void open_request(struct sd_press press)
@@ -287,8 +288,7 @@ const struct sd_key sd_select_keys[] = {
      .when = in_list},
     {"open", "Enter", "request", "In the list: open the request", .run = open_request,
      .when = in_list},
-    {"compare", "Enter", NULL, "On a plot: go to the icicle", .run = sd_go_to,
-     .argument = SD_TO_ICICLE},
+    {"compare", "Enter", NULL, "On a plot: go to the icicle", .run = sd_go_to, .screen = "icicle"},
     {"reset", "r", "clear", "Clear the ranges of this side", .run = clear_ranges,
      .when = has_ranges},
     SD_PANE_KEYS(step_pane),

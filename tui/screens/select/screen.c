@@ -4,15 +4,13 @@
 
 enum { WIDTH_FOR_TWO_LISTS = 150, MOST_PLOT_LINES = 24 };
 
-static void *open_screen(struct sd_tui *tui)
+static void open_screen(void *state)
 {
-    struct sd_select *screen = SD_NEW(struct sd_select, 1);
-    screen->tui = tui;
-    screen->plots.tui = tui;
+    struct sd_select *screen = state;
+    screen->plots.tui = screen->tui;
     screen->plots.cursor.x = sd_terminal_width() / 4;
     for (enum sd_side side = 0; side < SD_SIDES; side++)
-        sd_checklist_init(&screen->list[side], tui->comparison, side);
-    return screen;
+        sd_checklist_init(&screen->list[side], screen->tui->comparison, side);
 }
 
 static void close_screen(void *state)
@@ -21,7 +19,6 @@ static void close_screen(void *state)
     sd_plots_free(&screen->plots);
     for (enum sd_side side = 0; side < SD_SIDES; side++)
         sd_table_free(&screen->list[side].table);
-    free(screen);
 }
 
 /* The choices that a server's histograms depend on. Never 0. */
@@ -61,6 +58,8 @@ static void update(void *state)
     struct sd_select *screen = state;
     const struct sd_comparison *comparison = screen->tui->comparison;
     screen->plots.stale = screen->list[SD_A].stale = screen->list[SD_B].stale = true;
+    if (screen->plots.pane == SD_PANE_LIST) /* the side may be another by now */
+        screen->panes.table[0] = &screen->list[screen->tui->side].table;
     if (!sd_comparison_asks_a_server(comparison) ||
         screen->population_key == population_key(comparison))
         return;
@@ -89,12 +88,6 @@ static void draw(void *state, struct sd_area area)
     }
 }
 
-struct sd_table *sd_select_table(void *state)
-{
-    struct sd_select *screen = state;
-    return screen->plots.pane == SD_PANE_LIST ? &screen->list[screen->tui->side].table : NULL;
-}
-
 static void identify(void *state, sd_buffer *out)
 {
     struct sd_select *screen = state;
@@ -119,18 +112,17 @@ const struct sd_view sd_select_view = {
     .name = "select",
     .title = "Select",
     .summary = "Which requests are compared. Set ranges on the plots, or untick single requests.",
-    .position = 10,
     .shortcut = 1,
     .compares_spans = true,
     .keys = sd_select_keys,
     .terms = terms,
     .command = "diff",
-    .has_data = sd_has_spans,
+    .reads = sd_holds_spans,
+    SD_STATE(struct sd_select),
     .open = open_screen,
     .close = close_screen,
     .draw = draw,
     .update = update,
-    .table = sd_select_table,
     .mouse = sd_select_mouse,
     .identify = identify,
 };

@@ -35,6 +35,7 @@ struct sd_plots {
 
 struct sd_select {
     struct sd_tui *tui;
+    struct sd_panes panes; /* the checklist, while it has the focus */
     struct sd_plots plots;
     struct sd_checklist list[SD_SIDES];
     bool marking; /* the range runs from `anchor` to the cursor */
@@ -43,9 +44,6 @@ struct sd_select {
     uint64_t population_key; /* of the choices that the aggregator was last asked about */
     struct sd_error err;
 };
-
-/* screen.c: the checklist, if it has the focus. */
-struct sd_table *sd_select_table(void *state);
 
 /* keys.c */
 extern const struct sd_key sd_select_keys[];

@@ -1,7 +1,6 @@
 /* The Span screen: one node, A beside B, down to thread states and system calls. */
 #include "tui/screens/span/span.h"
 #include "tui/widgets/icicle.h"
-#include "tui/widgets/panes.h"
 
 enum { CALLS, STATES, SYSCALLS, FUNCTIONS, SPREAD };
 enum { LEAST_PANE_WIDTH = 38, NARROW_PANE_WIDTH = 34, RULE_AND_TITLES = 2 };
@@ -23,15 +22,13 @@ struct screen {
     bool self_only, worked_out;
 };
 
-static void *open_screen(struct sd_tui *tui)
+static void open_screen(void *state)
 {
-    struct screen *screen = SD_NEW(struct screen, 1);
-    screen->tui = tui;
+    struct screen *screen = state;
     sd_span_figures_init(&screen->figures);
     sd_call_list_init(&screen->calls);
     screen->panes.table[CALLS] = &screen->calls.table;
-    screen->self_only = tui->comparison->metric != SD_DURATION;
-    return screen;
+    screen->self_only = screen->tui->comparison->metric != SD_DURATION;
 }
 
 static void close_screen(void *state)
@@ -39,7 +36,6 @@ static void close_screen(void *state)
     struct screen *screen = state;
     sd_span_figures_free(&screen->figures);
     sd_table_free(&screen->calls.table);
-    free(screen);
 }
 
 static void work_out(void *state, const atomic_bool *cancel)
@@ -156,7 +152,6 @@ static void put_scope(const struct screen *screen, struct sd_pen *rule)
 static void draw(void *state, struct sd_area area)
 {
     struct screen *screen = state;
-    sd_panes_begin(&screen->panes);
     if (screen->row == SD_NONE) {
         sd_draw_no_requests(screen->tui, area);
         return;
@@ -191,11 +186,6 @@ static void describe(void *state, sd_settings *flags)
         sd_settings_add(flags, "node", sd_comparison_path(tui->comparison, tui->node));
     if (screen->self_only)
         sd_settings_add(flags, "self", "");
-}
-
-static void identify(void *state, sd_buffer *out)
-{
-    sd_identify_request(((struct screen *)state)->tui, out);
 }
 
 static bool has_call(struct sd_press press)
@@ -247,8 +237,8 @@ static void step_change(struct sd_press press)
 }
 
 static const struct sd_key keys[] = {
-    {"open", "Enter", "request", "Open the call's request", .run = sd_go_to,
-     .argument = SD_TO_REQUEST, .when = has_call},
+    {"open", "Enter", "request", "Open the call's request", .run = sd_go_to, .screen = "request",
+     .when = has_call},
     {"whole", "S", "whole", "Show the whole span again", .run = toggle_self, .when = is_self},
     {"self", "S", "self", "Count only the self time, without what children cover",
      .run = toggle_self},
@@ -258,7 +248,7 @@ static const struct sd_key keys[] = {
      .run = toggle_all},
     SD_PANE_KEYS(sd_step_pane),
     {"side", "s", "A/B", "List the calls of the other side", .run = sd_switch_side},
-    {"events", "E", "events", "Open the call's events", .run = sd_go_to, .argument = SD_TO_EVENTS,
+    {"events", "E", "events", "Open the call's events", .run = sd_go_to, .screen = "events",
      .when = has_call},
     {"next-node", ".", NULL, "Go to the next node of the tree", .run = step_node, .argument = 1},
     {"previous-node", ",", NULL, "Go to the node before", .run = step_node, .argument = -1},
@@ -278,20 +268,18 @@ const struct sd_view sd_span_view = {
     .name = "span",
     .title = "Span",
     .summary = "One node, A beside B: what its threads did, and each of its calls.",
-    .position = 40,
     .shortcut = 4,
     .compares_spans = true,
     .keys = keys,
     .terms = terms,
     .more_terms = sd_state_terms,
     .command = "spans",
-    .has_data = sd_has_spans,
+    .reads = sd_holds_spans,
+    SD_STATE(struct screen),
     .open = open_screen,
     .close = close_screen,
     .draw = draw,
     .update = update,
     .moved = moved,
-    SD_FOCUS_ON(struct screen, panes),
     .describe = describe,
-    .identify = identify,
 };
