@@ -26,7 +26,7 @@ struct screen {
     struct sd_table table; /* its rows are the window's */
     struct sd_event_window window;
     struct sd_event_query query, of_span;
-    char *filter;             /* the text of query.filter */
+    const char *filter;       /* the text of query.filter */
     struct sd_range selected; /* the time in which the selected requests run */
     bool only_span, none_selected;
     uint32_t span; /* that `of_span` is for, or SD_NONE */
@@ -82,7 +82,6 @@ static void close_screen(void *state)
     sd_table_free(&screen->table);
     sd_event_window_free(&screen->window);
     sd_pattern_free(screen->query.filter);
-    free(screen->filter);
 }
 
 static const struct sd_event *event_in_view(const struct screen *screen)
@@ -366,10 +365,8 @@ static void ask_filter(struct sd_press press)
         bool taken = go_to_time(screen, time_in_view(screen), 0);
         sd_pattern_free(taken ? old : pattern);
         screen->query.filter = taken ? pattern : old;
-        if (taken) {
-            free(screen->filter);
-            screen->filter = pattern ? sd_strdup(text) : NULL;
-        }
+        if (taken)
+            screen->filter = pattern ? sd_lasting("%s", text) : NULL;
     }
 }
 

@@ -272,7 +272,7 @@ static void draw_changes(struct screen *screen, struct sd_area *area, bool with_
 
 static void draw_causes(const struct sd_tui *tui, struct sd_area area)
 {
-    sd_why_lines lines = {0};
+    SD_SCOPED sd_why_lines lines = {0};
     if (!tui->why || !tui->why->causes.count || !area.height)
         return;
     sd_draw_rule(&area, false, "Why");
@@ -284,7 +284,6 @@ static void draw_causes(const struct sd_tui *tui, struct sd_area area)
             sd_draw_paragraph(&rest, line->role == SD_WHY_CAUSE ? SD_WORSE : SD_PLAIN, line->text);
         sd_cut_top(&area, area.height - rest.height);
     }
-    SD_FREE(lines);
 }
 
 static void draw(void *state, struct sd_area area)

@@ -49,7 +49,8 @@ void sd_put_state_legend(struct sd_pen *pen, unsigned states)
     }
 }
 
-void sd_put_main_states(struct sd_pen *pen, const struct sd_kernel_time *time, double divisor)
+/* "blocked: lock 4.02 ms  user 120 µs": the longest first, each divided by `divisor`. */
+static void put_main_states(struct sd_pen *pen, const struct sd_kernel_time *time, double divisor)
 {
     struct sd_state_part parts[SD_STATE_PARTS];
     size_t count = sd_main_states(time, parts);
@@ -89,7 +90,7 @@ void sd_draw_state_bars(const struct sd_node_states *states, const struct sd_dif
         sd_put_states(&pen, sum->state_ns, longest * states->requests[side],
                       sd_pen_room(&pen) * 2 / 5);
         sd_put_repeated(&pen, SD_PLAIN, " ", 2);
-        sd_put_main_states(&pen, sum, states->requests[side]);
+        put_main_states(&pen, sum, states->requests[side]);
     }
 }
 

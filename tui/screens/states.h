@@ -12,8 +12,6 @@ void sd_put_states(struct sd_pen *pen, const int64_t state_ns[SD_STATES], double
                    int width);
 /* "█ user  ▒ blocked" for the states whose bit is set, as far as they fit. */
 void sd_put_state_legend(struct sd_pen *pen, unsigned states);
-/* "blocked: lock 4.02 ms  user 120 µs": the longest first, each divided by `divisor`. */
-void sd_put_main_states(struct sd_pen *pen, const struct sd_kernel_time *time, double divisor);
 /* "futex 4.02 ms, read ×3 20 µs", for system calls that are sorted. */
 void sd_append_syscalls(sd_buffer *out, const struct sd_kernel_time *time);
 

@@ -1,5 +1,4 @@
 /* The Watch screen: each operation against what is normal for it, and what has happened so far. */
-#include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "core/watch/report.h"
 #include "tui/widgets/live.h"
@@ -59,21 +58,13 @@ static void close_screen(void *state)
     sd_table_free(&screen->table);
 }
 
-static int lines_of(const char *text, int width)
-{
-    int lines = 0;
-    for (; *text; lines++)
-        sd_wrap(text, width, &text);
-    return lines;
-}
-
 /* As many of the latest events as fit in two fifths of the area, cut off its bottom. */
 static void draw_events(const struct sd_watch_report *report, struct sd_area *whole)
 {
     int width = SD_MAX(whole->width - CLOCK_WIDTH - 2, 1), height = 0;
     size_t first = report->events.count;
     for (int more; first > 0; first--, height += more) {
-        more = lines_of(report->events.at[first - 1].text, width);
+        more = sd_paragraph_lines(report->events.at[first - 1].text, width);
         if (height && height + more > whole->height * 2 / 5)
             break;
     }

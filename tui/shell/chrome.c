@@ -178,11 +178,8 @@ static void draw_bottom_line(struct sd_tui *tui, struct sd_screen *screen, struc
 static void draw_message(const struct sd_shell *shell)
 {
     struct sd_area whole = whole_terminal();
-    struct sd_pen first = sd_pen_at(whole, 0);
-    int lines = 0;
-    for (const char *rest = shell->message; *rest && lines < MOST_MESSAGE_LINES; lines++)
-        sd_wrap(rest, sd_pen_room(&first), &rest);
-    struct sd_area area = sd_cut_bottom(&whole, lines);
+    int lines = sd_paragraph_lines(shell->message, whole.width - 2);
+    struct sd_area area = sd_cut_bottom(&whole, SD_MIN(lines, MOST_MESSAGE_LINES));
     for (int y = area.y; y < area.y + area.height; y++)
         sd_pad(&(struct sd_pen){0, y, area.width, false}, SD_PLAIN);
     sd_draw_paragraph(&area, shell->message_is_error ? SD_WARNING : SD_BOLD, shell->message);

@@ -108,9 +108,8 @@ struct prompt {
     struct sd_tui *tui;
     const char *label;
     struct line line;
-    size_t recalled;                       /* a place in the history; its end for none */
-    void (*edited)(struct prompt *prompt); /* or NULL */
-    sd_finder *find;
+    size_t recalled; /* a place in the history; its end for none */
+    sd_finder *find; /* NULL unless it asks for a pattern */
     void *context;
     bool missed; /* the pattern matches nothing */
 };
@@ -142,14 +141,37 @@ static void remember(struct prompt *prompt)
                 sd_buffer_text(&prompt->line.text));
 }
 
+static void set_search(struct sd_tui *tui, const char *source)
+{
+    struct sd_error err = {0};
+    sd_pattern_free(tui->search);
+    tui->search = *source ? sd_pattern_new(source, true, &err) : NULL;
+    if (*source && !tui->search) {
+        SD_SCOPED char *literal = sd_format("\\Q%s", source);
+        tui->search = sd_pattern_new(literal, true, &err);
+        if (!tui->search)
+            sd_tui_complain(tui, &err);
+    }
+}
+
+static void show_match(struct prompt *prompt, const char *source)
+{
+    struct sd_tui *tui = prompt->tui;
+    const struct sd_screen *screen = tui->shell->dialogue ? NULL : tui->shell->current;
+    set_search(tui, source);
+    prompt->missed = !prompt->find(tui, prompt->context) && tui->search;
+    if (screen && screen->view->moved)
+        screen->view->moved(screen->state);
+}
+
 /* The next input. What was typed is acted on only when no more keys are waiting. */
 static struct sd_input next_input(struct prompt *prompt, bool *is_stale)
 {
     struct sd_input input = sd_shell_read(prompt->tui, 0);
     if (input.kind != SD_INPUT_NONE)
         return input;
-    if (*is_stale && prompt->edited)
-        prompt->edited(prompt);
+    if (*is_stale && prompt->find)
+        show_match(prompt, sd_buffer_text(&prompt->line.text));
     *is_stale = false;
     sd_shell_draw(prompt->tui);
     draw_line(&prompt->line, prompt->missed ? "No match" : prompt->label);
@@ -183,7 +205,7 @@ static char *run_prompt(struct prompt *prompt, const char *initial)
 
 char *sd_tui_ask(struct sd_tui *tui, const char *label, const char *initial)
 {
-    return run_prompt(&(struct prompt){tui, label, .edited = NULL}, initial);
+    return run_prompt(&(struct prompt){tui, label, .find = NULL}, initial);
 }
 
 char *sd_tui_ask_path(struct sd_tui *tui, const char *label, const char *initial)
@@ -195,48 +217,17 @@ char *sd_tui_ask_path(struct sd_tui *tui, const char *label, const char *initial
     return home && !strncmp(path, "~/", 2) ? sd_format("%s%s", home, path + 1) : sd_strdup(path);
 }
 
-static void set_search(struct sd_tui *tui, const char *source)
-{
-    struct sd_error err = {0};
-    sd_pattern_free(tui->search);
-    tui->search = *source ? sd_pattern_new(source, true, &err) : NULL;
-    if (*source && !tui->search) {
-        SD_SCOPED char *literal = sd_format("\\Q%s", source);
-        tui->search = sd_pattern_new(literal, true, &err);
-        if (!tui->search)
-            sd_tui_complain(tui, &err);
-    }
-}
-
 bool sd_tui_ask_search(struct sd_tui *tui)
 {
-    char *source = sd_tui_ask(tui, "Search", "");
-    if (!source)
-        return false;
-    set_search(tui, source);
-    free(source);
-    return tui->search != NULL;
-}
-
-static void show_match(struct prompt *prompt, const char *source)
-{
-    struct sd_tui *tui = prompt->tui;
-    const struct sd_screen *screen = tui->shell->dialogue ? NULL : tui->shell->current;
-    set_search(tui, source);
-    prompt->missed = !prompt->find(tui, prompt->context) && tui->search;
-    if (screen && screen->view->moved)
-        screen->view->moved(screen->state);
-}
-
-static void show_typed_match(struct prompt *prompt)
-{
-    show_match(prompt, sd_buffer_text(&prompt->line.text));
+    SD_SCOPED char *source = sd_tui_ask(tui, "Search", "");
+    if (source)
+        set_search(tui, source);
+    return source && tui->search;
 }
 
 void sd_tui_search(struct sd_tui *tui, sd_finder *find, void *context)
 {
-    struct prompt prompt = {tui, "Search", .edited = show_typed_match, .find = find,
-                            .context = context};
+    struct prompt prompt = {tui, "Search", .find = find, .context = context};
     SD_SCOPED char *source = run_prompt(&prompt, "");
     show_match(&prompt, source ? source : "");
     if (prompt.missed)

@@ -55,13 +55,6 @@ static struct sd_regrouping wish_for(const struct sd_tui *tui, const struct sd_i
     return wish;
 }
 
-void sd_tui_split_off(struct sd_tui *tui, const char *term)
-{
-    struct sd_regrouping wish = wish_for(tui, tui->comparison->incident[SD_B], NULL);
-    sd_settings_add(&wish.flags, "b-filter", term);
-    regroup(tui, &wish);
-}
-
 static void open_input(struct sd_tui *tui, enum sd_side side, const char *path)
 {
     struct sd_incident *const *incident = tui->comparison->incident;
@@ -75,6 +68,11 @@ static void split(struct sd_tui *tui, const char *flag, const char *value)
     struct sd_regrouping wish = wish_for(tui, tui->comparison->incident[SD_B], NULL);
     sd_settings_add(&wish.flags, flag, value);
     regroup(tui, &wish);
+}
+
+void sd_tui_split_off(struct sd_tui *tui, const char *term)
+{
+    split(tui, "b-filter", term);
 }
 
 static void choose_types(struct sd_tui *tui, const char *how)

@@ -256,6 +256,14 @@ void sd_draw_paragraph(struct sd_area *area, sd_style style, const char *text)
     }
 }
 
+int sd_paragraph_lines(const char *text, int room)
+{
+    int lines = 0;
+    for (; *text; lines++)
+        sd_wrap(text, room, &text);
+    return lines;
+}
+
 void sd_draw_notice(struct sd_area area, const char *text)
 {
     sd_cut_top(&area, area.height / 4);

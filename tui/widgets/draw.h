@@ -60,5 +60,7 @@ void sd_draw_column(struct sd_area area, int x, sd_style style, double share, do
 struct sd_pen sd_draw_rule(struct sd_area *area, bool focused, const char *title);
 /* Draws wrapped text at the top of `area`, and cuts off the lines it took. */
 void sd_draw_paragraph(struct sd_area *area, sd_style style, const char *text);
+/* How many lines that takes, where `room` columns are left for the text. */
+int sd_paragraph_lines(const char *text, int room);
 /* A message in place of a screen's content. */
 void sd_draw_notice(struct sd_area area, const char *text);

@@ -26,13 +26,6 @@ static void close_screen(void *state)
     SD_FREE(screen->differences);
     SD_FREE(screen->with_latency);
     SD_FREE(screen->saturations);
-    SD_FREE(screen->values);
-    free(screen->leaf);
-}
-
-static bool has_clues_page(const struct sd_counters_screen *screen)
-{
-    return screen->differences.count || screen->with_latency.count;
 }
 
 static void list_clues(const struct sd_counters_screen *screen, sd_rows *rows)
@@ -68,21 +61,16 @@ static sd_rows rows_of_page(const struct sd_counters_screen *screen)
 static void show_page(struct sd_counters_screen *screen, enum sd_counter_page page)
 {
     const struct sd_counter_study *study = &screen->study;
-    const sd_dendrogram *leaves = &sd_shown_workload(screen)->dendrogram;
     uint32_t counter = sd_table_row(&screen->table);
-    screen->leaf = sd_resize(screen->leaf, study->counters.count, sizeof *screen->leaf);
-    for (size_t i = 0; i < study->counters.count; i++)
-        screen->leaf[i] = SD_NONE;
-    for (uint32_t i = 0; i < leaves->count; i++)
-        screen->leaf[leaves->at[i].item] = i;
+    if (page == SD_PAGE_CLUES && !sd_has_clues_page(screen))
+        page = SD_PAGE_GROUPS;
     if (page != screen->page) {
         screen->page = page;
         sd_table_free(&screen->table);
         sd_counters_init_table(screen);
     }
-    sd_rows rows = rows_of_page(screen);
+    SD_SCOPED sd_rows rows = rows_of_page(screen);
     sd_table_set_rows(&screen->table, rows.at, rows.count);
-    SD_FREE(rows);
     if (counter < study->counters.count && !sd_table_go_to(&screen->table, counter) &&
         study->counters.at[counter].group != SD_NONE)
         sd_table_go_to(&screen->table,
@@ -120,12 +108,6 @@ static void regroup(void *state, const atomic_bool *cancel)
     find_evidence(screen);
 }
 
-static void keep_page(struct sd_counters_screen *screen)
-{
-    bool gone = screen->page == SD_PAGE_CLUES && !has_clues_page(screen);
-    show_page(screen, gone ? SD_PAGE_GROUPS : screen->page);
-}
-
 static void update(void *state)
 {
     struct sd_counters_screen *screen = state;
@@ -139,14 +121,14 @@ static void update(void *state)
         return;
     size_t last = screen->study.workloads.count - 1;
     screen->workload = first && screen->study.two_sided ? last : SD_MIN(screen->workload, last);
-    keep_page(screen);
+    show_page(screen, screen->page);
 }
 
 static void set_cut(struct sd_counters_screen *screen, double cut)
 {
     screen->study.rules.cut = SD_CLAMP(round(cut * 100) / 100, 0, 1);
     sd_tui_wait(screen->tui, "Grouping counters", regroup, screen);
-    keep_page(screen);
+    show_page(screen, screen->page);
 }
 
 static void move_cut(struct sd_press press)
@@ -169,8 +151,7 @@ static bool mouse(void *state, struct sd_mouse mouse)
 static void next_page(struct sd_press press)
 {
     struct sd_counters_screen *screen = press.state;
-    enum sd_counter_page page = (screen->page + 1) % SD_COUNTER_PAGES;
-    show_page(screen, page == SD_PAGE_CLUES && !has_clues_page(screen) ? SD_PAGE_GROUPS : page);
+    show_page(screen, (screen->page + 1) % SD_COUNTER_PAGES);
 }
 
 static void open_counter(struct sd_press press)
@@ -183,7 +164,7 @@ static void next_workload(struct sd_press press)
 {
     struct sd_counters_screen *screen = press.state;
     screen->workload = (screen->workload + 1) % screen->study.workloads.count;
-    keep_page(screen);
+    show_page(screen, screen->page);
 }
 
 static void export(struct sd_press press)
@@ -195,9 +176,10 @@ static void export(struct sd_press press)
     struct sd_counters_screen *screen = press.state;
     uint32_t form =
         sd_tui_pick(press.tui, "Export the representatives", forms, SD_LENGTH(forms), 0);
-    char *path = form == SD_NONE ? NULL
-                                 : sd_tui_ask_path(press.tui, "Write to",
-                                                   form ? "reduced.csv" : "selection.txt");
+    SD_SCOPED char *path =
+        form == SD_NONE
+            ? NULL
+            : sd_tui_ask_path(press.tui, "Write to", form ? "reduced.csv" : "selection.txt");
     struct sd_atomic_file file;
     struct sd_error err = {0};
     if (!path)
@@ -213,7 +195,6 @@ static void export(struct sd_press press)
         sd_tui_say(press.tui, "Wrote %zu counters to %s", screen->study.groups.count, path);
     else
         sd_tui_complain(press.tui, &err);
-    free(path);
 }
 
 static bool is_built(struct sd_press press)

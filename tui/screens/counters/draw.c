@@ -77,13 +77,16 @@ double sd_counters_height_at(const struct sd_pen *axis, int x)
 
 /* A leaf's line runs right, and turns up where it joins the leaves above. Lines from below pass it,
  * or end in it. */
-static void draw_branch(struct sd_counters_screen *screen, uint32_t leaf, struct sd_pen *pen)
+static void draw_branch(struct sd_counters_screen *screen, uint32_t counter, struct sd_pen *pen)
 {
     const sd_dendrogram *leaves = &sd_shown_workload(screen)->dendrogram;
     int width = sd_pen_room(pen), cut = column_of(screen->study.rules.cut, width);
     if (width < 3)
         return;
     screen->axis = *pen;
+    size_t leaf = 0;
+    while (leaves->at[leaf].item != counter)
+        leaf++;
     int own = column_of(leaves->at[leaf].height, width);
     SD_SCOPED bool *from_below = SD_NEW(bool, (size_t)width);
     float highest = 0;
@@ -118,18 +121,17 @@ static void draw_map_row(struct sd_counters_screen *screen, uint32_t counter, st
                     MAP_CELL);
 }
 
-static void draw_samples(struct sd_counters_screen *screen, const struct sd_workload *workload,
-                         uint32_t counter, struct sd_pen *pen)
+static void draw_samples(const struct sd_workload *workload, uint32_t counter, struct sd_pen *pen)
 {
     double least = sd_workload_figures(workload, counter).least;
-    sd_workload_values(workload, counter, &screen->values);
+    SD_SCOPED sd_numbers values = {0};
+    sd_workload_values(workload, counter, &values);
     /* Correlation is about the shape, which a large base would flatten. */
-    SD_EACH (value, screen->values)
+    SD_EACH (value, values)
         *value -= least;
     sd_put_text(pen, SD_PLAIN, " ");
-    if (screen->values.count)
-        sd_put_sparkline(pen, SD_INK_A + workload->side, screen->values.at, screen->values.count,
-                         sd_pen_room(pen));
+    if (values.count)
+        sd_put_sparkline(pen, SD_INK_A + workload->side, values.at, values.count, sd_pen_room(pen));
 }
 
 static void fill_name(const struct sd_counters_screen *screen, uint32_t counter,
@@ -174,9 +176,9 @@ static void fill_cell(void *owner, uint32_t counter, int column, struct sd_field
     else if (column == MOST)
         sd_field_number(field, sd_workload_figures(workload, counter).most, short_number);
     else if (column == SAMPLES && field->pen)
-        draw_samples(screen, workload, counter, field->pen);
-    else if (column == TREE && field->pen && screen->leaf[counter] != SD_NONE)
-        draw_branch(screen, screen->leaf[counter], field->pen);
+        draw_samples(workload, counter, field->pen);
+    else if (column == TREE && field->pen)
+        draw_branch(screen, counter, field->pen);
     else if (column == MAP && field->pen)
         draw_map_row(screen, counter, field->pen);
 }
@@ -245,7 +247,7 @@ static void draw_summary(const struct sd_counters_screen *screen, struct sd_area
     }
     pen = sd_draw_rule(area, false, "");
     for (enum sd_counter_page page = 0; page < SD_COUNTER_PAGES; page++)
-        if (page != SD_PAGE_CLUES || screen->differences.count || screen->with_latency.count)
+        if (page != SD_PAGE_CLUES || sd_has_clues_page(screen))
             sd_put(&pen, page == screen->page ? SD_ACCENT | SD_BOLD : SD_DIM,
                    page == screen->page ? "[%s]" : " %s ", pages[page].title);
     if (study->workloads.count > 1)
@@ -266,7 +268,7 @@ static void draw_figures(struct sd_counters_screen *screen, const struct sd_work
         sd_put(&text, SD_PLAIN, "min %s  mean %s  max %s  sd %s", short_number(f.least).text,
                short_number(f.mean).text, short_number(f.most).text,
                short_number(f.deviation).text);
-    draw_samples(screen, workload, counter, &pen);
+    draw_samples(workload, counter, &pen);
 }
 
 static void draw_detail(struct sd_counters_screen *screen, struct sd_area area)

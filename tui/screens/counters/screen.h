@@ -27,14 +27,17 @@ struct sd_counters_screen {
     enum sd_counter_page page;
     size_t workload;       /* the one whose samples and dendrogram are shown */
     struct sd_table table; /* its rows are counters */
-    uint32_t *leaf;        /* by counter: its place in that dendrogram, or SD_NONE */
     struct sd_pen axis;    /* where the dendrogram was drawn, for the mouse */
-    sd_numbers values;
 };
 
 static inline const struct sd_workload *sd_shown_workload(const struct sd_counters_screen *screen)
 {
     return &screen->study.workloads.at[screen->workload];
+}
+
+static inline bool sd_has_clues_page(const struct sd_counters_screen *screen)
+{
+    return screen->differences.count || screen->with_latency.count;
 }
 
 /* Sets up the table for the page. */

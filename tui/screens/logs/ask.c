@@ -79,13 +79,13 @@ static void add_entry(struct sd_page *page, struct entry *entry)
     } looks[] = {[QUESTION] = {">", SD_BOLD}, [NOTICE] = {"", SD_DIM}, [DOUBT] = {"!", SD_WARNING}};
     if (entry->kind == QUESTION && page->paragraphs.count)
         sd_page_add(page, 0, "", SD_PLAIN, "");
-    char *lines = sd_strdup(sd_buffer_text(&entry->text)), *rest = lines;
+    SD_SCOPED char *lines = sd_strdup(sd_buffer_text(&entry->text));
+    char *rest = lines;
     for (const char *line; (line = strsep(&rest, "\n")) && (*line || rest);) {
         int indent = (int)SD_MIN(strspn(line, " "), 8U);
         sd_page_add(page, 2 + indent, entry->kind == ANSWER ? "" : looks[entry->kind].lead,
                     looks[entry->kind].style, line + indent);
     }
-    free(lines);
 }
 
 /* Scrolls so that the last question is at the top, or as near as its answer's length allows. */

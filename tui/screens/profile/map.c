@@ -1,7 +1,7 @@
 #include "tui/screens/profile/map.h"
 #include "core/base/text.h"
 #include "tui/screens/profile/common.h"
-#include "tui/widgets/icicle.h"
+#include "tui/screens/spans.h"
 
 enum { WEIGHT_WIDTH = 8, SHAPE_WIDTH = 8, WIDE_SHAPE_WIDTH = 17, WIDE_SCREEN = 120 };
 enum { MARGINS = 2, GAPS = 3, TICK_WIDTH = 9, CHART_LINES = 4, FEWEST_LINES_FOR_CUTS = 14 };
@@ -50,10 +50,8 @@ static void fill_cell(void *owner, uint32_t index, int column, struct sd_field *
 {
     const struct sd_time_map *map = owner;
     const struct sd_sliced_map_row *row = &map->timeline.rows.at[index];
-    if (column == SD_MAP_NAME && field->pen) {
-        sd_put_node_name(field->pen, row->service, row->name);
-    } else if (column == SD_MAP_NAME) {
-        sd_append_node_name(&field->text, row->service, row->name);
+    if (column == SD_MAP_NAME) {
+        sd_field_name(field, row->service, row->name);
     } else if (column == SD_MAP_WEIGHT) {
         sd_field_amount(field, row->weight, sd_sliced_map_unit(&map->timeline));
     } else if (column == SD_MAP_SHAPE) {

@@ -73,7 +73,7 @@ void sd_checklist_init(struct sd_checklist *list, const struct sd_comparison *co
 
 void sd_checklist_refresh(struct sd_checklist *list)
 {
-    sd_rows requests = {0};
+    SD_SCOPED sd_rows requests = {0};
     if (!list->stale)
         return;
     list->stale = false;
@@ -82,7 +82,6 @@ void sd_checklist_refresh(struct sd_checklist *list)
     sd_table_set_rows(&list->table, requests.at, requests.count);
     if (at_top)
         list->table.cursor = 0;
-    SD_FREE(requests);
 }
 
 uint32_t sd_checklist_request(struct sd_checklist *list)

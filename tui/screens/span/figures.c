@@ -83,7 +83,6 @@ static void init_table(struct sd_table *table, const struct sd_column *columns,
 
 void sd_span_figures_init(struct sd_span_figures *figures)
 {
-    *figures = (struct sd_span_figures){0};
     init_table(&figures->state_table, time_columns, &figures->state_lines);
     init_table(&figures->syscall_table, syscall_columns, &figures->syscall_lines);
     init_table(&figures->spread_table, time_columns, &figures->spread_lines);
