@@ -43,7 +43,7 @@ static void close_screen(void *state)
     sd_table_free(&screen->table);
 }
 
-static void draw(void *state, struct sd_area area)
+static void update(void *state)
 {
     struct screen *screen = state;
     const struct sd_tally_summary *tally = screen->tui->live->tally;
@@ -54,6 +54,12 @@ static void draw(void *state, struct sd_area area)
     sd_table_show(&screen->table, (struct sd_listing){columns, tally, .items = tally->rows,
                                                       .item_size = sizeof *tally->rows,
                                                       .item_count = tally->row_count});
+}
+
+static void draw(void *state, struct sd_area area)
+{
+    struct screen *screen = state;
+    update(screen); /* the data keeps coming */
     sd_table_draw(&screen->table, area);
 }
 
@@ -89,4 +95,5 @@ const struct sd_view sd_live_view = {
     .is_offered = is_offered,
     .close = close_screen,
     .draw = draw,
+    .update = update,
 };

@@ -79,16 +79,22 @@ static void draw_events(const struct sd_watch_report *report, struct sd_area *wh
     }
 }
 
-static void draw(void *state, struct sd_area area)
+static void update(void *state)
 {
     struct screen *screen = state;
     const struct sd_watch_summary *summary = &screen->tui->live->report->summary;
-    draw_events(screen->tui->live->report, &area);
     screen->panes.table[0] = &screen->table;
     screen->table.empty = "No spans yet.";
     sd_table_show(&screen->table, (struct sd_listing){columns, .items = summary->rows,
                                                       .item_size = sizeof *summary->rows,
                                                       .item_count = summary->row_count});
+}
+
+static void draw(void *state, struct sd_area area)
+{
+    struct screen *screen = state;
+    update(screen); /* the data keeps coming */
+    draw_events(screen->tui->live->report, &area);
     sd_table_draw(&screen->table, area);
 }
 
@@ -110,4 +116,5 @@ const struct sd_view sd_watch_view = {
     .is_offered = is_offered,
     .close = close_screen,
     .draw = draw,
+    .update = update,
 };

@@ -31,6 +31,7 @@ static void recompute(struct sd_time_map *map, int64_t time_ns)
     if (timeline->wanted_slice_ns)
         sd_sliced_map_fit(timeline, time_ns);
     map->ready = sd_sliced_map_update(timeline, &map->fault);
+    map->panes.table[0] = map->ready ? &map->table : NULL;
     if (!map->ready)
         return;
     int64_t slice = (time_ns - timeline->start_ns) / timeline->slice_ns;
@@ -58,6 +59,7 @@ static void update(void *state)
     struct sd_sliced_map old = map->timeline;
     sd_sliced_map_free(&map->timeline);
     map->ready = false;
+    map->panes.table[0] = NULL;
     map->marking = -1;
     if (!sd_sliced_map_open(&map->timeline, incident, &(struct sd_sliced_map_options){0},
                             &map->fault))
@@ -78,7 +80,6 @@ static void draw(void *state, struct sd_area area)
     struct sd_time_map *map = state;
     if (map->ready && map->timeline.most_slices != sd_time_map_room(sd_terminal_width()))
         recompute(map, cursor_time(map));
-    map->panes.table[0] = map->ready ? &map->table : NULL;
     if (map->ready)
         sd_time_map_draw(map, area);
     else
