@@ -59,6 +59,7 @@ def test_a_large_change_is_a_factor_and_a_rare_span_has_its_own_time(terminal, t
     screen.press("3", "g").wait_for_match(r"db query +2.00 ms +3.20 s (?s:.*)mail send +\*26.9 ms")
     screen.wait_for("* A rare call: its time is spread over all requests")
     screen.resize(160, 48).wait_for_match(r"mail send +997 ms, in 1 of 37 requests +\*26.9 ms")
+    assert "A rare call" not in screen.press("Space").wait_gone("mail send")
 
 
 def fill_of(text, word):

@@ -29,7 +29,7 @@ struct screen {
     struct sd_panes panes;
     struct sd_table table;
     struct sd_diff flat_diff;
-    bool flat, has_rare;
+    bool flat;
 };
 
 static const struct sd_diff *diff_of(const struct screen *screen)
@@ -120,11 +120,9 @@ static void list_nodes(struct screen *screen, uint32_t row)
     const struct sd_diff *diff = diff_of(screen);
     struct sd_folding *folding = &screen->table.folding;
     folding->items.count = 0;
-    screen->has_rare = false;
     SD_EACH (node, diff->nodes) {
         const struct sd_node_side *a = &node->side[SD_A], *b = &node->side[SD_B];
         bool changed = sd_change_matters(diff, (uint32_t)(node - diff->nodes.at));
-        screen->has_rare |= sd_node_is_rare(diff, node);
         SD_PUSH(folding->items,
                 (struct sd_fold_item){node->parent,
                                       node->subtree_end,
@@ -187,6 +185,16 @@ static void moved(void *state)
         sd_choose_node(screen->tui, diff->nodes.at[row].tree_node);
 }
 
+static bool lists_rare_node(const struct screen *screen)
+{
+    const struct sd_diff *diff = diff_of(screen);
+    SD_EACH (row, screen->table.rows)
+        if (sd_node_is_rare(diff, &diff->nodes.at[*row]) &&
+            !sd_tree_list_item(&screen->table, *row)->run)
+            return true;
+    return false;
+}
+
 static void draw(void *state, struct sd_area area)
 {
     struct screen *screen = state;
@@ -195,7 +203,8 @@ static void draw(void *state, struct sd_area area)
         return;
     }
     struct sd_area below = sd_cut_bottom(&area, area.height > 10 ? SD_ICICLE_DETAIL_LINES : 0);
-    struct sd_pen footnote = sd_pen_at(sd_cut_bottom(&area, screen->has_rare && below.height), 0);
+    struct sd_pen footnote =
+        sd_pen_at(sd_cut_bottom(&area, below.height && lists_rare_node(screen)), 0);
     sd_put_text(&footnote, SD_DIM,
                 "* A rare call: its time is spread over all requests, also those without it.");
     sd_table_draw(&screen->table, area);
