@@ -6,13 +6,11 @@
 #include "core/compare/type_sample.h"
 #include "formats/stored/own_files.h"
 
-enum { DEFAULT_MOST = 20000 };
-
 static const struct sd_flag options[] = {
     {"output", "FILE", "write to this file, or - for standard output", 'o'},
     {"filter", "TERMS", "only requests that fit: PATTERN service:S KEY=VALUE error after:TIME", 0},
     {"most", "N", "keep at most this many requests, rare types whole (default 20,000; 0 for all)",
-     0},
+     SD_ROWS_IN(most_requests), .initial = "20000"},
     {0},
 };
 
@@ -37,17 +35,16 @@ static enum sd_exit run_baseline(struct sd_arguments *arguments, struct sd_error
 {
     const char *path = sd_setting(&arguments->settings, "output");
     const char *terms = sd_setting(&arguments->settings, "filter");
-    int64_t most = DEFAULT_MOST;
+    size_t most = arguments->options.most_requests;
     if (!path)
         return sd_exit_of(sd_fail(err, "say where to write it: -o FILE"));
-    if (!sd_setting_integer(&arguments->settings, "most", 0, UINT32_MAX, &most, err) ||
-        !sd_atomic_check(path, &sd_baseline_file, err))
+    if (!sd_atomic_check(path, &sd_baseline_file, err))
         return SD_EXIT_ERROR;
     SD_OWNED(sd_incident) *incident = sd_open_incident(arguments, SD_SPANS | SD_ATTRIBUTES, err);
     SD_SCOPED sd_rows roots = {0};
     bool ok = incident && sd_filter_roots(terms, &incident->spans, &roots, err);
-    if (ok && most)
-        sd_sample_by_type(&incident->spans, &roots, (size_t)most);
+    if (ok && most < SIZE_MAX)
+        sd_sample_by_type(&incident->spans, &roots, most);
     return sd_exit_of(ok && save(incident, &roots, path, err));
 }
 

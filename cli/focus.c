@@ -28,9 +28,11 @@ bool sd_find_focus(const struct sd_arguments *arguments, const struct sd_compari
     return true;
 }
 
+static const char *const sides[] = {"a", "b", "both", NULL};
+
 const struct sd_flag sd_side_flags[] = {
     {"side", "a|b|both", "take the inputs as A [B], and keep the requests selected for this side",
-     0},
+     SD_CHOICE_IN(side, sides)},
     {0},
 };
 
@@ -58,26 +60,22 @@ static bool open_whole(struct sd_arguments *arguments, unsigned wanted, struct s
 bool sd_open_side(struct sd_arguments *arguments, unsigned wanted, struct sd_side_input *input,
                   struct sd_error *err)
 {
-    enum { NO_SIDE = -1, BOTH = SD_SIDES };
-    int side = NO_SIDE;
+    bool both = arguments->options.side == SD_BOTH_SIDES;
     *input = (struct sd_side_input){.time = SD_ANY_RANGE};
-    if (!sd_setting_choice(&arguments->settings, "side",
-                           (const char *const[]){"a", "b", "both", NULL}, &side, err))
-        return false;
-    if (side == NO_SIDE)
+    if (!sd_has_flag(arguments, "side"))
         return open_whole(arguments, wanted, input, err);
     struct sd_comparison *c = input->comparison = sd_open_comparison(arguments, wanted, err);
     if (!c)
         return false;
-    if (side == BOTH && c->grouping == SD_TWO_INPUTS)
+    if (both && c->grouping == SD_TWO_INPUTS)
         return sd_fail(err, "--side both is for one input; of two, give a or b");
-    input->side = side == BOTH ? SD_B : (enum sd_side)side;
+    input->side = both ? SD_B : (enum sd_side)arguments->options.side;
     input->incident = c->incident[input->side];
     input->time = sd_time_in_view(c, input->side);
-    if (side == BOTH)
+    if (both)
         sd_requests_in_view(c, input->side, &input->requests);
     else
-        SD_PUSH_ALL(input->requests, c->selection[side].group.requests);
+        SD_PUSH_ALL(input->requests, c->selection[input->side].group.requests);
     return true;
 }
 

@@ -174,10 +174,9 @@ bool sd_check_has_spans(const struct sd_comparison *comparison, struct sd_error 
 
 bool sd_output_has_colour(const struct sd_arguments *arguments)
 {
-    const char *when = sd_setting(&arguments->settings, "color");
     const char *refused = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    if (when && strcmp(when, "auto") != 0)
-        return !strcmp(when, "always");
+    if (arguments->options.colour != SD_COLOUR_AUTO)
+        return arguments->options.colour == SD_COLOUR_ALWAYS;
     return !(refused && *refused) && terminal && strcmp(terminal, "dumb") != 0 &&
            isatty(STDOUT_FILENO);
 }

@@ -29,29 +29,16 @@ static void end_out_of_memory(void)
     _exit(SD_EXIT_ERROR);
 }
 
-static bool apply_general_flags(const struct sd_arguments *arguments, struct sd_error *err)
-{
-    const sd_settings *settings = &arguments->settings;
-    static const char *const whens[] = {"auto", "always", "never", NULL};
-    int64_t jobs = 0;
-    int when = 0;
-    /* A file for other programs does not follow the terminal's locale. */
-    if (arguments->format != SD_TEXT || sd_setting(settings, "ascii"))
-        sd_set_unicode(!sd_setting(settings, "ascii"));
-    if (!sd_setting_integer(settings, "jobs", 1, 1024, &jobs, err) ||
-        !sd_setting_choice(settings, "color", whens, &when, err))
-        return false;
-    sd_set_jobs((unsigned)jobs);
-    return true;
-}
-
 static enum sd_exit run_command(struct sd_arguments *arguments, struct sd_error *err)
 {
     bool has_screens = sd_command_option(arguments->command, "list-keys");
     if (!sd_add_stored_flags(arguments, err) || !sd_read_options(arguments, err) ||
-        !apply_general_flags(arguments, err) ||
         (has_screens && !sd_tui_check_settings(&arguments->settings, err)))
         return SD_EXIT_ERROR;
+    /* A file for other programs does not follow the terminal's locale. */
+    if (arguments->format != SD_TEXT || sd_has_flag(arguments, "ascii"))
+        sd_set_unicode(!sd_has_flag(arguments, "ascii"));
+    sd_set_jobs((unsigned)arguments->options.jobs);
     if (!sd_has_flag(arguments, "list-keys"))
         return arguments->command->run(arguments, err);
     sd_tui_list_keys(&arguments->settings, stdout);

@@ -14,9 +14,13 @@ static const struct sd_flag group_options[] = {
     {0},
 };
 
+static const char *const whens[] = {"auto", "always", "never", NULL};
+
 static const struct sd_flag general_options[] = {
-    {"jobs", "N", "use this many threads (default: one for each processor)", 'j'},
-    {"color", "auto|always|never", "auto heeds the terminal and NO_COLOR", 0},
+    {"jobs", "N", "use this many threads (default: one for each processor)", 'j',
+     SD_INTEGER_IN(jobs, 1, 1024)},
+    {"color", "auto|always|never", "auto heeds the terminal and NO_COLOR",
+     SD_CHOICE_IN(colour, whens)},
     {"ascii", NULL, "draw with ASCII only, whatever the locale", 0},
     {"no-settings", NULL, "do not read the settings file", 0},
     {"help", NULL, "describe the command and its flags", 'h'},

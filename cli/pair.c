@@ -5,9 +5,12 @@
 #include "report/layout/requests.h"
 #include <string.h>
 
+static const char *const sides[] = {"a", "b", NULL};
+
 static const struct sd_flag flags[] = {
     {"request", "ID", "the start of a trace id (default: an example of the first cause)", 0},
-    {"side", "a|b", "the side that this request is of (default: b)", 0},
+    {"side", "a|b", "the side that this request is of (default: b)", SD_CHOICE_IN(side, sides),
+     .initial = "b"},
     {0},
 };
 
@@ -60,11 +63,7 @@ static bool report(const struct sd_arguments *arguments, const struct sd_compari
 {
     const char *id = sd_setting(&arguments->settings, "request");
     struct sd_request_pair pair = {0};
-    int chosen = SD_B;
-    if (!sd_setting_choice(&arguments->settings, "side", (const char *const[]){"a", "b", NULL},
-                           &chosen, err))
-        return false;
-    enum sd_side side = (enum sd_side)chosen;
+    enum sd_side side = (enum sd_side)arguments->options.side;
     uint32_t call = SD_NONE;
     if (!(id ? find_request(c, side, id, &call, err)
              : find_example(arguments, c, &side, &call, err)))

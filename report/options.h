@@ -12,8 +12,12 @@
 #include "report/layout/palette.h"
 
 struct sd_options {
+    int64_t jobs; /* 0 for one for each processor */
+    enum { SD_COLOUR_AUTO, SD_COLOUR_ALWAYS, SD_COLOUR_NEVER } colour;
     enum sd_palette theme;
-    size_t most_rows; /* of a table for people */
+    enum { SD_SIDE_A, SD_SIDE_B, SD_BOTH_SIDES } side; /* the first two as in enum sd_side */
+    size_t most_requests;                              /* in a baseline */
+    size_t most_rows;                                  /* of a table for people */
     struct sd_compare_options compare;
     struct sd_why_options why;
     bool flat; /* of a diff */

@@ -38,35 +38,33 @@ const struct sd_flag sd_receiver_options[] = {
     {0},
 };
 
+static enum status refuse(enum status status, struct sd_error *err, const char *why)
+{
+    sd_fail(err, "%s", why);
+    return status;
+}
+
 static enum status too_large(const struct sd_receiver *receiver, struct sd_error *err)
 {
-    sd_fail(err, "the body is larger than %s (--max-body)",
-            sd_bytes((double)receiver->uploads.body_limit).text);
-    return TOO_LARGE;
+    return refuse(TOO_LARGE, err,
+                  sd_lasting("the body is larger than %s (--max-body)",
+                             sd_bytes((double)receiver->uploads.body_limit).text));
 }
 
 static enum status check(const struct sd_receiver *receiver, const struct sd_posting *posting,
                          struct sd_error *err)
 {
     const char *encoding = posting->content_encoding;
-    if (strcmp(posting->method, "POST") != 0) {
-        sd_fail(err, "this receiver takes only POST");
-        return WRONG_METHOD;
-    }
+    if (strcmp(posting->method, "POST") != 0)
+        return refuse(WRONG_METHOD, err, "this receiver takes only POST");
     if (!posting->is_grpc && !sd_header_is(posting->content_type, JSON_TYPE) &&
-        !sd_header_is(posting->content_type, PROTOBUF_TYPE)) {
-        sd_fail(err, "the Content-Type must be " PROTOBUF_TYPE " or " JSON_TYPE);
-        return WRONG_TYPE;
-    }
+        !sd_header_is(posting->content_type, PROTOBUF_TYPE))
+        return refuse(WRONG_TYPE, err, "the Content-Type must be " PROTOBUF_TYPE " or " JSON_TYPE);
     if (*encoding && !sd_header_is(encoding, "identity") && !sd_header_is(encoding, "gzip") &&
-        !sd_header_is(encoding, "zstd")) {
-        sd_fail(err, "the Content-Encoding must be gzip, zstd or none");
-        return WRONG_TYPE;
-    }
-    if (posting->intake == SD_BODY_NO_ROOM) {
-        sd_fail(err, "too many uploads at once");
-        return TRY_LATER;
-    }
+        !sd_header_is(encoding, "zstd"))
+        return refuse(WRONG_TYPE, err, "the Content-Encoding must be gzip, zstd or none");
+    if (posting->intake == SD_BODY_NO_ROOM)
+        return refuse(TRY_LATER, err, "too many uploads at once");
     return posting->intake == SD_BODY_TOO_LARGE ? too_large(receiver, err) : ACCEPTED;
 }
 
@@ -83,10 +81,8 @@ static enum status unpack(const struct sd_receiver *receiver, struct sd_chars bo
         if (got > receiver->uploads.body_limit - plain->count)
             return too_large(receiver, err);
     }
-    if (!sd_source_cut(source))
-        return ACCEPTED;
-    sd_fail(err, "the compressed body is cut short");
-    return BAD_REQUEST;
+    return sd_source_cut(source) ? refuse(BAD_REQUEST, err, "the compressed body is cut short")
+                                 : ACCEPTED;
 }
 
 /* A batch with a fault is refused whole, so that what is kept can always be read. */
@@ -125,10 +121,9 @@ static enum status route(struct sd_receiver *receiver, const struct sd_posting *
         return ACCEPTED;
     }
     /* An address without a path suits gRPC exporters too, and HTTP's then post to the root. */
-    if (!is_for(posting, "/v1/traces", "trace.v1.Trace") && strcmp(posting->path, "/") != 0) {
-        sd_fail(err, "spans go to /v1/traces, or to OTLP's TraceService over gRPC");
-        return NOT_FOUND;
-    }
+    if (!is_for(posting, "/v1/traces", "trace.v1.Trace") && strcmp(posting->path, "/") != 0)
+        return refuse(NOT_FOUND, err,
+                      "spans go to /v1/traces, or to OTLP's TraceService over gRPC");
     enum status status = check(receiver, posting, err);
     struct sd_chars body = {posting->body.at, posting->body.count};
     if (status == ACCEPTED && posting->is_grpc && !sd_grpc_message(&posting->body, &body, err))

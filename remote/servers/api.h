@@ -7,8 +7,8 @@ struct sd_api {
     const char *name;
     int64_t resolution_ns; /* of the times in a search; slices are whole multiples of it */
 
-    /* If set: returns the version of the API that can serve this search on this server. */
-    const struct sd_api *(*negotiate)(struct sd_trace_server *server, struct sd_error *err);
+    /* Checks that this server can serve the search, and fits a copy of the API to its version. */
+    bool (*negotiate)(struct sd_trace_server *server, struct sd_api *api, struct sd_error *err);
     bool (*services)(struct sd_trace_server *server, sd_texts *names, struct sd_error *err);
 
     /* Each appends what follows the server's base in the URL. */

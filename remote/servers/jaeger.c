@@ -178,26 +178,21 @@ static bool ignores_attributes(struct sd_trace_server *server)
 }
 
 /* Only v1 is sure to search by attribute, but the newest servers have dropped its search. */
-static const struct sd_api *choose_api(struct sd_trace_server *server, struct sd_error *err)
+static bool negotiate(struct sd_trace_server *server, struct sd_api *api, struct sd_error *err)
 {
     bool older_first = server->search.attributes.count;
     const struct sd_api *first = older_first ? &older_api : &sd_jaeger_api;
     const struct sd_api *second = older_first ? &sd_jaeger_api : &older_api;
     enum answer answer = try_api(server, first, err);
     if (answer == UNREACHABLE)
-        return NULL;
+        return false;
     /* Where neither works, the search goes ahead with the one that exists, to tell why. */
-    if (answer == FAILS)
-        return try_api(server, second, err) == SPEAKS_IT ? second : first;
-    return answer == SPEAKS_IT ? first : second;
-}
-
-static const struct sd_api *negotiate(struct sd_trace_server *server, struct sd_error *err)
-{
-    const struct sd_api *api = choose_api(server, err);
-    if (api == &sd_jaeger_api && server->search.attributes.count && !server->search.trace_ids.count)
+    bool turns =
+        answer == LACKS_IT || (answer == FAILS && try_api(server, second, err) == SPEAKS_IT);
+    *api = turns ? *second : *first;
+    if (turns && older_first && !server->search.trace_ids.count)
         server->ignores_attributes = ignores_attributes(server);
-    return api;
+    return true;
 }
 
 const struct sd_api sd_jaeger_api = {

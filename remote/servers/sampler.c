@@ -18,7 +18,7 @@
 
 struct sampler {
     struct sd_trace_server *server;
-    const struct sd_api *api;
+    struct sd_api api;
     struct sd_harvest harvest;
     size_t cap; /* the most traces that a reply is believed to hold; SIZE_MAX until seen */
     size_t failures, failures_in_a_row;
@@ -67,7 +67,7 @@ static void slice_done(void *context, struct sd_http_reply *reply)
     sampler->harvest.searched = slice->window;
     sampler->harvest.began_earlier = 0;
     slice->failed =
-        !sampler->api->take_search(sampler->server, reply, &sampler->harvest, &slice->count, &err);
+        !sampler->api.take_search(sampler->server, reply, &sampler->harvest, &slice->count, &err);
     slice->began_earlier = sampler->harvest.began_earlier;
     count_outcome(sampler, reply, slice->failed ? &err : NULL);
 }
@@ -97,7 +97,7 @@ static size_t search_slices(struct sampler *sampler, slices *all)
             continue;
         slice->asked = true;
         SD_SCOPED sd_buffer path = {0};
-        sampler->api->search_url(&sampler->server->search, slice->window, slice->limit, &path);
+        sampler->api.search_url(&sampler->server->search, slice->window, slice->limit, &path);
         queue_path(sampler, &path, slice_done, slice);
         count++;
     }
@@ -107,7 +107,7 @@ static size_t search_slices(struct sampler *sampler, slices *all)
 
 static void add_parts(slices *all, struct slice whole, int64_t parts)
 {
-    int64_t step = whole.sampler->api->resolution_ns;
+    int64_t step = whole.sampler->api.resolution_ns;
     int64_t from = whole.window.from_ns / step, steps = (whole.window.to_ns - 1) / step + 1 - from;
     parts = SD_MIN(parts, steps);
     for (int64_t i = 0; i < parts; i++) {
@@ -128,7 +128,7 @@ static bool is_full(const struct slice *slice)
 
 static bool can_halve(const struct slice *slice)
 {
-    return slice->window.to_ns - slice->window.from_ns > slice->sampler->api->resolution_ns;
+    return slice->window.to_ns - slice->window.from_ns > slice->sampler->api.resolution_ns;
 }
 
 /* Long traces fill the halves of a slice as they fill the whole, so it is asked for more instead.
@@ -249,7 +249,7 @@ static void trace_done(void *context, struct sd_http_reply *reply)
     struct sampler *sampler = context;
     struct sd_error err = {0};
     size_t count = 0;
-    bool ok = sampler->api->take_trace(sampler->server, reply, &sampler->harvest, &count, &err) &&
+    bool ok = sampler->api.take_trace(sampler->server, reply, &sampler->harvest, &count, &err) &&
               (count || sd_fail(&err, "the server has no such trace"));
     count_outcome(sampler, reply, ok ? NULL : &err);
 }
@@ -263,7 +263,7 @@ static void look_up(struct sampler *sampler)
         if (!find->chosen || find->has_spans)
             continue;
         SD_SCOPED sd_buffer path = {0};
-        sampler->api->trace_url(find->id, &path);
+        sampler->api.trace_url(find->id, &path);
         queue_path(sampler, &path, trace_done, sampler);
         asked++;
     }
@@ -286,7 +286,7 @@ static bool explain_nothing(struct sampler *sampler, struct sd_error *err)
     if (sampler->failures)
         return sd_fail(err, "%s", sampler->first_failure.cause);
     SD_SCOPED sd_texts services = {0};
-    sampler->api->services(sampler->server, &services, err);
+    sampler->api.services(sampler->server, &services, err);
     return sd_fail_empty_search(&sampler->server->search, &services, err);
 }
 
@@ -294,13 +294,13 @@ bool sd_sample_server(struct sd_trace_server *server, const struct sd_api *api,
                       struct sd_error *err)
 {
     struct sd_trace_search *search = &server->search;
-    struct sampler sampler = {.server = server, .api = api, .cap = SIZE_MAX};
+    struct sampler sampler = {.server = server, .api = *api, .cap = SIZE_MAX};
     bool by_id = search->trace_ids.count;
     SD_SCOPED sd_texts services = {0};
     if (!by_id && !search->service &&
         !(api->services(server, &services, err) && sd_settle_service(search, &services, err)))
         return false;
-    if (api->negotiate && !(sampler.api = api->negotiate(server, err)))
+    if (!api->negotiate(server, &sampler.api, err))
         return false;
 
     SD_EACH (id, search->trace_ids)

@@ -149,16 +149,6 @@ static bool take_trace(struct sd_trace_server *server, struct sd_http_reply *rep
     return true;
 }
 
-static const struct sd_api older_api = {
-    .name = "tempo",
-    .resolution_ns = SD_SECOND,
-    .services = services,
-    .search_url = search_url,
-    .trace_url = trace_url_v1,
-    .take_search = take_search,
-    .take_trace = take_trace,
-};
-
 static void wait_until(int64_t time_ns)
 {
     sd_progress_begin("Waiting until Tempo shows the newest traces", 0, "seconds");
@@ -191,7 +181,7 @@ static void avoid_hidden_time(struct sd_trace_server *server)
 }
 
 /* Where v2 exists, an unknown id is an empty trace; a 404 means an older server. */
-static const struct sd_api *negotiate(struct sd_trace_server *server, struct sd_error *err)
+static bool negotiate(struct sd_trace_server *server, struct sd_api *api, struct sd_error *err)
 {
     SD_SCOPED sd_buffer url = {0};
     trace_url_v2((struct sd_trace_id){1, 1}, &url);
@@ -201,13 +191,13 @@ static const struct sd_api *negotiate(struct sd_trace_server *server, struct sd_
     sd_url_add(&url, "end", "%" PRId64, second + 1);
     struct sd_http_reply reply;
     sd_server_get(server, sd_buffer_text(&url), &reply, err);
-    const struct sd_api *api = reply.status == 404 ? &older_api : &sd_tempo_api;
+    api->trace_url = reply.status == 404 ? trace_url_v1 : trace_url_v2;
     SD_FREE(reply.body);
     if (!reply.status || reply.status == 401)
-        return NULL;
+        return false;
     if (!server->search.trace_ids.count)
         avoid_hidden_time(server);
-    return api;
+    return true;
 }
 
 const struct sd_api sd_tempo_api = {

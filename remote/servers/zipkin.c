@@ -55,16 +55,13 @@ static void trace_url(struct sd_trace_id id, sd_buffer *url)
 }
 
 /* Its query has no way to escape what separates terms. */
-static const struct sd_api *check_search(struct sd_trace_server *server, struct sd_error *err)
+static bool check_search(struct sd_trace_server *server, struct sd_api *api, struct sd_error *err)
 {
-    SD_EACH (attribute, server->search.attributes) {
-        if (strstr(sd_text(attribute->key), " and ") ||
-            strstr(sd_text(attribute->value), " and ")) {
-            sd_fail(err, "Zipkin cannot search for an attribute that holds \" and \"");
-            return NULL;
-        }
-    }
-    return &sd_zipkin_api;
+    (void)api;
+    SD_EACH (attribute, server->search.attributes)
+        if (strstr(sd_text(attribute->key), " and ") || strstr(sd_text(attribute->value), " and "))
+            return sd_fail(err, "Zipkin cannot search for an attribute that holds \" and \"");
+    return true;
 }
 
 const struct sd_api sd_zipkin_api = {
