@@ -7,7 +7,7 @@
 
 static const struct sd_flag flags[] = {
     {"node", "PATH", "whose calls: NAME, or PARENT;NAME (default: the first cause's)", 0},
-    {"attribute", "KEY", "only this attribute", 0},
+    {"by", "KEY", "only this attribute", 0},
     {"top", "N", "rows of text for each attribute; 0 for all (default: 10)", SD_ROWS_IN(most_rows),
      .initial = "10"},
     {0},
@@ -30,7 +30,7 @@ static void print_rows(const struct sd_arguments *arguments, const struct sd_com
 static bool report(const struct sd_arguments *arguments, const struct sd_comparison *c,
                    uint32_t node, struct sd_error *err)
 {
-    const char *key = sd_setting(&arguments->settings, "attribute");
+    const char *key = sd_setting(&arguments->settings, "by");
     size_t most = arguments->format == SD_TEXT ? arguments->options.most_rows : SIZE_MAX;
     size_t left_out = 0;
     SD_SCOPED_BY(sd_node_breakdown_free) struct sd_node_breakdown breakdown = {0};
@@ -44,7 +44,7 @@ static bool report(const struct sd_arguments *arguments, const struct sd_compari
         left_out += attribute->count - SD_MIN(attribute->count, most);
     }
     if (key && !order.count)
-        return sd_fail(err, "--attribute: these calls have no '%s' whose values repeat", key);
+        return sd_fail(err, "--by: these calls have no '%s' whose values repeat", key);
     print_rows(arguments, c, node, sd_breakdown_listing(&breakdown, &order), left_out);
     return true;
 }
@@ -61,9 +61,8 @@ const struct sd_command sd_breakdown_command = {
     .name = "breakdown",
     .operands = "A [B]",
     .summary = "Split one operation's calls by statement, instance or any attribute",
-    .examples =
-        "spandiff breakdown before.json after.json\n"
-        "spandiff breakdown a.json b.json --node 'GET /items' --attribute service.version\n",
+    .examples = "spandiff breakdown before.json after.json\n"
+                "spandiff breakdown a.json b.json --node 'GET /items' --by service.version\n",
     .formats = SD_TABLE_FORMATS,
     .reads = true,
     .compares = true,

@@ -66,14 +66,14 @@ def test_an_odd_value_selects_its_requests(terminal, tmp_path, key, value, outco
 
 
 def test_the_breakdown_as_a_command(spandiff, replicas):
-    report = spandiff.json("breakdown", *replicas, "--attribute", "zone")
+    report = spandiff.json("breakdown", *replicas, "--by", "zone")
     assert report["node"] == "web GET /item;store read"
     assert report["values"][0] == {"key": "zone", "value": "west", "part_ns": 10e6,
                                    "a": {"calls": 20, "mean_ns": 2e6},
                                    "b": {"calls": 20, "mean_ns": 32e6}}
     assert "1 more values" in spandiff("breakdown", *replicas, "--top", 2).stdout
     assert "has the path 'x'" in spandiff("breakdown", *replicas, "--node", "x", status=2).stderr
-    assert "no 'x'" in spandiff("breakdown", *replicas, "--attribute", "x", status=2).stderr
+    assert "no 'x'" in spandiff("breakdown", *replicas, "--by", "x", status=2).stderr
 
 
 @pytest.fixture(scope="module")

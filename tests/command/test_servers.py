@@ -56,6 +56,17 @@ def test_search_flags(spandiff, kind, flags, fits):
     assert found == ids(trace for trace in traces if fits(trace[0]))
 
 
+def test_a_breakdown_by_one_attribute_of_a_search_by_another(spandiff):
+    gold = [trace for trace in TRACES if trace[0].attributes.get("tier") == "gold"]
+    with Zipkin(TRACES).serving() as url:
+        report = spandiff.json("breakdown", "zipkin+" + url, "--service", "shop", *SPLIT,
+                               "--window", "50s", "--node", "get /checkout",
+                               "--attribute", "tier=gold", "--by", "tier")
+    [row] = report["values"]
+    assert (row["key"], row["value"]) == ("tier", "gold")
+    assert row["a"]["calls"] + row["b"]["calls"] == len(gold)
+
+
 @every_kind
 def test_users_text_stays_text(spandiff, kind):
     name = 'a" } || { name = "b\\ &limit=1#é'

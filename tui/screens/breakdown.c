@@ -166,7 +166,7 @@ static void describe(void *state, sd_settings *flags)
     if (screen->node != SD_NONE)
         sd_settings_add(flags, "node", sd_comparison_path(screen->tui->comparison, screen->node));
     if (screen->key)
-        sd_settings_add(flags, "attribute", sd_text(screen->key));
+        sd_settings_add(flags, "by", sd_text(screen->key));
     sd_settings_add(flags, "top", "0");
 }
 
