@@ -180,7 +180,7 @@ json_t *sd_item_json(struct sd_listing listing, const void *item)
 {
     struct sd_listing_writer writer = sd_listing_begin(NULL, listing, SD_JSON);
     emit_object(&writer, item);
-    json_t *object = json_loadb(writer.line.at, writer.line.count, 0, NULL);
+    json_t *object = json_loadb(writer.line.at, writer.line.count, JSON_ALLOW_NUL, NULL);
     sd_listing_end(&writer);
     return object;
 }

@@ -1,4 +1,6 @@
 """Each span format, and what users of other tools report of reading them."""
+import json
+
 import pytest
 
 from conftest import DATA
@@ -334,3 +336,11 @@ def test_a_service_among_the_attributes_counts_if_there_is_no_other(read):
     root = {**zipkin_span(ROOT), "tags": {"service.name": "tagged"}}
     assert read(dump([root]))["root"]["service"] == "shop"
     assert read(dump([{**root, "localEndpoint": {}}]))["root"]["service"] == "tagged"
+
+
+def test_info_keeps_its_figures_when_a_name_holds_a_zero_byte(spandiff):
+    span = {"traceId": "0000000000000001", "id": "0000000000000001", "name": "get",
+            "timestamp": 1_700_000_000_000_000, "duration": 500,
+            "localEndpoint": {"serviceName": "sh\0op"}}
+    info = spandiff.json("info", "-", stdin=json.dumps([span]).encode())
+    assert (info["spans"], info["service_names"]) == (1, ["sh\0op"])
