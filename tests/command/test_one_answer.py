@@ -62,6 +62,15 @@ def test_a_large_change_is_a_factor_and_a_rare_span_has_its_own_time(terminal, t
     assert "A rare call" not in screen.press("Space").wait_gone("mail send")
 
 
+def test_the_star_is_explained_only_while_one_is_in_sight(terminal, tmp_path):  # noqa: F811
+    steps = [call(f"db {letter}-step", 9000) for letter in "abcdefghijklmnopqrstuvwx"]
+    plans = [order(9000, *steps)] * 36 + [order(9000, *steps, call("mail send", 997_000))]
+    screen = terminal(*exact(tmp_path, plans, plans), "--screen", "table")
+    screen.wait_for("web GET /order")
+    screen.press("G").wait_for("mail send", "* A rare call")
+    assert "A rare call" not in screen.press("g").wait_gone("mail send")
+
+
 def fill_of(text, word):
     return re.findall(r"48;5;(\d+)", text[:text.index(word)])[-1]
 

@@ -185,14 +185,28 @@ static void moved(void *state)
         sd_choose_node(screen->tui, diff->nodes.at[row].tree_node);
 }
 
-static bool lists_rare_node(const struct screen *screen)
+/* Among `count` of the listed rows, from the place `first` on. */
+static bool lists_rare_node(const struct screen *screen, size_t first, size_t count)
 {
     const struct sd_diff *diff = diff_of(screen);
-    SD_EACH (row, screen->table.rows)
-        if (sd_node_is_rare(diff, &diff->nodes.at[*row]) &&
-            !sd_tree_list_item(&screen->table, *row)->run)
+    const sd_rows *rows = &screen->table.rows;
+    for (size_t place = first; place < SD_MIN(first + count, rows->count); place++)
+        if (sd_node_is_rare(diff, &diff->nodes.at[rows->at[place]]) &&
+            !sd_tree_list_item(&screen->table, rows->at[place])->run)
             return true;
     return false;
+}
+
+/* The footnote keeps its line while no star is in sight, so that scrolling moves no row. */
+static void draw_rows(struct screen *screen, struct sd_area area, bool with_footnote)
+{
+    struct sd_table *table = &screen->table;
+    with_footnote = with_footnote && lists_rare_node(screen, 0, table->rows.count);
+    struct sd_pen footnote = sd_pen_at(sd_cut_bottom(&area, with_footnote), 0);
+    sd_table_draw(table, area);
+    if (with_footnote && lists_rare_node(screen, table->top, (size_t)area.height - 1))
+        sd_put_text(&footnote, SD_DIM,
+                    "* A rare call: its time is spread over all requests, also those without it.");
 }
 
 static void draw(void *state, struct sd_area area)
@@ -203,11 +217,7 @@ static void draw(void *state, struct sd_area area)
         return;
     }
     struct sd_area below = sd_cut_bottom(&area, area.height > 10 ? SD_ICICLE_DETAIL_LINES : 0);
-    struct sd_pen footnote =
-        sd_pen_at(sd_cut_bottom(&area, below.height && lists_rare_node(screen)), 0);
-    sd_put_text(&footnote, SD_DIM,
-                "* A rare call: its time is spread over all requests, also those without it.");
-    sd_table_draw(&screen->table, area);
+    draw_rows(screen, area, below.height);
     struct sd_pen rule =
         sd_draw_node_detail(screen->tui, diff_of(screen), sd_table_row(&screen->table), &below);
     sd_table_put_place(&screen->table, &rule);
