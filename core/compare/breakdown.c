@@ -1,4 +1,5 @@
 #include "core/compare/breakdown.h"
+#include "core/base/order.h"
 #include <math.h>
 
 enum { MOST_VALUES = 1000, MOST_KEYS = 256, MOST_CALLERS = 64 };
@@ -126,14 +127,6 @@ static void share_out(const struct sd_breakdown *out, struct sd_dimension *dimen
     SD_SORT(dimension->shares, by_falling_rise, NULL);
 }
 
-static int by_meaning(const void *left, const void *right, void *context)
-{
-    const struct sd_dimension *a = left, *b = right;
-    (void)context;
-    return a->meaning != b->meaning ? SD_ORDER(a->meaning, b->meaning)
-                                    : sd_str_order(a->key, b->key);
-}
-
 static void finish(struct sd_breakdown *out)
 {
     size_t kept = 0, calls = out->calls[SD_A] + out->calls[SD_B];
@@ -149,7 +142,7 @@ static void finish(struct sd_breakdown *out)
         out->dimensions.at[kept++] = *dimension;
     }
     out->dimensions.count = kept;
-    SD_SORT(out->dimensions, by_meaning, NULL);
+    SD_SORT_BY(out->dimensions, SD_RISING(meaning), SD_BY_TEXT(key));
 }
 
 static void add_call(struct breaking *b, uint32_t row, double ns)

@@ -50,10 +50,9 @@ static void count_side(void *context, size_t index)
     SD_EACH (request, group->requests) {
         if (sd_group_is_cancelled(group))
             return;
-        uint32_t root = spans->requests.at[*request].root;
         struct sd_standing standing = c->j->out->operations.standing[side][*request];
         touched.count = 0;
-        for (uint32_t row = root, end = spans->subtree_end[root]; row < end; row++) {
+        SD_EACH_SPAN (row, spans, *request) {
             uint32_t node = group->node[row];
             if (!c->nodes[node].count && !c->nodes[node].overlap && !c->nodes[node].as_caller)
                 continue;

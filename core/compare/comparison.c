@@ -300,14 +300,12 @@ void sd_comparison_instances(const struct sd_comparison *comparison, enum sd_sid
     const struct sd_spans *spans = &group->incident->spans;
     if (tree_node >= comparison->tree.nodes.count)
         return;
-    SD_EACH (request, group->requests) {
-        uint32_t root = spans->requests.at[*request].root;
-        if (group->node[root] != comparison->tree.nodes.at[tree_node].root)
-            continue;
-        for (uint32_t row = root; row < spans->subtree_end[root]; row++)
-            if (group->node[row] == tree_node)
-                SD_PUSH(*rows, row);
-    }
+    SD_EACH (request, group->requests)
+        if (group->node[spans->requests.at[*request].root] ==
+            comparison->tree.nodes.at[tree_node].root)
+            SD_EACH_SPAN (row, spans, *request)
+                if (group->node[row] == tree_node)
+                    SD_PUSH(*rows, row);
 }
 
 void sd_comparison_free(struct sd_comparison *c)

@@ -207,10 +207,8 @@ static bool request_fits(struct term *term, const struct sd_spans *spans, uint32
 
 bool sd_filter_keeps(struct sd_filter *filter, uint32_t request)
 {
-    SD_EACH (term, filter->terms)
-        if (request_fits(term, filter->spans, request) == term->negated)
-            return false;
-    return true;
+    return !SD_FIND(term, filter->terms,
+                    request_fits(term, filter->spans, request) == term->negated);
 }
 
 void sd_filter_free(struct sd_filter *filter)

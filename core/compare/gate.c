@@ -59,10 +59,7 @@ static void judge_node(const struct sd_comparison *c, const struct sd_diff_node 
 
 static bool has(const sd_gate_findings *findings, enum sd_gate_outcome outcome)
 {
-    SD_EACH (finding, *findings)
-        if (finding->outcome == outcome)
-            return true;
-    return false;
+    return SD_FIND(finding, *findings, finding->outcome == outcome);
 }
 
 /* A fault may be too thin in each type to be proven there. */
@@ -71,10 +68,9 @@ static void judge_all(const struct sd_comparison *c, const sd_limits *limits,
 {
     const struct sd_type_verdict *all = &c->judgement.all;
     const struct sd_limit *limit = limit_for(limits, SD_MEAN, NULL);
-    SD_EACH (other, *limits)
-        limit = other->type ? NULL : limit;
-    if (limit && c->focus == SD_NONE && c->judgement.operations.types_shared &&
-        !has(findings, SD_TOO_SLOW) && exceeds(limit, all->mean_ns[SD_A], all->proven_ns))
+    if (limit && !SD_FIND(other, *limits, other->type) && c->focus == SD_NONE &&
+        c->judgement.operations.types_shared && !has(findings, SD_TOO_SLOW) &&
+        exceeds(limit, all->mean_ns[SD_A], all->proven_ns))
         SD_PUSH(*findings, (struct sd_gate_finding){SD_TOO_SLOW, 0, all->mean_ns[SD_A],
                                                     all->mean_ns[SD_B], limit});
 }
@@ -92,12 +88,9 @@ static void judge_failures(const struct sd_comparison *c, const struct sd_type_v
 
 static bool can_judge(const struct sd_comparison *c, const sd_limits *limits, struct sd_error *err)
 {
-    bool any = false;
     if (!c->diff.group[SD_A].requests || !c->diff.group[SD_B].requests)
         return sd_fail(err, "cannot judge a group with no requests");
-    SD_EACH (node, c->diff.nodes)
-        any |= is_gated(c, node) && is_on_both_sides(node);
-    if (!any)
+    if (!SD_FIND(node, c->diff.nodes, is_gated(c, node) && is_on_both_sides(node)))
         return sd_fail(err, "has nothing to judge: %s",
                        c->focus == SD_NONE ? "no request type is in both groups; see --rename"
                                            : "the --focus span is not in both groups");
@@ -107,13 +100,9 @@ static bool can_judge(const struct sd_comparison *c, const sd_limits *limits, st
             err,
             "cannot judge: %s of B's requests are of types that A lacks; see --rename and --type",
             sd_percent(1 - shared).text);
-    SD_EACH (limit, *limits) {
-        bool known = !limit->type;
-        SD_EACH (node, c->diff.nodes)
-            known |= is_gated(c, node) && is_for(limit, node);
-        if (!known)
+    SD_EACH (limit, *limits)
+        if (limit->type && !SD_FIND(node, c->diff.nodes, is_gated(c, node) && is_for(limit, node)))
             return sd_fail(err, "%s names no request type of these groups", limit->text);
-    }
     return true;
 }
 
@@ -122,13 +111,12 @@ bool sd_run_gate(struct sd_comparison *c, const sd_limits *limits, sd_gate_findi
 {
     c->metric = SD_DURATION;
     for (c->stat = SD_STATS; c->stat-- > 0;) {
-        bool wanted = c->stat == SD_MEAN;
-        SD_EACH (limit, *limits)
-            wanted |= limit->stat == c->stat;
-        if (wanted && !sd_comparison_update(c, err))
+        if (c->stat != SD_MEAN && !SD_FIND(limit, *limits, limit->stat == c->stat))
+            continue;
+        if (!sd_comparison_update(c, err))
             return false;
         SD_EACH (node, c->diff.nodes)
-            if (wanted && is_gated(c, node) && limit_for(limits, c->stat, node))
+            if (is_gated(c, node) && limit_for(limits, c->stat, node))
                 judge_node(c, node, limit_for(limits, c->stat, node), findings);
     }
     c->stat = SD_MEAN;

@@ -99,11 +99,10 @@ static bool keep_values(struct sd_comparison *c, const char *list, const struct 
 static sd_str value_in_service(const struct sd_spans *spans, uint32_t request, sd_str service,
                                sd_str key)
 {
-    uint32_t root = spans->requests.at[request].root;
-    sd_str value = 0;
-    for (uint32_t row = root; !value && row < spans->subtree_end[root]; row++)
-        value = sd_span_service(spans, row) == service ? sd_span_attribute(spans, row, key) : 0;
-    return value;
+    SD_EACH_SPAN (row, spans, request)
+        if (sd_span_service(spans, row) == service && sd_span_attribute(spans, row, key))
+            return sd_span_attribute(spans, row, key);
+    return 0;
 }
 
 /* The service nearest to the root in which the key has several values, or SD_NONE. */
@@ -155,7 +154,7 @@ static bool split_by_value(struct sd_comparison *c, const char *text, struct sd_
     const char *list = strchr(text, '=');
     c->split_key = sd_intern(text, strcspn(text, "="));
     find_values(c);
-    struct sd_map seen = {0};
+    SD_SCOPED_BY(sd_map_free) struct sd_map seen = {0};
     uint32_t lacking = 0;
     for (uint32_t request = 0; request < spans->requests.count; request++) {
         sd_str value = c->cache->value[request];
@@ -166,9 +165,7 @@ static bool split_by_value(struct sd_comparison *c, const char *text, struct sd_
         }
     }
     SD_SORT(c->split_values, by_version, NULL);
-    bool ok = !list || keep_values(c, list + 1, &seen, err);
-    sd_map_free(&seen);
-    if (!ok)
+    if (list && !keep_values(c, list + 1, &seen, err))
         return false;
     if (!c->split_values.count)
         return sd_fail(err, "--split: no span has the attribute '%s'", sd_text(c->split_key));
@@ -292,11 +289,7 @@ bool sd_group_requests(struct sd_comparison *c, const struct sd_choices *choices
     }
     c->grouping = SD_BY_CHOICE;
     sd_comparison_ungroup(c);
-    bool swapped = choices->swap; /* the sides are swapped after this */
-    for (int side = 0; by_default && side < SD_SIDES; side++)
-        c->cache->is_rest[side != swapped] = !chosen[side];
-    if (c->cache->is_rest[SD_A] || c->cache->is_rest[SD_B])
-        sd_label_sides(c, c->cache->is_rest[SD_A] ? "the rest" : "chosen",
-                       c->cache->is_rest[SD_B] ? "the rest" : "chosen");
+    if (by_default) /* the sides are swapped after this */
+        let_rest_follow(c, !chosen[choices->swap], !chosen[!choices->swap]);
     return true;
 }

@@ -24,12 +24,11 @@ static uint32_t rule_for(struct typing *typing, sd_str service, sd_str name)
 {
     uint32_t *rule = sd_map_slot(&typing->rule_of_operation, service, name);
     if (*rule == SD_NONE) {
-        char *text = sd_format("%s %s", sd_text(service), sd_text(name));
+        SD_SCOPED char *text = sd_format("%s %s", sd_text(service), sd_text(name));
         for (*rule = 0; *rule < typing->rules.count; ++*rule)
             if (sd_pattern_matches(typing->rules.at[*rule].pattern, sd_text(name)) ||
                 sd_pattern_matches(typing->rules.at[*rule].pattern, text))
                 break;
-        free(text);
     }
     return *rule;
 }
@@ -69,10 +68,8 @@ static sd_str type_name(struct typing *typing, const struct sd_spans *spans, uin
         detail = sd_span_attribute(spans, row, typing->attribute);
     if (!detail)
         return name;
-    char *text = sd_format("%s [%s]", sd_text(name), sd_text(detail));
-    name = sd_intern_text(text);
-    free(text);
-    return name;
+    SD_SCOPED char *text = sd_format("%s [%s]", sd_text(name), sd_text(detail));
+    return sd_intern_text(text);
 }
 
 static size_t recent_slot(uint64_t key)

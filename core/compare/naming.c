@@ -46,23 +46,14 @@ static struct form *form_of(struct sd_naming *naming, sd_str raw)
     if (*known != SD_NONE)
         return &naming->forms.at[*known];
     /* The names that a database counted for us have not been through the loader. */
-    sd_str name = sd_naming_rename(naming, sd_masked_name(raw)), folded = name;
-    if (naming->fold) {
-        naming->text.count = 0;
-        sd_fold_ids(&naming->text, sd_text(name), sd_text_length(name));
-        folded = sd_intern(naming->text.at, naming->text.count);
-    }
-    uint32_t *form = sd_map_slot(&naming->form_of_folded, folded, 0);
-    if (*form == SD_NONE) {
-        *form = (uint32_t)naming->forms.count;
-        SD_PUSH(naming->forms, (struct form){folded, name, .names = 1});
-    } else if (naming->forms.at[*form].first != name) {
-        naming->forms.at[*form].names++;
-    }
-    naming->forms.at[*form].has_long_id |=
-        naming->fold && sd_has_long_id(sd_text(name), sd_text_length(name));
-    *known = *form;
-    return &naming->forms.at[*form];
+    sd_str name = sd_naming_rename(naming, sd_masked_name(raw));
+    sd_str folded = naming->fold ? sd_folded(sd_text(name), sd_text_length(name)) : name;
+    *known = SD_ROW_OF(naming->forms, &naming->form_of_folded, folded, 0,
+                       (struct form){folded, name, .names = 1});
+    struct form *form = &naming->forms.at[*known];
+    form->names += form->first != name;
+    form->has_long_id |= naming->fold && sd_has_long_id(sd_text(name), sd_text_length(name));
+    return form;
 }
 
 void sd_naming_learn(struct sd_naming *naming, sd_str name)

@@ -16,9 +16,8 @@ static void sum_share(void *context, size_t share)
     const struct sd_group *group = all->group;
     const struct sd_spans *spans = &group->incident->spans;
     size_t end = group->requests.count * (share + 1) / all->shares;
-    for (size_t i = group->requests.count * share / all->shares; i < end; i++) {
-        uint32_t root = spans->requests.at[group->requests.at[i]].root;
-        for (uint32_t row = root; row < spans->subtree_end[root]; row++) {
+    for (size_t i = group->requests.count * share / all->shares; i < end; i++)
+        SD_EACH_SPAN (row, spans, group->requests.at[i]) {
             struct sd_kernel_time *sums =
                 &all->sums[(share * all->nodes + group->node[row]) * KINDS];
             bool all_self = spans->self_ns[row] == spans->duration_ns[row];
@@ -26,7 +25,6 @@ static void sum_share(void *context, size_t share)
             if (!all_self)
                 sd_span_kernel_time(group->incident, row, true, &sums[SELF]);
         }
-    }
 }
 
 struct sd_nodes_kernel sd_all_nodes_kernel(const struct sd_comparison *comparison,

@@ -102,7 +102,7 @@ static void sum_side(void *context, size_t side)
         int64_t latency = spans->duration_ns[root];
         double weight = standing[*request].weight;
         add_call(&g->types[side][group->node[root]], weight, latency, latency, latency, floor);
-        for (uint32_t row = root, end = spans->subtree_end[root]; row < end; row++) {
+        SD_EACH_SPAN (row, spans, *request) {
             uint32_t node = group->node[row];
             sd_str callee = callee_of(spans, row);
             if (!latest[node] || found.at[latest[node] - 1].callee != callee)
@@ -261,8 +261,8 @@ static void tally_request(const struct gathering *g, size_t side, uint32_t reque
                           struct tally *tallies, sd_rows *touched)
 {
     const struct sd_spans *spans = &g->group[side]->incident->spans;
-    uint32_t root = spans->requests.at[request].root, *site_of = g->out->site[side];
-    for (uint32_t row = root, end = spans->subtree_end[root]; row < end; row++) {
+    uint32_t *site_of = g->out->site[side];
+    SD_EACH_SPAN (row, spans, request) {
         const struct found_site *found = &g->found[side].at[site_of[row]];
         struct tally *tally = &tallies[found->operation];
         int64_t self = spans->self_ns[row];

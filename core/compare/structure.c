@@ -109,18 +109,13 @@ static void label_types(struct sd_structures *s, const sd_rows *types)
         const struct operation *rarest = member(s, shape, 0);
         for (size_t i = 1; i < shape->count; i++)
             rarest = member(s, shape, i)->types < rarest->types ? member(s, shape, i) : rarest;
-        char *label = rarest->types == types->count ? sd_format("#%zu", t + 1)
-                      : rarest->types > 1 ? sd_format("%s #%zu", sd_text(rarest->name), t + 1)
-                                          : sd_strdup(sd_text(rarest->name));
-        shape->label = sd_intern_text(label);
-        for (size_t earlier = 0; earlier < t; earlier++) { /* two services, one name */
-            if (s->shapes.at[types->at[earlier]].label == shape->label) {
-                free(label);
-                label = sd_format("%s #%zu", sd_text(rarest->name), t + 1);
-                shape->label = sd_intern_text(label);
-            }
-        }
-        free(label);
+        bool tells_apart = rarest->types == 1;
+        for (size_t earlier = 0; earlier < t; earlier++) /* two services, one name */
+            tells_apart &= s->shapes.at[types->at[earlier]].label != rarest->name;
+        SD_SCOPED char *numbered = rarest->types == types->count
+                                       ? sd_format("#%zu", t + 1)
+                                       : sd_format("%s #%zu", sd_text(rarest->name), t + 1);
+        shape->label = tells_apart ? rarest->name : sd_intern_text(numbered);
     }
     SD_EACH (type, *types)
         for (size_t i = 0; i < s->shapes.at[*type].count; i++)

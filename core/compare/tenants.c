@@ -29,20 +29,16 @@ static bool tells_who_or_what(sd_str key)
 static void find_keys(const struct sd_group *group, sd_rows *keys)
 {
     const struct sd_spans *spans = &group->incident->spans;
-    struct sd_map seen = {0};
+    SD_SCOPED_BY(sd_map_free) struct sd_map seen = {0};
     size_t step = group->requests.count / REQUESTS_SEARCHED + 1;
-    for (size_t i = 0; i < group->requests.count; i += step) {
-        uint32_t root = spans->requests.at[group->requests.at[i]].root;
-        for (uint32_t row = root; row < spans->subtree_end[root]; row++)
+    for (size_t i = 0; i < group->requests.count; i += step)
+        SD_EACH_SPAN (row, spans, group->requests.at[i])
             for (uint32_t k = 0; k < spans->attribute_count[row]; k++) {
                 sd_str key = spans->attributes.at[spans->first_attribute[row] + k].key;
-                /* SD_NONE wraps round to 0. */
-                if (!++*sd_map_slot(&seen, key, 0) && keys->count < MOST_KEYS &&
+                if (sd_map_is_new(&seen, key, 0) && keys->count < MOST_KEYS &&
                     tells_who_or_what(key))
                     SD_PUSH(*keys, key);
             }
-    }
-    sd_map_free(&seen);
 }
 
 /* The requests of one type and tenant, or of a whole type. */
@@ -59,12 +55,7 @@ struct strata {
 
 static uint32_t stratum_of(struct strata *s, uint32_t type, uint64_t value)
 {
-    uint32_t *row = sd_map_slot(&s->rows, type, value);
-    if (*row == SD_NONE) {
-        *row = (uint32_t)s->list.count;
-        SD_PUSH(s->list, (struct stratum){.type = SD_NONE});
-    }
-    return *row;
+    return SD_ROW_OF(s->list, &s->rows, type, value, (struct stratum){.type = SD_NONE});
 }
 
 static void count_strata(const struct sd_group *const group[SD_SIDES], sd_str key, struct strata *s,
@@ -106,7 +97,7 @@ static bool mix_moved(const struct strata *s, size_t requests_in_b)
 float *sd_weigh_by(const struct sd_group *const group[SD_SIDES], sd_str key)
 {
     size_t count = group[SD_A]->incident->spans.requests.count;
-    uint32_t *stratum = sd_resize(NULL, count, sizeof *stratum);
+    SD_SCOPED uint32_t *stratum = sd_resize(NULL, count, sizeof *stratum);
     struct strata s = {0};
     float *factor = NULL;
     count_strata(group, key, &s, stratum);
@@ -120,7 +111,6 @@ float *sd_weigh_by(const struct sd_group *const group[SD_SIDES], sd_str key)
             factor[*request] = (float)fmax(share * type->weight[SD_A] / own->weight[SD_A], 1e-3);
         }
     }
-    free(stratum);
     SD_FREE(s.list);
     sd_map_free(&s.rows);
     return factor;
@@ -128,11 +118,10 @@ float *sd_weigh_by(const struct sd_group *const group[SD_SIDES], sd_str key)
 
 float *sd_weigh_by_tenant(const struct sd_group *const group[SD_SIDES], sd_str *key)
 {
-    sd_rows keys = {0};
+    SD_SCOPED sd_rows keys = {0};
     float *factor = NULL;
     find_keys(group[SD_B], &keys);
     for (size_t i = 0; i < keys.count && !factor; i++)
         factor = sd_weigh_by(group, *key = keys.at[i]);
-    SD_FREE(keys);
     return factor;
 }
