@@ -17,6 +17,7 @@ struct found_site {
     uint32_t node;
     sd_str callee;
     struct sd_call_sums sums;
+    uint32_t spans;           /* its calls, unweighted */
     uint32_t site, operation; /* in the result */
     struct yardstick yardstick;
 };
@@ -108,10 +109,12 @@ static void sum_side(void *context, size_t side)
             if (!latest[node] || found.at[latest[node] - 1].callee != callee)
                 latest[node] =
                     1 + SD_ROW_OF(found, &rows, node, callee, (struct found_site){node, callee});
-            struct sd_call_sums *sums = &found.at[found_row[row] = latest[node] - 1].sums;
-            add_call(sums, weight, spans->self_ns[row], spans->critical_ns[row],
+            found_row[row] = latest[node] - 1;
+            struct found_site *site = &found.at[found_row[row]];
+            add_call(&site->sums, weight, spans->self_ns[row], spans->critical_ns[row],
                      spans->duration_ns[row], floor);
-            sums->running += weight * spans->running[row];
+            site->sums.running += weight * spans->running[row];
+            site->spans++;
         }
     }
     g->found[side] = found;
@@ -283,6 +286,17 @@ static void tally_request(const struct gathering *g, size_t side, uint32_t reque
     }
 }
 
+/* An operation has at most one visit for each of its spans, and for each request. */
+static void reserve_visits(const struct gathering *g, size_t side, sd_visits *visits)
+{
+    SD_SCOPED uint32_t *spans = SD_NEW(uint32_t, g->out->list.count);
+    SD_EACH (found, g->found[side])
+        spans[found->operation] += found->spans;
+    for (size_t i = 0; i < g->out->list.count; i++)
+        if (spans[i])
+            SD_RESERVE(visits[i], SD_MIN(spans[i], g->group[side]->requests.count));
+}
+
 /* The lists are handed over last, since the two threads would fight for their cache lines. */
 static void visit_side(void *context, size_t side)
 {
@@ -293,10 +307,7 @@ static void visit_side(void *context, size_t side)
     SD_SCOPED sd_visits *visits = SD_NEW(sd_visits, count);
     SD_SCOPED sd_rows touched = {0};
     sd_visits whole = {0};
-    for (size_t i = 0; i < count; i++)
-        if (g->out->list.at[i].side[side].calls > 0)
-            SD_RESERVE(visits[i], (size_t)fmin(g->out->list.at[i].side[side].calls,
-                                               (double)group->requests.count));
+    reserve_visits(g, side, visits);
     SD_EACH (request, group->requests) {
         if (sd_group_is_cancelled(group))
             break;

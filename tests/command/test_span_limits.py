@@ -2,6 +2,7 @@
 import collections
 import ctypes.util
 import gzip
+import itertools
 import json
 import os
 import resource
@@ -36,6 +37,19 @@ def test_a_request_of_100000_spans(spandiff, tmp_path, shape):
     critical = spandiff("spans", path, "--format", "csv").stdout.splitlines()
     column = critical[0].split(",").index("critical_ns")
     assert sum(int(line.split(",")[column]) for line in critical[1:]) == 4 * count
+
+
+def test_a_request_that_stands_for_many_takes_no_more_memory(spandiff, tmp_path):
+    path = tmp_path / "spans.csv"
+    names = itertools.islice(itertools.product("ghjkmnpqrstvwxz", repeat=4), 5000)
+    with path.open("w") as out:
+        out.write("trace_id,span_id,parent_id,name,start_ns,duration_ns,spandiff.weight\n")
+        out.write("1,1,,a,0,90000,100000\n")
+        for i, name in enumerate(names, 2):
+            out.write(f"1,{i:x},1,{''.join(name)},{10 * i},5,\n")
+        for i in range(2, 20_001):
+            out.write(f"{i:x},1,,a,{1000 * i},500,1\n")
+    assert "20,000 requests against 20,000" in spandiff("why", path, path, **capped(1024)).stdout
 
 
 def repeated(start, filler, mib):
