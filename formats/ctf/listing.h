@@ -3,6 +3,6 @@
 #include "core/events/events.h"
 #include "formats/ctf/trace.h"
 
-/* Takes the trace, which is indexed. `recording` may be NULL. Without `with_paths`, the files that
- * a state dump lists are not named. */
+/* Takes the trace, which is indexed. Without `with_paths`, the files that a state dump lists are
+ * not named. */
 struct sd_event_source *sd_ctf_event_source(struct sd_ctf_trace *trace, bool with_paths);
