@@ -1,4 +1,4 @@
-/* One copy of each name, in a pool that lasts as long as the process. Equal bytes get equal ids,
+/* One copy of each name, in a pool that lasts until sd_strings_reset. Equal bytes get equal ids,
  * so matching compares integers. Thread-safe; ids therefore vary from run to run, and no output
  * may depend on their order. */
 #pragma once
@@ -22,5 +22,5 @@ size_t sd_text_length(sd_str id);
 SD_NONNULL SD_PRINTF(1, 2) const char *sd_lasting(const char *format, ...);
 /* Order by text. */
 int sd_str_order(sd_str a, sd_str b);
-/* Forgets every string, for fuzz targets. No other thread may be running. */
+/* Forgets every string, for fuzz targets and endless recordings. No other thread may be running. */
 void sd_strings_reset(void);

@@ -305,6 +305,28 @@ static void lay_out(struct linker *l, uint32_t root)
     }
 }
 
+/* Readers that make up ids count them up and write each tree in order, which leaves nothing to
+ * search or repair. False, with nothing laid out, for any other trace. */
+static bool lay_out_as_written(struct linker *l)
+{
+    const struct sd_spans *spans = l->spans;
+    size_t first = l->layout.rows.count;
+    uint32_t *rows = l->layout.rows.at + first, *distance = l->layout.parent_distance.at + first;
+    for (uint32_t i = 0; i < l->members.count; i++) {
+        uint32_t row = rows[i] = l->members.at[i].row, parent = i ? i - 1 : 0;
+        if (spans->id[row] <= (i ? spans->id[rows[parent]] : 0) ||
+            spans->flags[row] & SD_SPAN_UNFINISHED)
+            return false;
+        while (parent && spans->id[rows[parent]] != spans->parent_id[row])
+            parent -= distance[parent];
+        if (spans->parent_id[row] != (i ? spans->id[rows[parent]] : 0))
+            return false;
+        distance[i] = i - parent;
+    }
+    l->layout.rows.count = l->layout.parent_distance.count = first + l->members.count;
+    return true;
+}
+
 static void link_trace(struct linker *l, const uint32_t *rows, uint32_t count)
 {
     l->members.count = 0;
@@ -313,6 +335,8 @@ static void link_trace(struct linker *l, const uint32_t *rows, uint32_t count)
     for (uint32_t i = 0; i < count; i++)
         l->members.at[l->members.count++] = (struct member){l->spans->start_ns[rows[i]], rows[i]};
     sort_members(l);
+    if (lay_out_as_written(l))
+        return;
     if (!index_members(l, true)) { /* joining may have changed a start */
         sort_members(l);
         index_members(l, false);

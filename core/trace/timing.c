@@ -183,11 +183,14 @@ static void measure_requests(void *context, size_t first, size_t end)
             request->flags |= spans->flags[row];
             spans->self_ns[row] = self_time(spans, row, &walk.children);
             spans->critical_ns[row] = 0;
-            count_running(spans, row, &walk.children);
+            if (spans->subtree_end[row] > row + 1)
+                count_running(spans, row, &walk.children);
         }
         for (begin_walk(spans, request->root, &walk); walk.windows.count;) {
             struct sd_stretch window = walk.windows.at[--walk.windows.count];
-            spans->critical_ns[window.span] = walk_span(spans, window, &walk, NULL);
+            bool is_leaf = spans->subtree_end[window.span] == window.span + 1;
+            spans->critical_ns[window.span] =
+                is_leaf ? window.end_ns - window.start_ns : walk_span(spans, window, &walk, NULL);
             spans->flags[window.span] |= SD_SPAN_CRITICAL;
         }
     }

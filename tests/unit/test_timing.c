@@ -77,5 +77,34 @@ SD_TEST(the_critical_path_covers_the_root_exactly)
     SD_FREE(path);
 }
 
-SD_SUITE(timing, cmocka_unit_test(no_span_is_lost_and_self_time_is_what_no_child_covers),
+/* Rising ids, as readers make them up. Only some of these trees are written in pre-order. */
+SD_TEST(spans_keep_their_parents_and_know_how_many_siblings_were_running)
+{
+    enum { LENGTH = 8 };
+    for (uint64_t trial = 0, seed = 3; trial < TRIALS; trial++) {
+        SD_SCOPED_BY(sd_spans_free) struct sd_spans spans = {0};
+        uint32_t added = 1 + sd_random_below(&seed, 8);
+        for (uint32_t id = 1; id <= added; id++)
+            sd_spans_add(&spans, &(struct sd_span_record){
+                                     .id = id,
+                                     .parent_id = id > 1 ? 1 + sd_random_below(&seed, id - 1) : 0,
+                                     .start_ns = (int64_t)id * 2,
+                                     .duration_ns = LENGTH,
+                                 });
+        sd_link(&spans, &(struct sd_repairs){0});
+        assert_int_equal(spans.subtree_end[0], added);
+        for (uint32_t row = 1; row < added; row++) {
+            uint32_t parent = spans.parent[row], running = 0;
+            assert_int_equal(spans.id[parent], spans.parent_id[row]);
+            assert_true(parent < row && spans.subtree_end[row] <= spans.subtree_end[parent]);
+            for (uint32_t other = 1; other < row; other++)
+                running += spans.parent[other] == parent &&
+                           sd_span_end(&spans, other) - spans.start_ns[row] > LENGTH / 4;
+            assert_int_equal(spans.running[row], running);
+        }
+    }
+}
+
+SD_SUITE(timing, cmocka_unit_test(spans_keep_their_parents_and_know_how_many_siblings_were_running),
+         cmocka_unit_test(no_span_is_lost_and_self_time_is_what_no_child_covers),
          cmocka_unit_test(the_critical_path_covers_the_root_exactly))
