@@ -97,6 +97,6 @@ const struct sd_command sd_demo_command = {
                 "cd \"$(spandiff demo --folder)/labs\"\n",
     .formats = SD_TABLE_FORMATS | SD_MARKDOWN | SD_TREE_FORMATS,
     .compares = true,
-    .flags = {options, sd_tui_options},
+    .flags = {options, sd_diff_flags, sd_tui_options},
     .run = run_demo,
 };
