@@ -166,8 +166,9 @@ static void conclude_type(struct sd_type_verdict *type, double explained_ns, dou
                                      : SD_IS_UNPROVEN;
 }
 
-static void conclude(struct sd_judgement *out)
+static void conclude(struct sd_judging *j)
 {
+    struct sd_judgement *out = j->out;
     double explained = 0, sure = 0;
     SD_EACH (type, out->types) {
         double own = out->proofs[type->node].ns[SD_DURATION];
@@ -206,15 +207,12 @@ static void judge_as_weighed(const struct sd_group *const group[SD_SIDES],
                                  .proofs = SD_NEW(struct sd_node_proof, count)};
     sd_operations_gather(group, tree, &out->operations);
     out->site_change = no_rows(out->operations.sites.count);
-    if (!group[SD_A]->requests.count || !group[SD_B]->requests.count ||
-        sd_group_is_cancelled(group[SD_A]))
+    if (!group[SD_A]->requests.count || !group[SD_B]->requests.count)
         return;
-    sum_nodes(&j);
-    list_types(&j);
-    sd_test_times(&j);
-    sd_test_calls(&j);
-    sd_share_out_change(&j);
-    conclude(out);
+    static void (*const steps[])(struct sd_judging *) = {
+        sum_nodes, list_types, sd_test_times, sd_test_calls, sd_share_out_change, conclude};
+    for (size_t i = 0; i < SD_LENGTH(steps) && !sd_group_is_cancelled(group[SD_A]); i++)
+        steps[i](&j);
     free(j.nodes);
 }
 

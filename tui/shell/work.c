@@ -10,6 +10,8 @@
 enum { PATIENCE_MS = 25, SPIN_MS = 120, PAUSE_MS = 150, MOST_TYPED_AHEAD = 256 };
 /* The causes hold up no key, but the first screen is better for having them. */
 enum { WHY_PATIENCE_MS = 5, FIRST_WHY_PATIENCE_MS = 200 };
+/* So many take longer than that to compare, and waiting would only hold up the next key. */
+enum { MANY_SPANS = 1000000 };
 
 struct job {
     sd_work *work;
@@ -176,8 +178,17 @@ static void put_back(struct sd_shell *shell, struct sd_input input)
     shell->typed_ahead.at[0] = input;
 }
 
-static long patience_for(struct sd_shell *shell, enum sd_chore chore)
+static uint64_t spans_at_hand(const struct sd_comparison *comparison)
 {
+    return (uint64_t)comparison->incident[SD_A]->spans.count +
+           comparison->incident[SD_B]->spans.count;
+}
+
+static long patience_for(struct sd_tui *tui, enum sd_chore chore)
+{
+    struct sd_shell *shell = tui->shell;
+    if (chore == SD_CHORE_DIFF && spans_at_hand(tui->comparison) > MANY_SPANS)
+        return 0;
     if (chore != SD_CHORE_WHY)
         return PATIENCE_MS;
     bool first = !shell->has_explained;
@@ -231,12 +242,6 @@ static void fetch_examples(void *context, const atomic_bool *cancel)
         !sd_comparison_fetch_examples(tui->comparison, tui->node, &attempt->err) && !*cancel;
 }
 
-static uint64_t spans_at_hand(const struct sd_comparison *comparison)
-{
-    return (uint64_t)comparison->incident[SD_A]->spans.count +
-           comparison->incident[SD_B]->spans.count;
-}
-
 void sd_tui_fetch_examples(struct sd_tui *tui)
 {
     struct attempt attempt = {.tui = tui};
@@ -258,7 +263,7 @@ static struct sd_input run_until_input(struct attempt *attempt)
     struct job job = {
         .work = attempt_chore, .context = attempt, .cancel = &tui->comparison->cancel};
     struct sd_input input = {.kind = SD_INPUT_NONE};
-    start_job(&job, patience_for(tui->shell, attempt->chore));
+    start_job(&job, patience_for(tui, attempt->chore));
     for (unsigned turn = 0; !job.done && input.kind == SD_INPUT_NONE; turn++) {
         if (turn && !tui->shell->message)
             show_spinner(label_of(tui->shell, attempt->chore), turn);
