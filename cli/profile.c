@@ -8,7 +8,6 @@
 #include "report/write/dot.h"
 #include "report/write/folded.h"
 
-enum { DEFAULT_ROWS = 30 };
 enum view { FLAT, TOP_DOWN, BOTTOM_UP, GRAPH };
 static const char *const views[] = {"flat", "top-down", "bottom-up", "graph", NULL};
 
@@ -28,7 +27,7 @@ static const struct sd_flag options[] = {
     {"view", "NAME", "flat (default), top-down, bottom-up or graph", 0},
     {"function", "PATTERN", "show the call graph around this function", 0},
     {"top", "N", "at most this many rows as text or Graphviz (default 30; 0 for all)",
-     SD_ROWS_IN(most_rows)},
+     SD_ROWS_IN(most_rows), .initial = "30"},
     {"a", "IN", "an input of profile A; may be repeated", 'a'},
     {"b", "IN", "an input of profile B; may be repeated", 'b'},
     {0},
@@ -108,7 +107,7 @@ bool sd_report_profiles(const struct sd_arguments *arguments,
         .bottom_up = view == BOTTOM_UP,
         .graph = view == GRAPH,
         .function = SD_NONE,
-        .most_rows = sd_has_flag(arguments, "top") ? arguments->options.most_rows : DEFAULT_ROWS,
+        .most_rows = arguments->options.most_rows,
     };
     sd_stacks_update(&stacks);
     if (function && !sd_stacks_find_function(&stacks, function, &report.function, err))

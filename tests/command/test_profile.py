@@ -40,6 +40,14 @@ def test_call_counts_give_the_known_estimates_and_say_so(spandiff, tmp_path):
     assert "est. total" in spandiff("profile", path).stdout
 
 
+@pytest.mark.parametrize("command, default", [("profile", "30"), ("diff", "60")])
+def test_each_command_lists_the_rows_that_its_help_promises(spandiff, tmp_path, command, default):
+    paths = [saved(tmp_path, f"{n}.folded", "".join(f"m;f{i} {n * i}\n" for i in range(1, 99)))
+             for n in (1, 2)]
+    assert spandiff(command, *paths).stdout == spandiff(command, *paths, "--top", default).stdout
+    assert spandiff(command, *paths).stdout != spandiff(command, *paths, "--top", "45").stdout
+
+
 def test_recursion_counts_once_a_stack(spandiff):
     report = spandiff.json("profile", "-", "--view", "graph", stdin=b"m;f;g;f;g 3\nm;f;f 2\n")
     assert {name: row["total"] for name, row in by_name(report).items()} == {"m": 5, "f": 5, "g": 3}
