@@ -160,25 +160,36 @@ static void qualify(const struct sd_comparison *c, struct sd_diff *diff)
         }
 }
 
-/* The judgement depends on the requests alone, so another metric or statistic reuses it. */
-static bool refresh_judgement(struct sd_comparison *c, struct sd_error *err)
+/* Never 0. The judgement depends on the requests alone, so another metric or statistic reuses it.
+ */
+static uint64_t judgement_key(const struct sd_comparison *c)
 {
-    struct sd_group groups[SD_SIDES];
     uint64_t key = c->swapped;
     for (int side = 0; side < SD_SIDES; side++) {
-        groups[side] = c->selection[side].group;
-        groups[side].cancel = &c->cancel;
-        key = sd_mix(key + groups[side].incident->spans.count) +
-              sd_hash(groups[side].requests.at, groups[side].requests.count * sizeof(uint32_t));
+        const struct sd_group *group = &c->selection[side].group;
+        key = sd_mix(key + group->incident->spans.count) +
+              sd_hash(group->requests.at, group->requests.count * sizeof(uint32_t));
     }
-    if (c->cache->judged == (key | 1))
+    return key | 1;
+}
+
+bool sd_comparison_is_judged(const struct sd_comparison *c)
+{
+    return c->cache->judged == judgement_key(c);
+}
+
+static bool refresh_judgement(struct sd_comparison *c, struct sd_error *err)
+{
+    if (sd_comparison_is_judged(c))
         return true;
+    struct sd_group groups[] = {c->selection[SD_A].group, c->selection[SD_B].group};
+    groups[SD_A].cancel = groups[SD_B].cancel = &c->cancel;
     struct sd_judgement judgement;
     sd_judge((const struct sd_group *[]){&groups[SD_A], &groups[SD_B]}, &c->tree, &judgement);
     bool done = !c->cancel;
     if (done) {
         SWAP(c->judgement, judgement);
-        c->cache->judged = key | 1;
+        c->cache->judged = judgement_key(c);
     }
     sd_judgement_free(&judgement);
     return done || sd_fail(err, "cancelled");

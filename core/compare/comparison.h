@@ -54,6 +54,8 @@ struct sd_comparison *sd_comparison_new(struct sd_incident *a, struct sd_inciden
 bool sd_comparison_select(struct sd_comparison *comparison, struct sd_error *err);
 /* That, and then the diff. On failure or cancellation the old diff stays. */
 bool sd_comparison_update(struct sd_comparison *comparison, struct sd_error *err);
+/* Whether the judgement is of the groups as they were last selected. If so, updating costs less. */
+bool sd_comparison_is_judged(const struct sd_comparison *comparison);
 /* The judgement's; but requests that were picked for being slow are a change only if they began at
  * some time. */
 enum sd_verdict sd_comparison_verdict(const struct sd_comparison *comparison);

@@ -10,7 +10,7 @@
 enum { PATIENCE_MS = 25, SPIN_MS = 120, PAUSE_MS = 150, MOST_TYPED_AHEAD = 256 };
 /* The causes hold up no key, but the first screen is better for having them. */
 enum { WHY_PATIENCE_MS = 5, FIRST_WHY_PATIENCE_MS = 200 };
-/* So many take longer than that to compare, and waiting would only hold up the next key. */
+/* So many take longer than that to judge, and waiting would only hold up the next key. */
 enum { MANY_SPANS = 1000000 };
 
 struct job {
@@ -187,7 +187,8 @@ static uint64_t spans_at_hand(const struct sd_comparison *comparison)
 static long patience_for(struct sd_tui *tui, enum sd_chore chore)
 {
     struct sd_shell *shell = tui->shell;
-    if (chore == SD_CHORE_DIFF && spans_at_hand(tui->comparison) > MANY_SPANS)
+    if (chore == SD_CHORE_DIFF && spans_at_hand(tui->comparison) > MANY_SPANS &&
+        !sd_comparison_is_judged(tui->comparison))
         return 0;
     if (chore != SD_CHORE_WHY)
         return PATIENCE_MS;
