@@ -359,9 +359,25 @@ static bool is_jsonlog(const char *head)
     return strstr(head, "\"error_severity\":\"LOG\"");
 }
 
+/* Whether a message that starts so follows a session's start, two transaction ids, the severity and
+ * the state. A spreadsheet saves these with its own separator and quotes, and 00000 as 0. */
+static bool has_csv_message(const char *head, const char *start)
+{
+    if (!strstr(head, "LOG"))
+        return false;
+    SD_SCOPED char *look =
+        sd_format(":\\d\\d [-+\\w]+\"?([,;\\t|])[^,;\\t|]{0,40}\\1 *\"?[\\d.]+\"?"
+                  "\\1 *\"?LOG\"?\\1 *\"?[0.]+\"?\\1 *\"?%s",
+                  start);
+    struct sd_pattern *pattern = sd_pattern_built_in(look);
+    bool found = sd_pattern_find(pattern, head, strlen(head));
+    sd_pattern_free(pattern);
+    return found;
+}
+
 static bool is_csvlog(const char *head)
 {
-    return strstr(head, ",LOG,00000,\"");
+    return has_csv_message(head, "");
 }
 
 static bool read_log(struct sd_load *load, struct sd_source *source, struct sd_error *err)
@@ -395,7 +411,7 @@ static int sniff(const struct sd_head *head)
 {
     const char *text = head->bytes;
     bool fits = is_jsonlog(text)  ? strstr(text, "\"message\":\"duration: ") != NULL
-                : is_csvlog(text) ? strstr(text, ",LOG,00000,\"duration: ") != NULL
+                : is_csvlog(text) ? has_csv_message(text, "duration: ")
                                   : *text != '{' && (strstr(text, "LOG:  duration: ") ||
                                                      strstr(text, "LOG:  00000: duration: "));
     return fits ? SD_LIKELY + 1 : SD_NO_FIT;

@@ -127,10 +127,22 @@ static size_t count_titles(const struct sample *sample)
     return 0;
 }
 
+/* A Mac's spreadsheet may end rows with a return, and still part a cell's lines with a feed. */
+static char line_end_of(struct sd_chars head)
+{
+    bool quoted = false, returns = false, has_feeds = memchr(head.at, '\n', head.length);
+    for (size_t i = 0; i < head.length; i++) {
+        quoted ^= has_feeds && head.at[i] == '"';
+        if (!quoted && head.at[i] == '\n')
+            return '\n';
+        returns |= !quoted && head.at[i] == '\r';
+    }
+    return returns ? '\r' : '\n';
+}
+
 static void detect_layout(struct sd_csv_in *csv, struct sd_chars head)
 {
-    bool only_returns = !memchr(head.at, '\n', head.length) && memchr(head.at, '\r', head.length);
-    csv->line_end = only_returns ? '\r' : '\n';
+    csv->line_end = line_end_of(head);
     csv->next_line = 1;
     char candidates[] = "\t;,|";
     struct sd_chars first = sd_chars_from(head, SD_STARTS(head, "\""));

@@ -1,5 +1,6 @@
 """Access logs, slow logs and load tests. The files named after a server were written by it."""
 import csv
+import io
 import json
 import random
 from xml.etree import ElementTree
@@ -269,6 +270,36 @@ def test_postgresql(read, form):
     assert report["commit"]["attributes"]["db.namespace"] == "postgres"
     assert int(report["commit"]["start"]) == 1798545883601000000 - 1353000
     assert not report["warnings"]
+
+
+@pytest.mark.parametrize("title, end", [("", "\r\n"), ("Slow statements\n", "\n"), ("", "\r")])
+@pytest.mark.parametrize("separator, quoting", [
+    (",", csv.QUOTE_ALL), (",", csv.QUOTE_MINIMAL),
+    (";", csv.QUOTE_MINIMAL), ("\t", csv.QUOTE_ALL)])
+def test_postgresql_csv_as_a_spreadsheet_saves_it(read, title, end, separator, quoting):
+    with open(LOGS / "postgresql.csv", newline="") as file:
+        rows = [["0" if cell == "00000" else cell for cell in row] for row in csv.reader(file)]
+    saved = io.StringIO()
+    for row in rows:
+        csv.writer(saved, delimiter=separator, quoting=quoting).writerow(row)
+        saved.seek(saved.tell() - len("\r\n"))
+        saved.write(end)
+        saved.truncate()
+    report = read(title + saved.getvalue())
+    assert ("lock wait", 603.85) in report["times"] and not report["warnings"]
+    assert report["times"] == read(LOGS / "postgresql.csv")["times"]
+
+
+def test_postgresql_csv_with_moved_columns_says_so(spandiff):
+    row = ('1,2023-11-14 22:13:20 UTC,app,shop,7,,,1,,2023-11-14 22:13:20 UTC,3/5,0,LOG,00000,'
+           '"duration: 5 ms  statement: end"\n')
+    result = spandiff("spans", "-", stdin=row.encode(), status=2)
+    assert "no duration where PostgreSQL's own logs have theirs" in result.stderr
+
+
+def test_postgresql_text_that_quotes_a_row_is_no_csv(read):
+    assert read(f"{PG}{SLOW} from t where b='5,LOG,0,x'\n")["times"] == [
+        ("select a from t where b=?", 5)]
 
 
 def test_postgresql_plans_and_timeouts(read):
