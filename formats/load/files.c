@@ -339,8 +339,14 @@ static bool read_put_off(struct sd_load *load, size_t index, struct sd_error *er
     sd_progress_begin(pending.name, (uint64_t)status.st_size, "bytes");
     load->named = pending.named;
     SD_OWNED(sd_source) *source = sd_source_open(pending.path, pending.name, err);
-    return source && decode(load, source, err) &&
-           read_with(load, pending.reader, source, pending.doubtful, err);
+    uint32_t files_before = load->incident->files_read;
+    bool ok = source && decode(load, source, err) &&
+              read_with(load, pending.reader, source, pending.doubtful, err);
+    /* Several readers may share a file. */
+    if (load->incident->files_read > files_before &&
+        !sd_map_is_new(&load->state->counted, (uintptr_t)pending.path, 0))
+        load->incident->files_read = files_before;
+    return ok;
 }
 
 /* They stand for their source, and so are read only where that is absent. */

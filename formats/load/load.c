@@ -126,6 +126,7 @@ void sd_load_state_clear(struct sd_load_state *state)
     SD_FREE(state->other_files);
     SD_FREE(state->finishers);
     sd_map_free(&state->visited);
+    sd_map_free(&state->counted);
 }
 
 static struct sd_incident *end_load(struct sd_load *load, bool ok, struct sd_error *err)

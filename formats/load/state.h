@@ -29,6 +29,7 @@ struct sd_load_state {
     sd_texts other_files;                  /* that no reader took */
     SD_VEC(sd_load_step *) finishers;
     struct sd_map visited; /* by device and inode */
+    struct sd_map counted; /* the files that were put off and then read, by their pooled path */
     size_t recognised;
     unsigned unwanted; /* the content of files that were passed over */
     int archive_depth;

@@ -19,7 +19,8 @@ bool sd_request_log_open(struct sd_request_log *log, struct sd_load *load,
         .details = load->wanted & SD_ATTRIBUTES,
         .few = load->wanted & SD_FEW_ATTRIBUTES,
         .folds = !sd_setting(load->settings, "no-fold") && !sd_setting(load->settings, "rename"),
-        .seed = sd_hash(head, length) + sd_mix(load->incident->files_read),
+        /* Every command must make up the same ids, whatever else it reads. */
+        .seed = sd_hash(head, length) + sd_mix(load->request_logs++),
     };
     log->resource = sd_spans_resource(log->spans, sd_intern_text(service), 0, 0, NULL, 0);
     log->clock = sd_log_times_of(load, source);

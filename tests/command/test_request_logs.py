@@ -417,3 +417,26 @@ def test_har_counts_the_handshake_once(read, total, connect):
              "timings": {"connect": 30, "ssl": 20, "wait": 70}}
     assert read(json.dumps({"log": {"entries": [entry]}}))["times"] == [
         ("GET /cart", total), ("connect", connect), ("wait", 70)]
+
+
+@pytest.mark.parametrize("file", ["nginx-tail.log", "postgresql.log", "postgresql.csv"])
+def test_a_file_that_is_a_log_too_counts_once(spandiff, file):
+    info = spandiff.json("info", LOGS / file)
+    assert len(info["formats"]) == 2 and info["files"] == 1
+
+
+def test_the_examples_of_why_are_found_by_other_commands(spandiff, tmp_path):
+    for name, seconds in [("before.log", 0.1), ("after.log", 0.4)]:
+        (tmp_path / name).write_text(
+            "".join(f"{COMBINED} {seconds + i / 1000:.3f}\n" for i in range(60)))
+    answer = spandiff("why", tmp_path / "before.log", tmp_path / "after.log").stdout
+    example = answer.split("see: ")[1].split()[0]
+    spans = spandiff.json("spans", tmp_path / "after.log", "--filter", example)["spans"]
+    assert [span["trace_id"] for span in spans] == [example]
+
+
+def test_two_logs_that_start_alike_keep_their_requests_apart(spandiff, tmp_path):
+    for name in ["one.log", "other.log"]:
+        (tmp_path / name).write_text(f"{COMBINED} 0.100\n" * 3)
+    info = spandiff.json("info", tmp_path)
+    assert (info["files"], info["requests"]) == (2, 6)
