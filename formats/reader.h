@@ -36,9 +36,9 @@ static inline const char *sd_after_white(const char *at)
 struct sd_load {
     struct sd_incident *incident;
     const sd_settings *settings;
-    unsigned wanted;       /* enum sd_content: skip the work for the rest */
-    bool named;            /* the user named this very file, rather than its folder */
-    uint32_t request_logs; /* how many were opened so far */
+    unsigned wanted;            /* enum sd_content: skip the work for the rest */
+    bool named;                 /* the user named this very file, rather than its folder */
+    struct sd_map request_logs; /* how many were opened so far, by the hash of their start */
     struct sd_load_state *state;
 };
 

@@ -135,6 +135,7 @@ static struct sd_incident *end_load(struct sd_load *load, bool ok, struct sd_err
     sd_progress_end();
     sd_load_state_clear(load->state);
     free(load->state);
+    sd_map_free(&load->request_logs);
     if (ok)
         return load->incident;
     sd_incident_free(load->incident);

@@ -12,6 +12,7 @@ bool sd_request_log_open(struct sd_request_log *log, struct sd_load *load,
 {
     size_t length;
     const char *head = sd_source_head(source, &length);
+    uint64_t hash = sd_hash(head, length);
     *log = (struct sd_request_log){
         .load = load,
         .source = source,
@@ -19,8 +20,8 @@ bool sd_request_log_open(struct sd_request_log *log, struct sd_load *load,
         .details = load->wanted & SD_ATTRIBUTES,
         .few = load->wanted & SD_FEW_ATTRIBUTES,
         .folds = !sd_setting(load->settings, "no-fold") && !sd_setting(load->settings, "rename"),
-        /* Every command must make up the same ids, whatever else it reads. */
-        .seed = sd_hash(head, length) + sd_mix(load->request_logs++),
+        /* A file gets the same ids whatever else is read, unless another starts as it does. */
+        .seed = hash + sd_mix(sd_map_count(&load->request_logs, hash, 0) - 1),
     };
     log->resource = sd_spans_resource(log->spans, sd_intern_text(service), 0, 0, NULL, 0);
     log->clock = sd_log_times_of(load, source);

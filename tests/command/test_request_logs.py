@@ -440,3 +440,16 @@ def test_two_logs_that_start_alike_keep_their_requests_apart(spandiff, tmp_path)
         (tmp_path / name).write_text(f"{COMBINED} 0.100\n" * 3)
     info = spandiff.json("info", tmp_path)
     assert (info["files"], info["requests"]) == (2, 6)
+
+
+def test_a_request_has_one_id_in_its_file_and_in_its_folder(spandiff, tmp_path):
+    files = [tmp_path / name for name in ["access.log", "access.log.1", "access.log.2"]]
+    for number, file in enumerate(files):
+        file.write_text(f"{COMBINED} 0.10{number}\n")
+
+    def ids(*inputs):
+        return {s["duration_ns"]: s["trace_id"] for s in spandiff.json("spans", *inputs)["spans"]}
+
+    alone = {ns: trace for file in files for ns, trace in ids(file).items()}
+    assert sorted(alone) == [100 * MS, 101 * MS, 102 * MS]
+    assert ids(tmp_path) == ids(*reversed(files)) == alone
