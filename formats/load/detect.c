@@ -121,7 +121,7 @@ static const struct sd_reader *find_spans_further_on(const struct sd_source *sou
             !window.length)
             break;
         bytes[window.length] = 0;
-        reader = passed && strchr(bytes, '{') ? span_reader_for(&window) : NULL;
+        reader = passed ? span_reader_for(&window) : NULL;
     }
     return reader;
 }

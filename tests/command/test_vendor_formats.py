@@ -138,3 +138,12 @@ def test_a_bad_time_and_deep_nesting_are_refused(spandiff):
         "info", "-", stdin=(segment % '"soon"').encode(), status=2).stderr
     assert "limit of 200 levels" in spandiff(
         "info", "-", stdin=(segment % ("[" * 300 + "]" * 300)).encode(), status=2).stderr
+
+
+@pytest.mark.parametrize("form", ["dotnet-console", "collector-debug"])
+def test_a_consoles_first_span_may_follow_much_other_output(spandiff, tmp_path, form):
+    spans, path = spans_for(form), tmp_path / "app.log"
+    other = b"2023-11-14 22:00:00 UTC [7] LOG:  the database is starting up\n"
+    path.write_bytes(other * 3000 + FORMS[form](spans))
+    assert rows_read(spandiff.json("spans", path)) == rows(spans)
+    assert spandiff.json("info", path)["spans"] == len(spans)
