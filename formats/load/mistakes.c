@@ -72,8 +72,8 @@ static void read_answer(struct sd_json_in *json, struct answer *answer, struct s
     bool is_message = SD_IS(name, "message") || SD_IS(name, "msg") || SD_IS(name, "reason") ||
                       SD_IS(name, "detail");
     answer->fails |= json->depth == 1 && type != SD_PULL_NULL && (is_error || is_message);
-    answer->timed |=
-        json->depth == 1 && (SD_IS(name, "level") || SD_IS(name, "time") || SD_IS(name, "ts"));
+    answer->timed |= json->depth == 1 && (SD_IS(name, "level") || SD_IS(name, "error_severity") ||
+                                          SD_IS(name, "time") || SD_IS(name, "ts"));
     if (type == SD_PULL_STRING && (is_error || is_message) && !answer->message.count) {
         sd_append_chars(&answer->message, sd_pull_text(json));
     } else if (json->depth < 5 && type == SD_PULL_OBJECT) {

@@ -453,3 +453,8 @@ def test_a_request_has_one_id_in_its_file_and_in_its_folder(spandiff, tmp_path):
     alone = {ns: trace for file in files for ns, trace in ids(file).items()}
     assert sorted(alone) == [100 * MS, 101 * MS, 102 * MS]
     assert ids(tmp_path) == ids(*reversed(files)) == alone
+
+
+def test_one_record_of_postgresql_is_no_error_answer(read):
+    assert read('{"timestamp":"2023-11-14 22:13:20 UTC","pid":7,"error_severity":"LOG",'
+                '"message":"duration: 5.000 ms  statement: end"}\n')["times"] == [("end", 5)]
