@@ -101,27 +101,33 @@ static struct sd_detection detect_in(const struct sd_load *load, struct sd_head 
     return found;
 }
 
-static const struct sd_reader *span_reader_for(const struct sd_head *window)
+static const struct sd_reader *span_reader_for(const struct sd_head *window,
+                                               const struct sd_reader *expected)
 {
+    if (expected)
+        return expected->sniff(window) ? expected : NULL;
     for (const struct sd_reader *const *r = sd_readers; *r; r++)
         if ((*r)->standalone && (*r)->sniff(window) >= SD_AMID_TEXT)
             return *r;
     return NULL;
 }
 
-/* Spans may follow much metadata, or much of a program's other output. */
-static const struct sd_reader *find_spans_further_on(const struct sd_source *source)
+/* Spans may follow much metadata, or much of a program's other output. Those of an `expected`
+ * reader, if there is one, are looked for to the end. */
+static const struct sd_reader *find_spans_further_on(const struct sd_source *source,
+                                                     const struct sd_reader *expected)
 {
     SD_OWNED(sd_source) *again = sd_source_again(source, SD_UNREPORTED);
     SD_SCOPED char *bytes = SD_NEW(char, SD_HEAD_BYTES + 1);
     struct sd_head window = {bytes, .name = sd_source_name(source)};
     const struct sd_reader *reader = NULL;
-    for (size_t passed = 0; again && !reader && passed < FURTHEST_BYTES; passed += window.length) {
+    for (size_t passed = 0; again && !reader && (expected || passed < FURTHEST_BYTES);
+         passed += window.length) {
         if (!sd_source_read(again, bytes, SD_HEAD_BYTES, &window.length, SD_UNREPORTED) ||
             !window.length)
             break;
         bytes[window.length] = 0;
-        reader = passed ? span_reader_for(&window) : NULL;
+        reader = passed ? span_reader_for(&window, expected) : NULL;
     }
     return reader;
 }
@@ -139,8 +145,14 @@ struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source
     const struct sd_reader *best = found.count ? found.readers[0] : found.unwanted, *later = NULL;
     bool may_hide_spans =
         found.count < 2 && (!best || best->yields == SD_LOGS) && !head.whole && !head.binary;
-    if (may_hide_spans && load->named && load->wanted & SD_SPANS && sd_source_path(source))
-        later = find_spans_further_on(source);
+    may_hide_spans &= load->wanted & SD_SPANS && sd_source_path(source);
+    if (may_hide_spans && load->named)
+        later = find_spans_further_on(source, NULL);
+    /* With a threshold, PostgreSQL may log much else before its first slow statement. */
+    const struct sd_reader *postgresql = sd_reader_named("postgresql", SD_UNREPORTED);
+    if (may_hide_spans && !later && (!forced || forced == postgresql) &&
+        sd_is_untimed_postgresql_log(&head))
+        later = find_spans_further_on(source, postgresql);
     if (later)
         found.readers[found.count++] = later;
     return found;

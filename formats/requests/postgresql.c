@@ -419,8 +419,8 @@ static int sniff(const struct sd_head *head)
 
 bool sd_is_untimed_postgresql_log(const struct sd_head *head)
 {
-    return !sniff(head) &&
-           (is_jsonlog(head->bytes) || is_csvlog(head->bytes) || strstr(head->bytes, " LOG:  "));
+    return !sniff(head) && (is_jsonlog(head->bytes) || is_csvlog(head->bytes) ||
+                            strstr(head->bytes, " LOG:  ") || strstr(head->bytes, ":LOG:  "));
 }
 
 const struct sd_reader sd_postgresql_reader = {

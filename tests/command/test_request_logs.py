@@ -458,3 +458,18 @@ def test_a_request_has_one_id_in_its_file_and_in_its_folder(spandiff, tmp_path):
 def test_one_record_of_postgresql_is_no_error_answer(read):
     assert read('{"timestamp":"2023-11-14 22:13:20 UTC","pid":7,"error_severity":"LOG",'
                 '"message":"duration: 5.000 ms  statement: end"}\n')["times"] == [("end", 5)]
+
+
+@pytest.mark.parametrize("line", [
+    "2023-11-14 22:13:20 UTC [7] LOG:  %s\n",
+    "2023-11-14 22:13:20 UTC:10.0.0.1(5):app@shop:[7]:LOG:  %s\n",
+    '2023-11-14 22:13:20 UTC,app,shop,7,,,1,,2023-11-14 22:13:20 UTC,3/5,0,LOG,00000,"%s"\n',
+    '{"timestamp":"2023-11-14 22:13:20 UTC","pid":7,"error_severity":"LOG","message":"%s"}\n'])
+def test_postgresql_may_log_much_before_its_first_duration(spandiff, read, tmp_path, line):
+    slow = line % "duration: 5.000 ms  statement: select 1"
+    (tmp_path / "pg.log").write_text(slow)
+    (tmp_path / "pg.log.1").write_text(line % "checkpoint starting: time" * 2000 + slow * 2)
+    assert read(tmp_path / "pg.log.1")["times"] == [("select ?", 5)] * 2
+    assert read(tmp_path)["times"] == [("select ?", 5)] * 3
+    info = spandiff.json("info", tmp_path)
+    assert (info["files"], info["requests"], info["warnings"]) == (2, 3, [])
