@@ -219,11 +219,18 @@ static void count_time(struct parser *parser, const struct sd_log_entry *entry)
         parser->first_untimed_line = entry->line;
 }
 
+/* W3C logs and Caddy's console form name no zone, and are in UTC, as their requests are read. */
+static bool is_in_utc(const char *head)
+{
+    return (*head == '#' && strstr(head, "#Fields:")) || strstr(head, "\thttp.log.access");
+}
+
 static bool open_parser(struct parser *parser, const struct sd_load *load,
                         const struct sd_source *source, struct sd_error *err)
 {
     const char *pattern = sd_setting(load->settings, "log-pattern");
     parser->times = sd_log_times_of(load, source);
+    parser->times.fixed_zone |= is_in_utc(sd_source_head(source, NULL));
     if (pattern && !(parser->pattern = sd_pattern_new(pattern, false, err)))
         return false;
     for (size_t i = 0; pattern && i < SD_LENGTH(group_names); i++)

@@ -473,3 +473,14 @@ def test_postgresql_may_log_much_before_its_first_duration(spandiff, read, tmp_p
     assert read(tmp_path)["times"] == [("select ?", 5)] * 3
     info = spandiff.json("info", tmp_path)
     assert (info["files"], info["requests"], info["warnings"]) == (2, 3, [])
+
+
+@pytest.mark.parametrize("text", [
+    "#Fields: date time cs-method cs-uri-stem sc-status time-taken\n"
+    "2023-11-14 22:13:20 GET /cart 200 0\n",
+    '2023/11/14 22:13:20.000\tINFO\thttp.log.access.log0\thandled request\t'
+    '{"request": {"method": "GET", "uri": "/cart"}, "duration": 0.000, "status": 200}\n'])
+def test_a_log_in_utc_has_its_lines_at_the_times_of_its_requests(spandiff, text):
+    more = {"stdin": text.encode(), "env": {"TZ": "JST-9"}}
+    assert int(spandiff.json("spans", "-", **more)["spans"][0]["start"]) == STAMP_NS
+    assert "2023-11-15 07:13:20" in spandiff("logs", "-", **more).stdout
