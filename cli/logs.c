@@ -227,6 +227,15 @@ static bool print_logs(struct job *job)
     return print_report(job);
 }
 
+static void warn_of_side_without_logs(const struct sd_log_groups *groups, struct sd_comparison *c)
+{
+    SD_SCOPED_BY(sd_notes_free) sd_notes warnings = {0};
+    for (int side = 0; groups->two_sided && side < SD_SIDES; side++)
+        if (!groups->logs[side] && groups->logs[!side])
+            sd_note(&warnings, "%c (%s) holds no log records", 'A' + side, c->label[side]);
+    sd_add_warnings(&c->warnings, &warnings);
+}
+
 static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
 {
     struct job job = {.arguments = arguments, .err = err};
@@ -242,6 +251,7 @@ static enum sd_exit run(struct sd_arguments *arguments, struct sd_error *err)
     if (!comparison)
         return SD_EXIT_ERROR;
     sd_log_groups_init(&job.groups, comparison);
+    warn_of_side_without_logs(&job.groups, comparison);
     bool done = print_logs(&job);
     sd_aliases_free(job.aliases);
     SD_FREE(job.text);

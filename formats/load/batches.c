@@ -57,6 +57,7 @@ static bool join_batch(struct sd_load *load, struct batch *batch, struct sd_erro
     SD_EACH (warning, own->warnings)
         sd_note(&incident->warnings, "%s", *warning);
     SD_PUSH_ALL(load->state->other_files, batch->state.other_files);
+    SD_PUSH_ALL(load->state->untimed, batch->state.untimed);
     incident->files_read += own->files_read;
     incident->files_skipped += own->files_skipped;
     load->state->recognised += batch->state.recognised;

@@ -84,6 +84,14 @@ static struct sd_detection detect_in(const struct sd_load *load, struct sd_head 
             certain_count < SD_LENGTH(certain))
             certain[certain_count++] = *r;
     }
+    /* The lines of an access log in JSON have no message, and so look like no log. */
+    const struct sd_reader *owner = found.fit ? found.readers[0] : found.unwanted;
+    if (!as_log && !forced && load->wanted & SD_LOGS && owner &&
+        !strcmp(owner->name, "access-json")) {
+        as_log = sd_reader_named("log", SD_UNREPORTED);
+        if (!found.fit)
+            found = (struct sd_detection){{as_log}, .fit = SD_LIKELY};
+    }
     if (!found.fit || (found.unwanted && found.fit < fit_to_beat(load, &found, unwanted_fit)) ||
         is_mistaken(load, &head, &found))
         return found;
@@ -158,13 +166,24 @@ struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source
     return found;
 }
 
+static bool wants_requests(const struct sd_load *load)
+{
+    return load->wanted & SD_SPANS && !(load->wanted & SD_ANY_TEXT);
+}
+
 void sd_advise_on_log(struct sd_load *load, const struct sd_source *source)
 {
     struct sd_head head = head_of(load, source);
     struct sd_error advice;
-    bool wants_requests = load->named && load->wanted & SD_SPANS && !(load->wanted & SD_ANY_TEXT);
-    if (wants_requests && sd_lacks_durations(&head, &advice))
+    if (load->named && wants_requests(load) && sd_lacks_durations(&head, &advice))
         sd_load_warn(load, source, "%s", advice.cause);
+}
+
+bool sd_is_untimed_access_log(const struct sd_load *load, const struct sd_source *source)
+{
+    struct sd_head head = head_of(load, source);
+    return wants_requests(load) &&
+           (sd_is_untimed_access_text(&head) || sd_is_untimed_access_json(&head));
 }
 
 struct sd_label sd_content_text(unsigned content)

@@ -18,6 +18,8 @@ bool sd_fail_undetected(const struct sd_load *load, const struct sd_source *sour
                         const struct sd_detection *detection, struct sd_error *err);
 /* For a file that is read only as a log: warns if a setting of its server would give requests. */
 void sd_advise_on_log(struct sd_load *load, const struct sd_source *source);
+/* Whether its requests would be wanted, had it their durations. */
+bool sd_is_untimed_access_log(const struct sd_load *load, const struct sd_source *source);
 /* The reader of files with this name; NULL with an error that lists them. */
 const struct sd_reader *sd_reader_named(const char *name, struct sd_error *err);
 /* "spans or kernel events". */

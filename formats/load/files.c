@@ -1,4 +1,5 @@
 #include "core/base/letters.h"
+#include "core/base/text.h"
 #include "formats/load/detect.h"
 #include "formats/load/state.h"
 #include "formats/stored/own_files.h"
@@ -201,6 +202,9 @@ static bool load_detected(struct sd_load *load, struct sd_source *source, struct
 {
     struct sd_load_state *state = load->state;
     const char *path = sd_source_path(source);
+    bool at_most_log = !found.count || (found.count == 1 && found.readers[0]->yields == SD_LOGS);
+    if (at_most_log && !load->named && sd_is_untimed_access_log(load, source))
+        SD_PUSH(state->untimed, kept(sd_source_name(source)));
     if (!found.count) {
         state->unwanted |= found.unwanted ? found.unwanted->yields : 0;
         load->incident->files_skipped++;
@@ -212,7 +216,7 @@ static bool load_detected(struct sd_load *load, struct sd_source *source, struct
         return !load->named || sd_fail_undetected(load, source, &found, err);
     }
     state->recognised++;
-    if (found.count == 1 && found.readers[0]->yields == SD_LOGS)
+    if (at_most_log)
         sd_advise_on_log(load, source);
     bool doubtful = !load->named && found.fit < SD_LIKELY;
     if (found.count == 1 && (!found.readers[0]->turn || !path))
@@ -366,6 +370,16 @@ static bool load_copies(struct sd_load *load, struct sd_error *err)
     return true;
 }
 
+/* Rotated logs may be from before the durations were added. Beside traces they are no loss. */
+static void warn_of_untimed_logs(struct sd_load *load)
+{
+    const sd_texts *untimed = &load->state->untimed;
+    if (untimed->count && load->incident->spans.count && !has_traces(load->incident))
+        sd_note(&load->incident->warnings,
+                "left out the requests of %s access log%s without durations, such as %s",
+                sd_count(untimed->count).text, sd_plural(untimed->count), untimed->at[0]);
+}
+
 bool sd_load_pending(struct sd_load *load, struct sd_error *err)
 {
     /* A download may add to the list as it goes. */
@@ -377,5 +391,6 @@ bool sd_load_pending(struct sd_load *load, struct sd_error *err)
                 return false;
         }
     }
+    warn_of_untimed_logs(load);
     return load_copies(load, err);
 }

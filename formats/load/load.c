@@ -124,6 +124,7 @@ void sd_load_state_clear(struct sd_load_state *state)
     SD_FREE(state->pending);
     SD_FREE(state->unpacked);
     SD_FREE(state->other_files);
+    SD_FREE(state->untimed);
     SD_FREE(state->finishers);
     sd_map_free(&state->visited);
     sd_map_free(&state->counted);

@@ -27,6 +27,7 @@ struct sd_load_state {
     SD_VEC(struct sd_named_path) unpacked; /* temporary folders, and the archives they came from */
     SD_VEC(struct sd_named_path) copies;   /* our own, found in folders: see sd_is_derived_copy */
     sd_texts other_files;                  /* that no reader took */
+    sd_texts untimed;                      /* names of a folder's access logs without durations */
     SD_VEC(sd_load_step *) finishers;
     struct sd_map visited; /* by device and inode */
     struct sd_map counted; /* the files that were put off and then read, by their pooled path */

@@ -484,3 +484,32 @@ def test_a_log_in_utc_has_its_lines_at_the_times_of_its_requests(spandiff, text)
     more = {"stdin": text.encode(), "env": {"TZ": "JST-9"}}
     assert int(spandiff.json("spans", "-", **more)["spans"][0]["start"]) == STAMP_NS
     assert "2023-11-15 07:13:20" in spandiff("logs", "-", **more).stdout
+
+
+@pytest.mark.parametrize("command", ["diff", "why"])
+def test_a_rotated_log_without_durations_is_named(spandiff, tmp_path, command):
+    (tmp_path / "access.log.1").write_text(f"{COMBINED}\n" * 3)
+    (tmp_path / "access.log").write_text(f"{COMBINED} 0.100\n" * 3)
+    warned = spandiff(command, tmp_path, LOGS / "nginx-tail.log").stderr
+    assert f"1 access log without durations, such as {tmp_path}/access.log.1" in warned
+
+
+def test_an_access_log_without_durations_is_no_loss_beside_traces(spandiff, tmp_path):
+    (tmp_path / "access.log").write_text(f"{COMBINED}\n" * 3)
+    (tmp_path / "spans.json").write_text(
+        '[{"traceId":"1","id":"1","name":"get","timestamp":1700000000000000,"duration":5}]')
+    info = spandiff.json("info", tmp_path)
+    assert info["requests"] == 1 and not info["warnings"]
+
+
+def test_a_json_access_log_is_a_log_under_any_name(spandiff):
+    path = LOGS / "nginx-json.log"
+    shown = spandiff("logs", "--compare", path, "-", stdin=path.read_bytes())
+    assert f"standard input: {len(path.read_text().splitlines())} records" in shown.stdout
+    assert "only A" not in shown.stdout and not shown.stderr
+    assert "GET /ping" in spandiff("logs", "-", stdin=path.read_bytes()).stdout
+
+
+def test_logs_compared_with_none_say_so(spandiff):
+    shown = spandiff("logs", "--compare", LOGS / "nginx-tail.log", LOGS / "browser.har")
+    assert "B (browser.har) holds no log records" in shown.stderr
