@@ -35,13 +35,18 @@ static void add_field(struct sd_event_format *format, const struct tep_format_fi
                             });
 }
 
+/* The library reads these words specially, wherever they stand. */
+#define PLAIN_WORD "(?!__attribute__|(?:LOCAL|STA|VIF)_PR_FMT)[A-Za-z_]\\w*+"
+#define FIELD_NAME "(?!common_)" PLAIN_WORD
+
 /* The library trusts its input: it leaks on a malformed line, and evaluates the C expression of
- * "print fmt". So it gets only the lines that are plainly fields. */
+ * "print fmt". So it gets only the lines that are plainly fields, such as "const char * name",
+ * "char name[16]" and "__data_loc char[] name". */
 static void keep_plain_fields(const char *description, sd_buffer *out)
 {
     SD_OWNED(sd_pattern) *field = sd_pattern_built_in(
-        "\tfield:(?:(?!__attribute__)[A-Za-z_]\\w*+(?:\\[\\])? |(?<= )\\*++ ?){1,9}"
-        "(?!common_|__attribute__)[A-Za-z_]\\w*+(?:\\[\\w{0,40}\\])?;"
+        "\tfield:(?:" PLAIN_WORD " |(?<= )\\*++ ?){1,9}"
+        "(?:" PLAIN_WORD "\\[\\] " FIELD_NAME "|" FIELD_NAME "(?:\\[\\w{0,40}\\])?);"
         "\toffset:\\d{1,5};\tsize:\\d{1,5};\tsigned:[01];\n");
     sd_append_text(out, "name: event\nID: 1\nformat:\n"
                         "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n");

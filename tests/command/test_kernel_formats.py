@@ -60,6 +60,20 @@ def test_every_form_tells_the_same_story(spandiff, incident, form):
     assert events[3]["fields"].startswith("futex ")
 
 
+@pytest.mark.parametrize("form", ["perf-events", "trace-cmd"])
+@pytest.mark.parametrize("declaration", [
+    "char[] name", "__data_loc char[] u8[] name", "__data_loc char[] *name",
+    "__data_loc char[] name[4]", "int VIF_PR_FMT", "unsigned STA_PR_FMT x", "LOCAL_PR_FMT x",
+])
+def test_a_malformed_field_does_not_cost_the_fields_after_it(
+        spandiff, incident, monkeypatch, form, declaration):
+    whole = files.description
+    line = f"\tfield:{declaration};\toffset:8;\tsize:4;\tsigned:0;\n".encode()
+    monkeypatch.setattr(files, "description",
+                        lambda name: whole(name).replace(b";\n\n", b";\n\n" + line, 1))
+    assert only_span(spandiff, incident(FORMS[form](story()))) == STORY
+
+
 def test_one_recording_in_several_forms_counts_once(spandiff, incident):
     info = spandiff.json("info", incident(*(write(story()) for write in FORMS.values())))
     assert (info["events"], info["warnings"]) == (len(story()), [])
