@@ -1,6 +1,7 @@
 #include "formats/load/detect.h"
 #include "formats/load/foreign.h"
 #include "formats/load/mistakes.h"
+#include "formats/load/state.h"
 #include "formats/requests/advice.h"
 #include <string.h>
 
@@ -86,8 +87,8 @@ static struct sd_detection detect_in(const struct sd_load *load, struct sd_head 
     }
     /* The lines of an access log in JSON have no message, and so look like no log. */
     const struct sd_reader *owner = found.fit ? found.readers[0] : found.unwanted;
-    if (!as_log && !forced && load->wanted & SD_LOGS && owner &&
-        !strcmp(owner->name, "access-json")) {
+    if (!as_log && !forced && load->wanted & SD_LOGS &&
+        (owner ? !strcmp(owner->name, "access-json") : sd_is_untimed_access_json(&head))) {
         as_log = sd_reader_named("log", SD_UNREPORTED);
         if (!found.fit)
             found = (struct sd_detection){{as_log}, .fit = SD_LIKELY};
@@ -181,9 +182,14 @@ void sd_advise_on_log(struct sd_load *load, const struct sd_source *source)
 
 bool sd_is_untimed_access_log(const struct sd_load *load, const struct sd_source *source)
 {
+    if (!wants_requests(load))
+        return false;
     struct sd_head head = head_of(load, source);
-    return wants_requests(load) &&
-           (sd_is_untimed_access_text(&head) || sd_is_untimed_access_json(&head));
+    const struct sd_reader *forced = load->state->forced;
+    const char *format = sd_is_untimed_access_text(&head)   ? "access-log"
+                         : sd_is_untimed_access_json(&head) ? "access-json"
+                                                            : NULL;
+    return format && (!forced || !strcmp(forced->name, format));
 }
 
 struct sd_label sd_content_text(unsigned content)

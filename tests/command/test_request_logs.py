@@ -510,6 +510,22 @@ def test_a_json_access_log_is_a_log_under_any_name(spandiff):
     assert "GET /ping" in spandiff("logs", "-", stdin=path.read_bytes()).stdout
 
 
+def test_a_json_access_log_without_durations_is_a_log_too(spandiff, tmp_path):
+    entry = {"time": "2023-11-14T22:13:20Z", "request": "GET /cart HTTP/1.1", "status": 200}
+    (tmp_path / "access.json.1").write_text(f"{json.dumps(entry)}\n" * 3)
+    (tmp_path / "access.json").write_text(f"{json.dumps({**entry, 'request_time': 0.1})}\n" * 4)
+    assert ": 3 records" in spandiff("logs", tmp_path / "access.json.1").stdout
+    assert ": 7 records" in spandiff("logs", tmp_path).stdout
+
+
+def test_missing_durations_matter_only_in_the_format_that_was_asked_for(spandiff, tmp_path):
+    (tmp_path / "access.log.1").write_text(f"{COMBINED}\n" * 3)
+    (tmp_path / "access.log").write_text(f"{COMBINED} 0.100\n" * 3)
+    (tmp_path / "postgresql.log").write_bytes((LOGS / "postgresql.log").read_bytes())
+    assert "without durations" in spandiff("info", tmp_path, "--input-format", "access-log").stderr
+    assert not spandiff("info", tmp_path, "--input-format", "postgresql").stderr
+
+
 def test_logs_compared_with_none_say_so(spandiff):
     shown = spandiff("logs", "--compare", LOGS / "nginx-tail.log", LOGS / "browser.har")
     assert "B (browser.har) holds no log records" in shown.stderr
