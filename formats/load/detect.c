@@ -141,6 +141,17 @@ static const struct sd_reader *find_spans_further_on(const struct sd_source *sou
     return reader;
 }
 
+/* With a threshold, PostgreSQL may log much else before its first slow statement. */
+static const struct sd_reader *find_late_statements(const struct sd_source *source,
+                                                    const struct sd_head *head,
+                                                    const struct sd_reader *forced)
+{
+    const struct sd_reader *postgresql = sd_reader_named("postgresql", SD_UNREPORTED);
+    if ((forced && forced != postgresql) || !sd_is_untimed_postgresql_log(head))
+        return NULL;
+    return find_spans_further_on(source, postgresql);
+}
+
 struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source *source,
                               const struct sd_reader *forced)
 {
@@ -157,11 +168,8 @@ struct sd_detection sd_detect(const struct sd_load *load, const struct sd_source
     may_hide_spans &= load->wanted & SD_SPANS && sd_source_path(source);
     if (may_hide_spans && load->named)
         later = find_spans_further_on(source, NULL);
-    /* With a threshold, PostgreSQL may log much else before its first slow statement. */
-    const struct sd_reader *postgresql = sd_reader_named("postgresql", SD_UNREPORTED);
-    if (may_hide_spans && !later && (!forced || forced == postgresql) &&
-        sd_is_untimed_postgresql_log(&head))
-        later = find_spans_further_on(source, postgresql);
+    if (may_hide_spans && !later)
+        later = find_late_statements(source, &head, forced);
     if (later)
         found.readers[found.count++] = later;
     return found;

@@ -369,10 +369,8 @@ static bool has_csv_message(const char *head, const char *start)
         sd_format(":\\d\\d [-+\\w]+\"?([,;\\t|])[^,;\\t|]{0,40}\\1 *\"?[\\d.]+\"?"
                   "\\1 *\"?LOG\"?\\1 *\"?[0.]+\"?\\1 *\"?%s",
                   start);
-    struct sd_pattern *pattern = sd_pattern_built_in(look);
-    bool found = sd_pattern_find(pattern, head, strlen(head));
-    sd_pattern_free(pattern);
-    return found;
+    SD_OWNED(sd_pattern) *pattern = sd_pattern_built_in(look);
+    return sd_pattern_matches(pattern, head);
 }
 
 static bool is_csvlog(const char *head)
@@ -419,8 +417,10 @@ static int sniff(const struct sd_head *head)
 
 bool sd_is_untimed_postgresql_log(const struct sd_head *head)
 {
-    return !sniff(head) && (is_jsonlog(head->bytes) || is_csvlog(head->bytes) ||
-                            strstr(head->bytes, " LOG:  ") || strstr(head->bytes, ":LOG:  "));
+    const char *text = head->bytes;
+    bool is_postgresql =
+        strstr(text, " LOG:  ") || strstr(text, ":LOG:  ") || is_jsonlog(text) || is_csvlog(text);
+    return is_postgresql && !sniff(head);
 }
 
 const struct sd_reader sd_postgresql_reader = {
